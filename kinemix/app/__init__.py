@@ -1,0 +1,1 @@
+"""The command line and the window: thin users of the Python API."""

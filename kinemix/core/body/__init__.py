@@ -1,0 +1,1 @@
+"""The humanoid skeleton, its motion, and the pose state that models predict."""

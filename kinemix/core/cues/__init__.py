@@ -1,0 +1,1 @@
+"""Ways to find a person in a frame and describe them."""

@@ -1,0 +1,1 @@
+"""Numba descriptors, shared by training and tracking."""

@@ -1,0 +1,1 @@
+"""Solving a recording as a whole: smoothing, refinement and grounding."""

@@ -1,0 +1,1 @@
+"""Motion files and live output."""

@@ -1,0 +1,1 @@
+"""From observations to pose mixtures, live and for recordings."""

@@ -1,0 +1,81 @@
+"""What was seen in a take, frame by frame: all that solving needs, without video or model."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from kinemix.core.body import state
+from kinemix.core.camera import Camera
+from kinemix.core.cues.base import Status
+from kinemix.models.mixture import MODES, Mixture
+
+POINT_COUNT = 33
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """One row per frame. Rows that are not tracked hold filler beyond `time` and `status`."""
+
+    time: np.ndarray  # [N] seconds
+    status: np.ndarray  # [N] uint8, a Status
+    window: np.ndarray  # [N, 3] the cue's (x, y, side) in pixels
+    points: np.ndarray  # [N, 33, 3] x, y in pixels and visibility: landmarks, or outline samples
+    turn: np.ndarray  # [N, 3] rotation vector from this frame's camera to the first frame's
+    gates: np.ndarray  # [N, 5] weights of p(x|r)
+    means: np.ndarray  # [N, 5, SIZE] float16 pose states, the anchor relative to the window
+    deviations: np.ndarray  # [N, 5, SIZE] float16 standard deviations
+
+    @classmethod
+    def blank(cls, time: np.ndarray, status: Status = Status.NOBODY) -> "Sightings":
+        """Untracked rows, to be filled in."""
+        count = len(time)
+        return cls(
+            np.asarray(time, float),
+            np.full(count, status, np.uint8),
+            np.ones((count, 3), np.float32),
+            np.zeros((count, POINT_COUNT, 3), np.float32),
+            np.zeros((count, 3), np.float32),
+            np.full((count, MODES), 1 / MODES, np.float32),
+            np.zeros((count, MODES, state.SIZE), np.float16),
+            np.ones((count, MODES, state.SIZE), np.float16),
+        )
+
+    @classmethod
+    def join(cls, parts: "list[Sightings]") -> "Sightings":
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Sightings":
+        return Sightings(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def tracked(self) -> np.ndarray:
+        return self.status == Status.TRACKED
+
+    def fill(self, rows: int | np.ndarray, window: np.ndarray, mixture: Mixture) -> None:
+        """Mark `rows` as tracked, with their windows and their mixtures over the full state."""
+        self.status[rows], self.window[rows] = Status.TRACKED, window
+        self.gates[rows], self.means[rows] = mixture.weights, mixture.means
+        self.deviations[rows] = np.sqrt(mixture.variances)
+
+    def mixtures(self, camera: Camera) -> Mixture:
+        """Each row's p(x|r), with placed anchors."""
+        means, deviations = self.means.astype(np.float32), self.deviations.astype(np.float32)
+        return Mixture(
+            self.gates, *state.place(means, deviations**2, camera.normalise(self.window))
+        )
+
+    def from_zero(self) -> "Sightings":
+        """The same rows with their clock started at the first."""
+        return replace(self, time=self.time - self.time[0])
+
+
+@dataclass(frozen=True)
+class Evidence:
+    sightings: Sightings
+    camera: Camera  # as the cue assumed it
+    cue: str
+    model: str
+    source: str = ""  # the video's path, where there is one

@@ -1,0 +1,31 @@
+"""What a user can choose about tracking."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from kinemix.core.body.skeleton import HEIGHT
+from kinemix.core.errors import KinemixError
+
+CUES = ("auto", "landmarks", "silhouette", "hog")
+
+
+@dataclass(frozen=True)
+class Settings:
+    cue: str = "auto"
+    model: str | Path = "bme"  # "bme", "kbme" or a model file
+    causal: bool = False  # no look-ahead: what the live view shows
+    background: Path | None = None  # a picture of the empty scene, for the silhouette cue
+    height: float = HEIGHT  # the person's, in metres
+    focal: float | None = None  # in pixels of the upright picture; estimated if None
+    person: int = 1  # in order of appearance; of those who appear together, the largest first
+    networks: Path | None = None  # a folder with the landmark networks, instead of a download
+
+    def __post_init__(self) -> None:
+        if self.cue not in CUES:
+            raise KinemixError(f"There is no cue {self.cue!r}. Choose from {', '.join(CUES)}.")
+        if not 0.5 <= self.height <= 2.6:
+            raise KinemixError(f"The height is in metres, from 0.5 to 2.6, not {self.height:g}.")
+        if self.focal is not None and not 100 <= self.focal <= 100_000:
+            raise KinemixError(f"The focal length is in pixels, from 100 up, not {self.focal:g}.")
+        if self.person < 1:
+            raise KinemixError("People are numbered from 1.")

@@ -1,0 +1,41 @@
+"""Gaussian mixtures with diagonal covariances."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+MODES = 5
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """One mixture, or a batch of them along the leading axes."""
+
+    weights: np.ndarray  # [..., K], summing to 1
+    means: np.ndarray  # [..., K, D]
+    variances: np.ndarray  # [..., K, D]
+
+    def __getitem__(self, index: Any) -> "Mixture":
+        """Index the batch."""
+        return Mixture(self.weights[index], self.means[index], self.variances[index])
+
+    def mean(self) -> np.ndarray:
+        """[..., D]"""
+        return (self.weights[..., None] * self.means).sum(-2)
+
+    def best(self) -> np.ndarray:
+        """The mean [..., D] of the heaviest mode."""
+        index = self.weights.argmax(-1)[..., None, None]
+        return np.take_along_axis(self.means, index, -2)[..., 0, :]
+
+    def mode_log_densities(self, points: np.ndarray) -> np.ndarray:
+        """The log density [..., K] of each mode, unweighted, at `points` [..., D]."""
+        squares = (points[..., None, :] - self.means) ** 2 / self.variances
+        return -0.5 * (squares + np.log(2 * np.pi * self.variances)).sum(-1)
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """Normalised exponentials along the last axis."""
+    weights = np.exp(logits - logits.max(-1, keepdims=True))
+    return weights / weights.sum(-1, keepdims=True)

@@ -1,0 +1,1 @@
+"""Synthetic examples, and the recipes that make the shipped weights."""
