@@ -1,0 +1,50 @@
+"""Writing BVH: Y up, floor at 0, and a T-pose facing +Z when all rotations are zero."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from kinemix.core.body import skeleton
+from kinemix.core.body.euler import to_euler, without_jumps
+from kinemix.core.body.skeleton import NAMES, PARENTS
+from kinemix.core.formats.take import Take, write_rows
+
+# Gimbal lock lies at a quarter turn of the middle axis. Knees, hips, elbows and the heading all
+# pass that about X or Y, so Z goes in the middle, except where the arms hang by turning about Z.
+_ORDERS = ["ZXY" if joint in skeleton.SHOULDERS else "YZX" for joint in range(len(NAMES))]
+
+
+def write(take: Take, path: Path) -> None:
+    offsets = take.track.offsets * take.scale
+    with path.open("w", encoding="ascii", newline="\n") as file:
+        header = ["HIERARCHY", *_joint(0, offsets), "MOTION", f"Frames: {take.count}"]
+        file.write("\n".join([*header, f"Frame Time: {1 / take.rate:.10f}\n"]))
+        last = np.empty((0, len(NAMES), 3))
+        for samples in take:
+            local = skeleton.to_local(samples.motion.rotations)
+            angles = np.stack([to_euler(local[:, j], o) for j, o in enumerate(_ORDERS)], 1)
+            angles = without_jumps(np.concatenate([last, angles]))[len(last) :]
+            last = angles[-1:]
+            values = [samples.motion.root * take.scale, np.degrees(angles).reshape(len(local), -1)]
+            write_rows(file, np.hstack(values), ["%.5f"] * 3 + ["%.3f"] * last.size, " ")
+
+
+def _joint(joint: int, offsets: np.ndarray) -> Iterator[str]:
+    """The lines that declare a joint and everything below it."""
+    name = NAMES[joint]
+    channels = [f"{axis}position" for axis in "XYZ" if joint == 0]
+    channels += [f"{axis}rotation" for axis in _ORDERS[joint]]
+    body = [_offset(offsets[joint]), f"CHANNELS {len(channels)} {' '.join(channels)}"]
+    for child in np.flatnonzero(joint == PARENTS):
+        body += _joint(child, offsets)
+    if name in skeleton.END_SITES:
+        tip = np.array(skeleton.END_SITES[name]) * skeleton.stature(offsets) / skeleton.HEIGHT
+        body += ["End Site", "{", "\t" + _offset(tip), "}"]
+    yield from [f"{'JOINT' if joint else 'ROOT'} {name}", "{", *("\t" + line for line in body), "}"]
+
+
+def _offset(vector: np.ndarray) -> str:
+    return "OFFSET " + " ".join(
+        np.format_float_positional(value + 0.0, precision=6, trim="-") for value in vector
+    )

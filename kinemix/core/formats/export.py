@@ -1,0 +1,65 @@
+"""Writing a track to any format, chosen by the file's extension."""
+
+import os
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+
+from kinemix.core.errors import KinemixError
+from kinemix.core.files import replacing
+from kinemix.core.formats.take import ExportOptions, Progress, Take
+from kinemix.core.tracking.track import Track
+
+__all__ = ["FORMATS", "ExportOptions", "check_output", "export"]
+
+# Extension: the module with its `write(take, path)`, imported on demand, and what users call it.
+_WRITERS = {
+    ".bvh": ("bvh", "BVH animation"),
+    ".glb": ("gltf", "glTF with a mannequin"),
+    ".trc": ("trc", "OpenSim markers"),
+    ".csv": ("table", "Table of positions and angles"),
+    ".mp4": ("movie", "Video with the 3D view"),
+    ".npz": ("track_file", "kinemix track"),
+}
+FORMATS = {extension: label for extension, (_, label) in _WRITERS.items()}
+
+
+def check_output(path: str | Path, sources: Iterable[str | Path] = ()) -> None:
+    """Refuse an output that `export` could not write, or that is one of the input files."""
+    path = Path(path)
+    if path.suffix.lower() not in FORMATS:
+        raise KinemixError(f"Cannot write {path}: its name must end in {', '.join(FORMATS)}.")
+    try:
+        if not path.parent.is_dir():
+            raise KinemixError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if path.exists() and not path.is_file():
+            raise KinemixError(f"Cannot write {path}: it is not an ordinary file.")
+        if not os.access(path.parent, os.W_OK | os.X_OK):
+            raise KinemixError(f"Cannot write {path}: its folder is read-only.")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise KinemixError(f"Cannot write {path}: it is read-only.")
+        # Unlike Path.exists, this takes any text, such as a stream's address.
+        files = filter(os.path.exists, sources)
+        if path.exists() and any(map(path.samefile, files)):
+            raise KinemixError(f"Cannot write {path}: that would overwrite the source.")
+    except OSError as error:
+        raise KinemixError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def export(
+    track: Track,
+    path: str | Path,
+    options: ExportOptions = ExportOptions(),  # noqa: B008 (it is frozen)
+    progress: Progress | None = None,
+) -> None:
+    """Write `track` to `path`, which changes only once the whole file is written.
+
+    `progress(done, total)` counts frames. An exception that it raises abandons the export.
+    """
+    path = Path(path)
+    check_output(path, [track.evidence.source])
+    take = Take(track, options, progress)
+    writer = import_module(f"kinemix.core.formats.{_WRITERS[path.suffix.lower()][0]}")
+    with replacing(path) as draft:
+        writer.write(take, draft)
+        take.report(take.count)

@@ -1,0 +1,98 @@
+"""A track as the writers see it: cut, at a constant rate, a chunk at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import TextIO
+
+import numpy as np
+
+from kinemix.core.body.motion import Motion
+from kinemix.core.body.resample import CLOCK_ERROR, duration, native_rate, neighbours, resample
+from kinemix.core.errors import KinemixError
+from kinemix.core.tracking.track import Track
+
+UNITS = {"m": 1.0, "cm": 100.0}  # per metre
+MAX_SAMPLES = 2_000_000
+CHUNK = 512
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    fps: float | None = None  # the video's own if None
+    units: str = "m"  # of BVH, TRC and CSV; glTF is always in metres
+    in_place: bool = False  # keep the hips above the origin
+    span: tuple[float, float] | None = None  # times of the first and last frame to keep, in seconds
+
+    def __post_init__(self) -> None:
+        if self.fps is not None and not 1 <= self.fps <= 480:
+            raise KinemixError(f"The frame rate must be from 1 to 480, not {self.fps:g}.")
+        if self.units not in UNITS:
+            raise KinemixError(f"The units must be {' or '.join(UNITS)}, not {self.units!r}.")
+        if self.span is not None and not self.span[0] <= self.span[1]:
+            raise KinemixError("The span must start before it ends.")
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Consecutive frames of a take."""
+
+    start: int  # the number of the first, from 0
+    motion: Motion  # in metres, on the video's clock
+    rows: np.ndarray  # [M] the nearest rows of the track
+    tracked: np.ndarray  # [M] whether the person was seen on both sides of each
+
+
+class Take:
+    """`count` frames at `rate`, as long as the track or its chosen span."""
+
+    def __init__(
+        self, track: Track, options: ExportOptions, progress: Progress | None = None
+    ) -> None:
+        self.track = cut(track, *options.span) if options.span else track
+        self.options, self._progress = options, progress
+        self.scale = UNITS[options.units]
+        self.rate = options.fps or native_rate(self.track.time)
+        self.count = max(round(duration(self.track.time) * self.rate), 1)
+        if self.count > MAX_SAMPLES:
+            raise KinemixError(
+                f"This export would have {self.count:,} frames, and the limit is {MAX_SAMPLES:,}."
+            )
+
+    def __iter__(self) -> Iterator[Samples]:
+        time, tracked = self.track.time, self.track.tracked
+        for start in range(0, self.count, CHUNK):
+            self.report(start)
+            wanted = time[0] + np.arange(start, min(start + CHUNK, self.count)) / self.rate
+            motion = resample(self.track.motion, wanted)
+            if self.options.in_place:
+                motion.root[:, ::2] = 0
+            before, after, fraction = neighbours(time, wanted)
+            rows = np.where(fraction < 0.5, before, after)
+            yield Samples(start, motion, rows, tracked[before] & tracked[after])
+
+    def report(self, done: int) -> None:
+        if self._progress:
+            self._progress(done, self.count)
+
+
+def cut(track: Track, start: float, end: float) -> Track:
+    """The frames from `start` to `end` seconds, still on the video's clock. Copies nothing."""
+    first, stop = np.searchsorted(track.time, [start - CLOCK_ERROR, end + CLOCK_ERROR]).tolist()
+    if first == stop:
+        raise KinemixError(f"The track has no frames between {start:g} and {end:g} seconds.")
+    return replace(
+        track,
+        evidence=replace(track.evidence, sightings=track.evidence.sightings[first:stop]),
+        poses=track.poses[first:stop],
+        pins=tuple((frame - first, mode) for frame, mode in track.pins if first <= frame < stop),
+    )
+
+
+def write_rows(
+    file: TextIO, values: np.ndarray, formats: list[str], separator: str, missing: str = ""
+) -> None:
+    """Write a table [M, C], given each column's %-format, with `missing` in place of NaN."""
+    line = separator.join(formats) + "\n"
+    file.write((line * len(values) % tuple(values.ravel().tolist())).replace("nan", missing))
