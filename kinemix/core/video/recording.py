@@ -1,54 +1,88 @@
 """Frames from a file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.video.frame import Frame
+from kinemix.core.video.stills import FrameFolder, Latent
+from kinemix.core.video.video_file import VideoFile
+
+VIDEO_SUFFIXES = frozenset(
+    f".{name}"
+    for name in "3gp avi dv flv gif m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts webm wmv".split()  # noqa: SIM905
+)
+_NEAR = 1.0  # seconds; decoding this far ahead costs less than seeking
 
 
 class Recording:
-    """A video file. Each iteration decodes it from the start."""
+    """A video file, or a folder of numbered pictures that plays at `folder_fps`.
 
-    def __init__(self, path: str | Path) -> None:
+    Each iteration decodes it from the start.
+    """
+
+    def __init__(self, path: str | Path, folder_fps: float = 30.0) -> None:
         self.path = Path(path)
         if not self.path.exists():
             raise KinemixError(f"{self.path} does not exist.")
-        capture = cv2.VideoCapture(str(self.path))
-        found, image = capture.read()
-        if not found:
-            raise KinemixError(f"{self.path} is not a video that kinemix can read.")
-        self.height, self.width = image.shape[:2]
+        self._source = (
+            FrameFolder(self.path, folder_fps) if self.path.is_dir() else VideoFile(self.path)
+        )
+        self.width, self.height = self._source.width, self._source.height
         # Headers lie, so this is good for a progress bar only.
-        self.expected_frames = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0) or None
-        self.warning = ""  # set by an iteration that ended early
+        self.expected_frames = self._source.expected_frames
+        # Where `at` has got to: the frame it last gave, the one after, and the rest.
+        self._showing: Latent | None = None
+        self._next: Latent | None = None
+        self._cursor: Iterator[Latent] = iter(())
+
+    @property
+    def warning(self) -> str:
+        """Where the file was damaged or cut short, once it has been read to its end."""
+        return self._source.warning
 
     def __iter__(self) -> Iterator[Frame]:
-        return (Frame(t, image) for t, image in self.frames(lambda _: True) if image is not None)
+        return _developed(self._source.scan())
 
     def frames(
         self, wanted: Callable[[float], bool], sparse: bool = False
     ) -> Iterator[tuple[float, np.ndarray | None]]:
-        """Every frame's time, with its picture only where `wanted(time)`."""
-        capture = cv2.VideoCapture(str(self.path))
-        start = None
-        while capture.grab():
-            time = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-            start = time if start is None else start
-            yield time - start, capture.retrieve()[1] if wanted(time - start) else None
+        """Every frame's time, with its picture only where `wanted(time)`.
+
+        With `sparse`, frames that no other builds on are not even decoded, and `wanted` is not
+        asked about them. They are about every second one in most videos, and none in some.
+        """
+        for time, develop in self._source.scan(sparse=sparse):
+            yield time, develop() if develop and wanted(time) else None
 
     def spread(self, count: int) -> Iterator[Frame]:
         """Up to `count` frames from all over the recording, in order."""
-        times = np.array([time for time, _ in self.frames(lambda _: False)])
-        chosen = set(times[np.linspace(0, len(times) - 1, count).astype(int)])
-        return (Frame(t, i) for t, i in self.frames(chosen.__contains__) if i is not None)
+        return _developed(self._source.spread(count))
 
     def at(self, time: float) -> Frame:
-        """The frame that is showing at `time`."""
-        capture = cv2.VideoCapture(str(self.path))
-        capture.set(cv2.CAP_PROP_POS_MSEC, time * 1000)
-        found, image = capture.read()
-        return Frame(time, image) if found else next(iter(self))
+        """The frame that is showing at `time`. Stepping forward is cheap. Not thread-safe."""
+        time = max(time, 0.0) + 1e-6
+        if self._showing is None or not 0 <= time - self._showing[0] < _NEAR:
+            self._showing = self._seek(time)
+            self._next = next(self._cursor, None)
+        while self._next and self._next[0] <= time:
+            self._showing, self._next = self._next, next(self._cursor, None)
+        return next(_developed([self._showing]))
+
+    def _seek(self, time: float) -> Latent:
+        """Restart the cursor at or before `time`, backing off where a format seeks loosely."""
+        margin = 0.0
+        while True:
+            self._cursor = self._source.scan(max(time - margin, 0.0))
+            first = next(self._cursor, None)
+            if first and (first[0] <= time or margin > time):
+                return first
+            if margin > time:
+                raise KinemixError(f"{self.path} can no longer be read.")
+            margin = 4 * margin + 1
+
+
+def _developed(latents: Iterable[Latent]) -> Iterator[Frame]:
+    return (Frame(time, develop()) for time, develop in latents if develop)

@@ -1,0 +1,60 @@
+"""From a decoder's frame to an upright 8-bit picture with square pixels."""
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorTrc, VideoReformatter
+
+# BT.2020 to BT.709 primaries (ITU-R BT.2407), in BGR order.
+_NARROW_GAMUT = np.array(
+    [[1.1187, -0.1006, -0.0182], [-0.0083, 1.1329, -0.1246], [-0.0728, -0.5876, 1.6605]]
+)
+
+
+class Developer:
+    """Converts one video's frames, all to the size and orientation of `first`."""
+
+    def __init__(self, first: av.VideoFrame, pixel_aspect: float) -> None:
+        self._reformatter = VideoReformatter()
+        wider, taller = max(pixel_aspect, 1), max(1 / pixel_aspect, 1)
+        self._size = round(first.width * wider), round(first.height * taller)
+        self._tones = _tone_curve(first.color_trc)
+        # The display matrix takes (x, y) to (ax + cy, bx + dy): quarter turns and mirrors.
+        matrix = first.side_data.get("DISPLAYMATRIX")
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5] if matrix else (1, 0, 0, 0, 1)
+        self._transposed = abs(b) > abs(a)
+        across, down = (c < 0, b < 0) if self._transposed else (a < 0, d < 0)
+        self._flip = -1 if across and down else 1 if across else 0 if down else None
+        self.width, self.height = self._size[::-1] if self._transposed else self._size
+
+    def develop(self, frame: av.VideoFrame) -> np.ndarray:
+        """The picture [height, width, 3], uint8 BGR."""
+        image = self._reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()
+        if frame.interlaced_frame:  # its two fields show different moments
+            image = image[::2]
+        if image.shape[1::-1] != self._size:
+            image = cv2.resize(image, self._size)
+        if self._tones is not None:
+            # Mixing encoded values is not exact, but is close, and stays in 8 bits.
+            image = cv2.transform(cv2.LUT(image, self._tones), _NARROW_GAMUT)
+        if self._transposed:
+            image = cv2.transpose(image)
+        if self._flip is not None:
+            image = cv2.flip(image, self._flip)
+        return np.ascontiguousarray(image)
+
+
+def _tone_curve(transfer: int) -> np.ndarray | None:
+    """A table [256] from HDR codes (ITU-R BT.2100) to ordinary ones, or None if not HDR."""
+    code = np.linspace(0, 1, 256)
+    if transfer == ColorTrc.ARIB_STD_B67:  # HLG
+        scene = np.where(code < 0.5, code**2 / 3, (np.exp((code - 0.5599) / 0.1788) + 0.2847) / 12)
+        nits = 1000 * scene**1.2
+    elif transfer == ColorTrc.SMPTE2084:  # PQ
+        root = code ** (1 / 78.84375)
+        nits = 10_000 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** 6.2774
+    else:
+        return None
+    light = nits / 203  # of diffuse white
+    light /= (1 + light**4) ** 0.25  # highlights roll off instead of clipping
+    return np.round(255 * light ** (1 / 2.4)).astype(np.uint8)

@@ -1,0 +1,205 @@
+import shutil
+import subprocess
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from kinemix.core.errors import KinemixError
+from kinemix.core.video.recording import Recording
+
+COUNT = 60
+
+
+def picture(index):
+    """A scene with no symmetry, whose white bar tells which frame it is."""
+    image = np.full((120, 160, 3), (90, 120, 70), np.uint8)
+    image[:40, :60] = (70, 90, 190)
+    image[80:, 10 + 2 * index : 26 + 2 * index] = 230
+    return image
+
+
+def index_of(image):
+    bar = np.flatnonzero(image[100].min(1) > 160)
+    return round((bar.mean() - 17.5) / 2)
+
+
+def ffmpeg(*arguments):
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments)], check=True)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("测试 é")
+    for index in range(COUNT):
+        cv2.imencode(".png", picture(index))[1].tofile(folder / f"take {index}.png")
+    return folder
+
+
+@pytest.fixture
+def encode(folder, tmp_path):
+    if not shutil.which("ffmpeg"):
+        pytest.skip("needs ffmpeg")
+
+    def encode(name, options="", rate=30):
+        source = ["-framerate", rate, "-i", folder / "take %d.png"]
+        ffmpeg(*source, "-pix_fmt", "yuv420p", "-g", 15, *options.split(), tmp_path / name)
+        return tmp_path / name
+
+    return encode
+
+
+def assert_clean(recording, tolerance=6):
+    frames = list(recording)
+    assert (recording.width, recording.height, recording.warning) == (160, 120, "")
+    assert [index_of(frame.image) for frame in frames] == list(range(COUNT))
+    np.testing.assert_allclose([f.time for f in frames], np.arange(COUNT) / 30, atol=0.006)
+    assert np.abs(frames[20].image - picture(20).astype(int)).mean() < tolerance
+
+
+def hdr(transfer):
+    return (
+        f"-vf zscale=tin=bt709:pin=bt709:t={transfer}:p=bt2020:m=bt2020nc:r=tv:npl=203 "
+        "-pix_fmt yuv420p10le -c:v libx265 -preset ultrafast -x265-params log-level=none "
+        f"-color_trc {transfer} -color_primaries bt2020 -colorspace bt2020nc"
+    )
+
+
+FORMS = {
+    "影片 é%d.mp4": "",
+    "av1.mkv": "-c:v libaom-av1 -usage realtime -cpu-used 8",
+    "uncounted.webm": "-c:v libvpx -live 1",
+    "interlaced.mp4": "-vf setfield=tff -flags +ilme+ildct",
+    "interlaced.ts": "-vf setfield=tff -flags +ilme+ildct -c:v mpeg2video -bf 2",
+    "narrow pixels.mov": "-vf scale=80:120,setsar=2",
+    "reordered.avi": "-c:v libx264",
+    "bare.h264": "",
+    "hlg.mp4": hdr("arib-std-b67"),
+    "pq.mp4": hdr("smpte2084"),
+    "animation.gif": "-vf split[a][b];[a]palettegen[p];[b][p]paletteuse -pix_fmt pal8",
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_gives_the_clean_clip(encode, name, capfd):
+    recording = Recording(encode(name, FORMS[name]))
+    assert_clean(recording)
+    for index in (40, 41, 7, 59, 0, 29):
+        assert index_of(recording.at((index + 0.5) / 30).image) == index
+    assert index_of(recording.at(99).image) == COUNT - 1
+    times, images = zip(*recording.frames(lambda _: True, sparse=True), strict=True)
+    np.testing.assert_allclose(times, np.arange(COUNT) / 30, atol=0.006)
+    assert all(image is None or index_of(image) == i for i, image in enumerate(images))
+    spread = list(recording.spread(6))
+    assert [index_of(f.image) for f in spread] == [round(f.time * 30) for f in spread]
+    assert len(spread) >= 5 and spread[0].time < 0.1 and spread[-1].time > 1.4
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_folder_plays_in_counting_order(folder):
+    assert_clean(Recording(folder))
+    assert Recording(folder, folder_fps=60).at(0.5).time == 0.5
+    assert [index_of(frame.image) for frame in Recording(folder).spread(2)] == [0, COUNT - 1]
+
+
+@pytest.mark.parametrize(
+    ("angle", "stored"), [(90, "transpose=1"), (180, "hflip,vflip"), (270, "transpose=2")]
+)
+def test_rotation_tags_turn_the_picture_upright(encode, tmp_path, angle, stored):
+    with (
+        av.open(str(encode("stored.mp4", f"-vf scale=80:120,setsar=2,{stored}"))) as source,
+        av.open(str(tmp_path / "tagged.mp4"), "w") as tagged,
+    ):
+        stream = tagged.add_stream_from_template(source.streams.video[0])
+        stream.set_display_rotation(angle)
+        for packet in source.demux():
+            if packet.size:
+                packet.stream = stream
+                tagged.mux(packet)
+    assert_clean(Recording(tmp_path / "tagged.mp4"))
+
+
+def test_grey_and_odd_sizes(encode):
+    recording = Recording(encode("grey.mkv", "-vf pad=161:121 -pix_fmt gray -c:v ffv1"))
+    assert {frame.image.shape for frame in recording} == {(121, 161, 3)}
+    assert index_of(recording.at(1).image) == 30
+
+
+def test_variable_rate_keeps_true_times(encode):
+    path = encode("variable.mp4", r"-vf select=lt(n\,30)+not(mod(n\,2)) -vsync vfr")
+    frames = list(Recording(path))
+    assert len(frames) == 45
+    np.testing.assert_allclose([f.time * 30 for f in frames], [index_of(f.image) for f in frames])
+
+
+def test_joined_files_keep_one_clock(encode):
+    path = encode("joined.ts", "-c:v libx264")
+    path.write_bytes(path.read_bytes() * 2)
+    np.testing.assert_allclose(np.diff([frame.time for frame in Recording(path)]), 1 / 30)
+
+
+def test_longer_sound_is_not_truncation(encode, tmp_path):
+    sound = ["-f", "lavfi", "-i", "sine=d=4", "-c:v", "copy", "-c:a", "flac"]
+    ffmpeg("-i", encode("silent.mp4"), *sound, tmp_path / "sound.mkv")
+    assert_clean(Recording(tmp_path / "sound.mkv"))
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.mp4", "-movflags faststart"), ("a.mkv", "")])
+def test_a_truncated_file_says_where_it_stops(encode, name, options):
+    path = encode(name, options)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    recording = Recording(path)
+    frames = list(recording)
+    assert 5 < len(frames) < 50
+    assert f"cut short at {frames[-1].time + 1 / 30:.1f} s of 2.0 s" in recording.warning
+
+
+def test_reading_carries_on_past_damage(encode):
+    path = encode("damaged.mp4")
+    content = bytearray(path.read_bytes())
+    content[1800:2000] = bytes(200)
+    path.write_bytes(content)
+    recording = Recording(path)
+    last = list(recording)[-1]
+    assert index_of(last.image) == round(last.time * 30) == COUNT - 1
+    assert "is damaged at" in recording.warning
+
+
+def test_only_wanted_frames_have_pictures(encode):
+    frames = Recording(encode("a.mp4")).frames(lambda time: time > 1.9 - 1e-6)
+    assert [image is not None for _, image in frames] == [False] * 57 + [True] * 3
+
+
+def test_sparse_reading_skips_frames_but_never_for_long(encode):
+    def decoded(rate):
+        path = encode("a.mp4", "-bf 3 -b_strategy 0 -b-pyramid none -g 60", rate)
+        return sum(i is not None for _, i in Recording(path).frames(lambda _: True, sparse=True))
+
+    assert decoded(30) < 20
+    assert decoded(10) > 45
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("empty.mp4", b""),
+        ("notes.txt", b"Not a video.\n" * 2000),
+        ("noise.mp4", np.random.default_rng(0).bytes(20_000)),
+        ("photo.png", cv2.imencode(".png", picture(0))[1].tobytes()),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_other_files_are_refused(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(KinemixError, match="is not a video"):
+        Recording(tmp_path / name)
+
+
+def test_missing_and_oversized_inputs_are_refused(encode, tmp_path):
+    with pytest.raises(KinemixError, match="does not exist"):
+        Recording(tmp_path / "absent.mp4")
+    with pytest.raises(KinemixError, match="no numbered pictures"):
+        Recording(tmp_path)
+    with pytest.raises(KinemixError, match="limit is 8192"):
+        Recording(encode("wide.mkv", "-vf scale=9000:16,setsar=1 -frames 2 -c:v ffv1"))
