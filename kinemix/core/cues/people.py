@@ -5,10 +5,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-SURE = 0.8  # clutter seldom scores this high
+SURE = 1.0  # clutter seldom scores this high
 _WINDOW = np.array([64, 128])  # the detector's, in pixels
 _PERSON = np.array([40, 100])  # who stands in the middle of it
-_MARGIN = 24  # lets the window hang over the picture's edge
+_MARGIN = 16  # lets people touch the picture's edge; more would pass for upright stripes
 _STEP = 1.16  # between one height and the next
 _MOST_PIXELS = 200_000  # searched at any one height
 

@@ -1,0 +1,140 @@
+"""The demo figure's routine: it walks in, waves, squats, walks a circle, stretches and leaves."""
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator
+from scipy.ndimage import gaussian_filter1d, minimum_filter1d
+
+from kinemix.core.body import skeleton
+from kinemix.core.body.motion import Motion
+from kinemix.core.body.rotations import from_vector, rotate, unit
+from kinemix.core.body.skeleton import ANKLES, HIPS, INDEX, KNEES, NAMES, OFFSETS, TOES
+
+RATE = 30
+# Seconds, x and z in metres, and heading in degrees from +Z, which faces the camera, towards +X.
+_PATH = [
+    (0.0, -4.1, -0.3, 90),
+    (1.4, -2.8, -0.3, 90),
+    (3.8, -0.45, -0.2, 78),
+    (5.0, 0.0, 0.1, 0),
+    (12.0, 0.0, 0.1, 0),
+    (13.2, 0.45, 0.3, 90),
+    (14.5, 1.15, -0.35, 180),
+    (15.8, 0.4, -1.1, 270),
+    (17.3, -0.55, -0.55, 350),
+    (18.4, -0.4, 0.05, 385),
+    (23.0, -0.4, 0.05, 385),
+    (24.3, 0.25, 0.15, 450),
+    (27.0, 3.0, 0.0, 450),
+    (27.5, 3.2, 0.0, 450),
+]
+_CYCLE, _SWING = (
+    1.02,
+    0.42,
+)  # seconds for two steps, and the share of them that a foot is in the air
+_PUSH, _MID_STANCE = 0.12, 0.78  # when in the cycle a foot leaves, and when the hips pass over it
+_THIGH, _SHIN = -OFFSETS[KNEES[0], 1], -OFFSETS[ANKLES[0], 1]
+_X, _Y, _Z = np.eye(3)
+
+
+def routine() -> Motion:
+    time = np.arange(int(_PATH[-1][0] * RATE)) / RATE
+
+    def during(start: float, stop: float, ease: float) -> np.ndarray:
+        return _smooth(np.minimum(time - start, stop - time) / ease)
+
+    wave, stretch = during(5.4, 8.4, 0.7), during(18.8, 22.8, 1.0)
+    squat = during(8.9, 11.7, 1.2)
+    lean = 0.22 * during(19.6, 22.2, 0.4) * np.sin((time - 19.6) * 2 * np.pi / 2.6)
+    ground, heading = _follow_path(time)
+    facing = _turn(_Y, heading)
+    ankles, feet, toes = (
+        np.stack(p, 1) for p in zip(*(_step(time, s) for s in (0, 1)), strict=True)
+    )
+    stride = ((ankles[:, 0] - ankles[:, 1]) * facing[:, :, 2]).sum(1)
+    stride = gaussian_filter1d(stride, 2)
+
+    local = np.tile(np.eye(3), (len(time), len(NAMES), 1, 1))
+    local[:, 0] = facing @ _turn(_Y, -0.15 * stride) @ _turn(_X, 0.03 + 0.5 * squat)
+    for name in ("Spine", "Spine1", "Spine2"):
+        local[:, INDEX[name]] = from_vector(np.stack([0.05 * squat, 0.1 * stride, lean / 2], 1))
+    local[:, INDEX["Head"]] = _turn(_Y, -0.15 * stride) @ _turn(_X, -0.45 * squat)
+    for side, sign in (("Left", 1), ("Right", -1)):
+        waving = wave * (sign < 0)
+        swing = 0.65 * sign * stride
+        raised = -1.42 + 1.4 * waving + 2.25 * stretch
+        bent = 0.3 - 0.4 * swing + waving * (1.1 + 0.4 * np.sin(8 * time))
+        local[:, INDEX[side + "Shoulder"]] = _turn(_Z, sign * 0.08 * (raised + 1))
+        local[:, INDEX[side + "Arm"]] = (
+            _turn(_X, swing - 1.75 * squat)
+            @ _turn(_Z, sign * raised)
+            @ _turn(_X, -1.4 * (waving + stretch))
+        )
+        local[:, INDEX[side + "ForeArm"]] = _turn(_Y, -sign * bent)
+    rotations = skeleton.to_world(local)
+
+    # The hips ride as high as both legs allow, and shift over the foot that stands.
+    lifted = gaussian_filter1d(ankles[:, 1, 1] - ankles[:, 0, 1], 4)
+    root = ground + rotate(facing, np.outer(0.25 * lifted, _X) - np.outer(0.2 * squat, _Z))
+    reach = root[:, None] + rotate(rotations[:, :1], OFFSETS[HIPS]) - ankles
+    spare = (0.994 * (_THIGH + _SHIN)) ** 2 - (reach[..., ::2] ** 2).sum(-1)
+    highest = (np.sqrt(spare) - reach[..., 1]).min(1)
+    root[:, 1] = gaussian_filter1d(minimum_filter1d(highest, 5), 1.5, radius=2) - 0.38 * squat
+    hips = root[:, None] + rotate(rotations[:, :1], OFFSETS[HIPS])
+    rotations[:, HIPS], rotations[:, KNEES] = _bend_legs(hips, ankles, toes[..., 0])
+    rotations[:, ANKLES], rotations[:, TOES] = feet, toes
+    return Motion(time, root, rotations, OFFSETS)
+
+
+def _smooth(share: np.ndarray) -> np.ndarray:
+    share = np.clip(share, 0, 1)
+    return share * share * (3 - 2 * share)
+
+
+def _turn(axis: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    return from_vector(angles[..., None] * axis)
+
+
+def _follow_path(time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Points [N, 3] on the floor, and headings [N] in radians."""
+    keys = np.array(_PATH)
+    x, z, heading = PchipInterpolator(keys[:, 0], keys[:, 1:])(np.clip(time, 0, keys[-1, 0])).T
+    return np.stack([x, 0 * x, z], 1), np.radians(heading)
+
+
+def _step(time: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One ankle [N, 3] and the rotations of its foot and toes.
+
+    Each footprint lies under the body at the middle of its stance, so a body at rest takes no step.
+    """
+    cycle, phase = np.divmod(time / _CYCLE + side / 2, 1)
+    prints = []
+    for count in (cycle - 1, cycle):
+        ground, heading = _follow_path((count + _MID_STANCE - side / 2) * _CYCLE)
+        ground += _turn(_Y, heading) @ ((0.1 - 0.2 * side) * _X)
+        prints.append(np.column_stack([ground, heading + 0.12 - 0.24 * side]))
+    # The cycle starts as the heel rises; the foot then swings, and lands heel first.
+    flight = np.clip((phase - _PUSH) / _SWING, 0, 1)
+    place = prints[0] + (prints[1] - prints[0]) * _smooth(flight)[:, None]
+    effort = np.minimum(np.linalg.norm(prints[1] - prints[0], axis=1), 1)
+    pitch = effort * PchipInterpolator([0, 0.2, 0.52, 0.62, 1], [0, 0.8, -0.2, 0, 0])(phase)
+    toes = _turn(_Y, place[:, 3])
+    foot, ball = toes @ _turn(_X, pitch), OFFSETS[TOES[side]]
+    rolled = toes @ ball - toes @ _turn(_X, np.maximum(pitch, 0)) @ ball
+    lift = skeleton.ANKLE_HEIGHT + 0.04 * np.sqrt(effort) * np.sin(np.pi * flight)
+    return place[:, :3] + rolled + np.outer(lift, _Y), foot, toes
+
+
+def _bend_legs(
+    hips: np.ndarray, ankles: np.ndarray, hinges: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """World rotations of thighs and shins that join `hips` to `ankles`, bending about `hinges`."""
+    length, up = np.linalg.norm(hips - ankles, axis=-1), unit(hips - ankles)
+    front = unit(np.cross(hinges, up))
+    straight = np.stack([np.cross(up, front), up, front], -1)
+
+    def opening(near: float, far: float) -> np.ndarray:
+        return np.arccos(np.minimum((near**2 + length**2 - far**2) / (2 * near * length), 1))
+
+    return straight @ _turn(_X, -opening(_THIGH, _SHIN)), straight @ _turn(
+        _X, opening(_SHIN, _THIGH)
+    )
