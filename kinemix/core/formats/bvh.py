@@ -12,7 +12,7 @@ from kinemix.core.formats.take import Take, write_rows
 
 # Gimbal lock lies at a quarter turn of the middle axis. Knees, hips, elbows and the heading all
 # pass that about X or Y, so Z goes in the middle, except where the arms hang by turning about Z.
-_ORDERS = ["ZXY" if joint in skeleton.SHOULDERS else "YZX" for joint in range(len(NAMES))]
+_ORDERS = ["ZYX" if joint in skeleton.SHOULDERS else "YZX" for joint in range(len(NAMES))]
 
 
 def write(take: Take, path: Path) -> None:

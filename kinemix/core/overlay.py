@@ -1,0 +1,56 @@
+"""Drawing what was found over the picture."""
+
+import cv2
+import numpy as np
+
+from kinemix.core.body.mannequin import BONE_PAINT, PALETTE, TRIM
+from kinemix.core.body.skeleton import PARENTS
+
+_BGR = PALETTE[:, ::-1].tolist()
+_MASK, _BOX, _LANDMARK = (115, 158, 0), (66, 228, 240), (167, 121, 204)  # Okabe and Ito's, as BGR
+_SHIFT = 4  # OpenCV draws at fractions of a pixel with this many bits
+
+
+def draw_overlay(
+    image: np.ndarray,
+    pixels: np.ndarray | None = None,
+    *,
+    mask: np.ndarray | None = None,
+    window: np.ndarray | None = None,
+    landmarks: np.ndarray | None = None,
+    scale: float = 1.0,
+) -> np.ndarray:
+    """A copy of a BGR `image` with whichever layers are given.
+
+    `pixels` [J, 2] is the skeleton, `window` is (x, y, side) and `landmarks` [L, 3] are x, y and
+    visibility. All are multiplied by `scale`, for an image that has been resized. `mask` [h, w]
+    spans the image at any resolution.
+    """
+    picture = image.copy()
+    width = max(round(max(image.shape[:2]) / 400), 1)
+    if mask is not None:
+        inside = cv2.resize((mask > 0).astype(np.uint8) * 255, image.shape[1::-1]) > 127
+        picture[inside] = picture[inside] * 0.55 + np.array(_MASK) * 0.45
+    if window is not None:
+        corners = _fixed((window[:2] + np.array([[-0.5], [0.5]]) * window[2]) * scale)
+        cv2.rectangle(picture, corners[0], corners[1], _BOX, (width + 1) // 2, cv2.LINE_AA, _SHIFT)
+    if pixels is not None:
+        draw_skeleton(picture, pixels * scale, width)
+    if landmarks is not None:
+        for point in _fixed(landmarks[landmarks[:, 2] > 0.5, :2] * scale):
+            cv2.circle(picture, point, (width + 1) << _SHIFT, _LANDMARK, -1, cv2.LINE_AA, _SHIFT)
+    return picture
+
+
+def draw_skeleton(picture: np.ndarray, pixels: np.ndarray, width: int) -> None:
+    """Draw the bones between `pixels` [J, 2] in place, outlined to show on any background."""
+    points = _fixed(pixels)
+    for paint, thickness in ((np.full_like(BONE_PAINT, TRIM), width + 2), (BONE_PAINT, width)):
+        for joint in range(1, len(points)):
+            ends = points[PARENTS[joint]], points[joint]
+            cv2.line(picture, *ends, _BGR[paint[joint]], thickness, cv2.LINE_AA, _SHIFT)
+
+
+def _fixed(points: np.ndarray) -> list[list[int]]:
+    """Pixels in OpenCV's fixed point, clipped so that wild values cannot overflow it."""
+    return (np.clip(np.nan_to_num(points), -2e4, 2e4) * (1 << _SHIFT)).round().astype(int).tolist()
