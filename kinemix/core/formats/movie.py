@@ -1,0 +1,97 @@
+"""Writing MP4: the video with the skeleton over it, beside the 3D view."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from kinemix.core.cues.base import Status
+from kinemix.core.errors import KinemixError
+from kinemix.core.formats.scene import Scene
+from kinemix.core.formats.take import Take
+from kinemix.core.overlay import draw_overlay
+from kinemix.core.tracking.track import Track
+from kinemix.core.video.recording import Recording
+
+_HEIGHTS = (480, 720)  # pixels; the video's own is kept within these
+_WIDEST = 2560  # pixels for the video's half
+_SHORTFALL = 1.0  # seconds by which a video may end before its track
+
+
+def write(take: Take, path: Path) -> None:
+    camera = take.track.evidence.camera
+    height = int(np.clip(camera.height, *_HEIGHTS)) // 2 * 2
+    writer = cv2.VideoWriter()
+    try:
+        for done, picture in enumerate(_pictures(take, height)):
+            if done == 0:
+                # The one MP4 codec in all of OpenCV's wheels that encodes in real time.
+                codec, size = cv2.VideoWriter.fourcc(*"mp4v"), picture.shape[1::-1]
+                if not writer.open(str(path.absolute()), cv2.CAP_FFMPEG, codec, take.rate, size):
+                    raise OSError("the video encoder did not start")
+            writer.write(picture)
+    finally:
+        writer.release()
+    # OpenCV reports no failed write, so read the index back.
+    written = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
+    count = written.get(cv2.CAP_PROP_FRAME_COUNT)
+    written.release()
+    if count != take.count:
+        raise OSError("the video came out incomplete; the disk may be full")
+
+
+def _pictures(take: Take, height: int) -> Iterator[np.ndarray]:
+    """The frames of the film. A take that kept no video has the 3D view alone."""
+    track = take.track
+    video = _Video(track, height) if track.evidence.source else None
+    scene = Scene(track.offsets, height, track.poses.view[track.tracked.argmax(), :, 2])
+    for samples in take:
+        for index, row in enumerate(samples.rows):
+            take.report(samples.start + index)
+            time, poses = float(track.time[row]), track.poses[row]
+            status = Status(track.evidence.sightings.status[row])
+            tracked = status == Status.TRACKED
+            picture = scene.draw(time, poses, tracked)
+            _caption(picture, f"{time:.2f} s", 0.06)
+            _caption(picture, status.advice, 0.3)
+            if video:
+                pixels = poses.pixels * video.scale if tracked else None
+                picture = np.hstack([draw_overlay(video.at(time), pixels), picture])
+            yield picture
+
+
+def _caption(picture: np.ndarray, text: str, down: float) -> None:
+    side = len(picture)
+    corner, font = (side // 30, int(side * down)), cv2.FONT_HERSHEY_SIMPLEX
+    cv2.putText(picture, text, corner, font, side / 1250, (215, 210, 205), 1, cv2.LINE_AA)
+
+
+class _Video:
+    """A track's video, resized to `height` and read forward by time."""
+
+    def __init__(self, track: Track, height: int) -> None:
+        self._source, camera = track.evidence.source, track.evidence.camera
+        if not os.path.isfile(self._source):  # noqa: PTH113 (this one takes any text)
+            raise KinemixError(
+                f"The track's video is no longer at {self._source}; "
+                "put it back, or in the track's folder."
+            )
+        recording = Recording(self._source)
+        aspect = camera.width / camera.height
+        if not np.isclose(recording.width / recording.height, aspect, rtol=0.02):
+            raise KinemixError(f"{self._source} is not this track's video: its shape differs.")
+        self._size = int(np.clip(round(height * aspect / 2) * 2, 2, _WIDEST)), height
+        self.scale = np.divide(self._size, (camera.width, camera.height))
+        self._frames = iter(recording)
+        self._current = next(self._frames)
+        self._next = next(self._frames, None)
+
+    def at(self, time: float) -> np.ndarray:
+        """The frame nearest to `time`, which must not go back."""
+        while self._next and self._next.time - time < time - self._current.time:
+            self._current, self._next = self._next, next(self._frames, None)
+        if not self._next and time > self._current.time + _SHORTFALL:
+            raise KinemixError(f"{self._source} is not this track's video: it ends too soon.")
+        return cv2.resize(self._current.image, self._size, interpolation=cv2.INTER_AREA)

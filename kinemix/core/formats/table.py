@@ -1,0 +1,43 @@
+"""Writing CSV: joint positions and angles with their uncertainty, empty where nobody was seen."""
+
+from pathlib import Path
+
+import numpy as np
+
+from kinemix.core.body.angles import ANGLES, joint_angle
+from kinemix.core.body.skeleton import HIPS, NAMES
+from kinemix.core.formats.take import Take, write_rows
+from kinemix.core.tracking.poses import Poses
+
+
+def write(take: Take, path: Path) -> None:
+    units = take.options.units
+    columns = {"frame": "%d", "time_s": "%.6f", "tracked": "%d", "probability": "%.3f"}
+    for suffix, digits in ((units, "%.5f"), (f"sd_{units}", "%.4f")):
+        columns |= {f"{name}_{axis}_{suffix}": digits for name in NAMES for axis in "xyz"}
+    columns |= {f"{name}_{suffix}": "%.2f" for name in ANGLES for suffix in ("deg", "sd_deg")}
+    with path.open("w", encoding="ascii", newline="\n") as file:
+        file.write(",".join(columns) + "\n")
+        for samples in take:
+            count = len(samples.rows)
+            poses = take.track.poses[samples.rows]  # a copy
+            poses.joints[:] = joints = samples.motion.joints()
+            measures = np.column_stack(
+                [
+                    poses.weights[:, 0],
+                    joints.reshape(count, -1) * take.scale,
+                    _deviations(poses).reshape(count, -1) * take.scale,
+                    *(part for name in ANGLES for part in joint_angle(poses, name)),
+                ]
+            )
+            measures[~samples.tracked] = np.nan
+            labels = [samples.start + np.arange(count), samples.motion.time, samples.tracked]
+            write_rows(file, np.column_stack([*labels, measures]), list(columns.values()), ",")
+
+
+def _deviations(poses: Poses) -> np.ndarray:
+    """The mixture's spread [N, J, 3] about the selected hip-centred pose, along the world's axes."""
+    centred = poses.hypotheses - poses.hypotheses[:, :, HIPS].mean(2, keepdims=True)
+    own = poses.spread.astype(float) ** 2 @ poses.view.swapaxes(1, 2)[:, None] ** 2
+    errors = own + (centred - centred[:, :1]) ** 2
+    return np.sqrt(np.einsum("nk,nkja->nja", poses.weights, errors))
