@@ -1,0 +1,60 @@
+"""3D motion capture from one ordinary camera.
+
+>>> take = kinemix.track("dance.mp4", kinemix.Settings(height=1.82))
+>>> kinemix.export(take, "dance.bvh")
+
+Each name is imported when it is first used, so that importing kinemix costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kinemix.core.errors import KinemixError as KinemixError
+    from kinemix.core.evaluation import Reference as Reference
+    from kinemix.core.evaluation import evaluate as evaluate
+    from kinemix.core.finishing.solve import choose as choose
+    from kinemix.core.finishing.solve import solve as solve
+    from kinemix.core.formats.export import ExportOptions as ExportOptions
+    from kinemix.core.formats.export import export as export
+    from kinemix.core.formats.track_file import load_track as load_track
+    from kinemix.core.tracking.live import Tracker as Tracker
+    from kinemix.core.tracking.offline import track as track
+    from kinemix.core.tracking.offline import track_everyone as track_everyone
+    from kinemix.core.tracking.settings import Settings as Settings
+    from kinemix.core.tracking.track import Track as Track
+    from kinemix.core.video.frame import Frame as Frame
+    from kinemix.core.video.live import LiveSource as LiveSource
+    from kinemix.core.video.recording import Recording as Recording
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "ExportOptions": "formats.export",
+    "Frame": "video.frame",
+    "KinemixError": "errors",
+    "LiveSource": "video.live",
+    "Recording": "video.recording",
+    "Reference": "evaluation",
+    "Settings": "tracking.settings",
+    "Track": "tracking.track",
+    "Tracker": "tracking.live",
+    "choose": "finishing.solve",
+    "evaluate": "evaluation",
+    "export": "formats.export",
+    "load_track": "formats.track_file",
+    "solve": "finishing.solve",
+    "track": "tracking.offline",
+    "track_everyone": "tracking.offline",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kinemix' has no attribute {name!r}")
+    return getattr(import_module(f"kinemix.core.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -7,13 +7,14 @@ import numpy as np
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.video.frame import Frame
-from kinemix.core.video.stills import FrameFolder, Latent
+from kinemix.core.video.stills import FrameFolder, Latent, list_files
 from kinemix.core.video.video_file import VideoFile
 
 VIDEO_SUFFIXES = frozenset(
     f".{name}"
     for name in "3gp avi dv flv gif m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts webm wmv".split()  # noqa: SIM905
 )
+FOLDER_FPS = 30.0
 _NEAR = 1.0  # seconds; decoding this far ahead costs less than seeking
 
 
@@ -23,7 +24,7 @@ class Recording:
     Each iteration decodes it from the start.
     """
 
-    def __init__(self, path: str | Path, folder_fps: float = 30.0) -> None:
+    def __init__(self, path: str | Path, folder_fps: float = FOLDER_FPS) -> None:
         self.path = Path(path)
         if not self.path.exists():
             raise KinemixError(f"{self.path} does not exist.")
@@ -82,6 +83,11 @@ class Recording:
             if margin > time:
                 raise KinemixError(f"{self.path} can no longer be read.")
             margin = 4 * margin + 1
+
+
+def videos_in(path: Path) -> list[Path]:
+    """The video files in `path`, if it is a folder."""
+    return list_files(path, VIDEO_SUFFIXES) if path.is_dir() else []
 
 
 def _developed(latents: Iterable[Latent]) -> Iterator[Frame]:

@@ -1,0 +1,152 @@
+"""The command line. A command's code is imported only once it is chosen, to start quickly."""
+
+import os
+import sys
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from kinemix import __version__
+from kinemix.core.errors import KinemixError
+
+INTERRUPTED = 130  # the exit code that shells give Ctrl-C
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return the exit code."""
+    options = _parser().parse_args(arguments)
+    if options.module != "train":  # tracking multiplies small matrices, which threads slow down
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from kinemix.app.commands.console import plain
+
+    try:
+        return import_module(f"kinemix.app.commands.{options.module}").run(options)
+    except KeyboardInterrupt:
+        print("kinemix: Interrupted.", file=sys.stderr)
+        return INTERRUPTED
+    except KinemixError as error:
+        problem = str(error)
+    except MemoryError:
+        problem = "There is not enough memory."
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+    print(f"kinemix: {plain(problem)}", file=sys.stderr)
+    return 1
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        "kinemix",
+        description="3D motion capture from one ordinary camera.",
+        epilog="Without a command, kinemix opens its window.",
+    )
+    parser.add_argument("--version", action="version", version=f"kinemix {__version__}")
+    parser.set_defaults(module="gui", source=None, demo=False)
+    commands = parser.add_subparsers(metavar="COMMAND")
+
+    def command(name: str, summary: str, module: str = "") -> ArgumentParser:
+        # Options that are not given stay unset, so that their defaults live in one place.
+        child = commands.add_parser(
+            name, help=summary, description=summary, argument_default=SUPPRESS
+        )
+        child.set_defaults(module=module or name)
+        return child
+
+    gui = command("gui", "Open the window.")
+    gui.add_argument(
+        "source", nargs="?", metavar="SOURCE", help="a video, camera number, stream URL or track"
+    )
+    _add_tracking(gui)
+    command("demo", "Open the window on a figure that it renders itself.", "gui").set_defaults(
+        demo=True
+    )
+    _add_track(command("track", "Turn videos, a camera or a stream into motion files."))
+    export = command("export", "Write a saved track in other formats.")
+    export.add_argument("track", type=Path, metavar="TRACK.npz")
+    _add_output(export, required=True)
+    _add_train(command("train", "Train a model on motion capture, or adapt one."))
+    _add_evaluate(command("evaluate", "Score motion against a reference."))
+    command("cameras", "List the connected cameras.")
+    return parser
+
+
+def _add_tracking(parser: ArgumentParser, everyone: bool = False) -> None:
+    add = parser.add_argument_group("tracking").add_argument
+    add("--cue", metavar="auto|landmarks|silhouette|hog", help="what to look at (default: auto)")
+    add("--model", metavar="bme|kbme|FILE", help="the pose model (default: bme)")
+    add("--causal", action="store_true", help="no look-ahead: what the live view shows")
+    add("--background", type=Path, metavar="IMAGE", help="the empty scene, for silhouettes")
+    add("--height", type=float, metavar="METRES", help="the person's height (default: 1.70)")
+    add("--focal", type=float, metavar="PIXELS", help="the focal length (default: estimated)")
+    add(
+        "--person",
+        type=_person if everyone else int,
+        metavar="N|all" if everyone else "N",
+        help="whom to follow, in order of appearance (default: 1)",
+    )
+    add("--networks", type=Path, metavar="FOLDER", help="the landmark networks, for offline use")
+
+
+def _add_output(parser: ArgumentParser, required: bool = False) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add(
+        "-o",
+        "--output",
+        action="append",
+        required=required,
+        default=[],
+        metavar="FILE",
+        help="a .bvh, .glb, .trc, .csv, .mp4 or .npz file; may repeat. {name} stands for the "
+        "source's name, and a folder gets {name}.bvh",
+    )
+    add("--fps", type=float, metavar="N", help="frames a second (default: the video's)")
+    add("--units", metavar="m|cm", help="of BVH, TRC and CSV files (default: m)")
+    add("--in-place", action="store_true", help="keep the hips above the origin")
+
+
+def _add_track(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "sources",
+        nargs="+",
+        metavar="SOURCE",
+        help="videos, a folder of videos or of numbered frames, a camera number or a stream URL",
+    )
+    _add_output(parser)
+    _add_tracking(parser, everyone=True)
+    add = parser.add_argument_group("batches").add_argument
+    add("--jobs", type=_count, default=1, metavar="N", help="videos to track at once (default: 1)")
+    add("--scheduler", default=None, metavar="ADDRESS", help="run on this Dask cluster")
+    add("--force", action="store_true", default=False, help="redo videos that are already done")
+    add = parser.add_argument_group("live output").add_argument
+    add("--vmc", default=None, metavar="HOST:PORT", help="send poses to an avatar program")
+    add("--mirror", action="store_true", default=False, help="as a mirror would show them")
+    add("--recentre", action="store_true", default=False, help="turn the first to face forward")
+
+
+def _add_evaluate(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "source", type=Path, metavar="SOURCE", help="a BVH, track or video, or a folder of videos"
+    )
+    parser.add_argument(
+        "reference",
+        nargs="?",
+        metavar="REFERENCE.npz",
+        help="the true joints (default: the .npz beside each video)",
+    )
+    _add_tracking(parser)
+
+
+def _add_train(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("mocap", type=Path, metavar="FOLDER", help="BVH files")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a number from 1 up")
+    return int(text)
+
+
+def _person(text: str) -> int | str:
+    return text if text == "all" else _count(text)

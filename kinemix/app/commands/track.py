@@ -1,0 +1,65 @@
+"""`kinemix track`: one recording, a batch of them, or a live source."""
+
+import threading
+from argparse import Namespace
+from collections import Counter
+
+from kinemix.app.cli import INTERRUPTED
+from kinemix.app.commands.console import Console, stop_on_interrupt
+from kinemix.app.commands.options import given
+from kinemix.core.batch.job import Job, plan
+from kinemix.core.errors import KinemixError
+from kinemix.core.formats.export import ExportOptions
+from kinemix.core.tracking.settings import Settings
+from kinemix.core.video.live import is_live
+
+
+def run(options: Namespace) -> int:
+    chosen = given(Settings, options)
+    everyone = chosen.get("person") == "all"
+    settings = Settings(**(chosen | {"person": 1} if everyone else chosen))
+    how = ExportOptions(**given(ExportOptions, options))
+    if not options.output and not options.vmc:
+        raise KinemixError("Name a file to write, as in -o motion.bvh.")
+    if (options.mirror or options.recentre) and not options.vmc:
+        raise KinemixError("--mirror and --recentre go with --vmc.")
+    with Console() as console, stop_on_interrupt() as cancel:
+        if options.vmc or any(map(is_live, options.sources)):
+            if len(options.sources) > 1 or everyone or options.scheduler:
+                raise KinemixError("Live tracking follows one person in one source, right here.")
+            from kinemix.app.commands.live import record
+
+            record(options, settings, how, cancel, console)
+            return 0
+        jobs = plan(options.sources, options.output, settings, how, everyone)
+        if jobs[0].batch or options.scheduler:
+            code = _run_batch(jobs, options, cancel, console)
+        else:
+            code, written = 0, jobs[0].run(cancel, console)
+            if cancel.is_set():
+                console.say("Interrupted. Keeping what was tracked so far.")
+            console.wrote(written)
+        return INTERRUPTED if cancel.is_set() else code
+
+
+def _run_batch(
+    jobs: list[Job], options: Namespace, cancel: threading.Event, console: Console
+) -> int:
+    from kinemix.core.batch.pool import run_jobs
+
+    due = [job for job in jobs if options.force or not job.is_done()]
+    progress, counts = console.progress("Tracking", "videos"), Counter[str]()
+    progress(0, len(due))
+    for job, outcome in run_jobs(due, cancel, options.jobs, options.scheduler):
+        counts["cut" if outcome.interrupted else "failed" if outcome.error else "tracked"] += 1
+        for line in filter(None, [*outcome.notes, outcome.error]):
+            console.say(f"{job.source.name}: {line}")
+        console.wrote(outcome.written)
+        progress(counts.total(), len(due))
+    summary = f"{counts['tracked']} tracked, {counts['failed']} failed"
+    if left := len(due) - counts["tracked"] - counts["failed"]:
+        summary += f", {left} interrupted"
+    if done := len(jobs) - len(due):
+        summary += f", {done} already done (--force redoes them)"
+    console.say(f"{summary}.")
+    return 1 if counts["failed"] else 0

@@ -1,0 +1,1 @@
+"""Tracking many recordings to files, on one machine or on a cluster."""

@@ -1,0 +1,82 @@
+"""Recordings to track, each with the files that it will become."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kinemix.core.batch.listener import Listener
+from kinemix.core.batch.outputs import check_outputs, name_outputs, write_all
+from kinemix.core.formats.export import ExportOptions
+from kinemix.core.tracking.offline import track, track_everyone
+from kinemix.core.tracking.settings import Settings
+from kinemix.core.video.recording import FOLDER_FPS, Recording, videos_in
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Path
+    outputs: tuple[Path, ...]
+    settings: Settings
+    options: ExportOptions
+    everyone: bool = False  # one set of files for each person
+    batch: tuple[Path, ...] = ()  # every source of the batch, if the job is part of one
+
+    def paths(self, person: int = 1) -> list[Path]:
+        """The files of that person's motion."""
+        tag = f"-person{person}" if self.everyone else ""
+        return [path.with_stem(path.stem + tag) for path in self.outputs]
+
+    def is_done(self) -> bool:
+        """Whether its files exist and are newer than its source."""
+        try:
+            return all(p.stat().st_mtime >= self.source.stat().st_mtime for p in self.paths())
+        except OSError:
+            return False
+
+    def run(self, cancel: threading.Event, listener: Listener) -> list[Path]:
+        """Track and write. Once `cancel` is set, writes what there is. Returns the files."""
+        recording = Recording(self.source, self.options.fps or FOLDER_FPS)
+        found = (track_everyone if self.everyone else track)(
+            recording,
+            self.settings,
+            progress=listener.progress("Tracking"),
+            notify=listener.notify,
+            cancel=cancel,
+        )
+        if recording.warning:
+            listener.notify(recording.warning)
+        tracks = found if isinstance(found, list) else [found]
+        interrupted, written = cancel.is_set(), []
+        # The first person's files mark the job as done, so they are written last.
+        for person in range(len(tracks), 0, -1):
+            paths = self.paths(person)
+            if interrupted:  # a part must neither replace a whole take nor pass for one
+                paths = [_partial(p) if self.batch or p.exists() else p for p in paths]
+            write_all(tracks[person - 1], paths, self.options, listener, self.batch)
+            written = paths + written
+        return written
+
+
+def plan(
+    sources: Sequence[str | Path],
+    outputs: Sequence[str | Path],
+    settings: Settings,
+    options: ExportOptions,
+    everyone: bool = False,
+) -> list[Job]:
+    """A job for each recording, with every output checked. A folder stands for its videos."""
+    named = [Path(source) for source in sources]
+    videos = list(dict.fromkeys(v for path in named for v in videos_in(path) or [path]))
+    batch = tuple(videos) if len(videos) > 1 or videos != named[:1] else ()
+    jobs = [
+        Job(video, name_outputs(outputs, video), settings, options, everyone, batch)
+        for video in videos
+    ]
+    inputs = [*videos, settings.model, settings.background or ""]
+    check_outputs((path for job in jobs for path in job.paths()), inputs)
+    return jobs
+
+
+def _partial(path: Path) -> Path:
+    return path.with_stem(f"{path.stem}.partial")

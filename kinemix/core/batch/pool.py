@@ -1,0 +1,117 @@
+"""Running jobs side by side, in processes or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, ProcessPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from kinemix.core.batch.job import Job
+from kinemix.core.batch.listener import Listener
+from kinemix.core.errors import KinemixError
+
+_cancel: Any = threading.Event()  # in a worker process, the event that it shares with its parent
+
+
+@dataclass
+class Outcome(Listener):
+    """What became of a job."""
+
+    written: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    error: str = ""
+    interrupted: bool = False
+
+    def notify(self, text: str, fraction: float | None = None) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+def run_jobs(
+    jobs: Sequence[Job], cancel: threading.Event, workers: int = 1, scheduler: str | None = None
+) -> Iterator[tuple[Job, Outcome]]:
+    """Yield each job as it ends, well or badly.
+
+    Once `cancel` is set no job starts, and those running on this machine write what they have.
+    """
+    stop = multiprocessing.get_context("spawn").Event()
+    with _cluster(scheduler) if scheduler else _processes(workers, stop) as executor:
+        running = {executor.submit(_attempt, _portable(job)): job for job in jobs}
+        while running:
+            for future in wait(running, 0.1, FIRST_COMPLETED).done:
+                error = future.exception()
+                outcome = Outcome(error=_describe(error)) if error else future.result()
+                yield running.pop(future), outcome
+            if cancel.is_set():
+                stop.set()
+                running = {future: job for future, job in running.items() if not future.cancel()}
+
+
+def _attempt(job: Job) -> Outcome:
+    outcome = Outcome()
+    try:
+        if not _cancel.is_set():
+            outcome.written = job.run(_cancel, outcome)
+    except KinemixError as error:
+        outcome.error = str(error)
+    outcome.interrupted = _cancel.is_set()
+    return outcome
+
+
+def _describe(error: BaseException) -> str:
+    return f"Its worker failed ({type(error).__name__}: {error})"
+
+
+def _portable(job: Job) -> Job:
+    """The job with absolute paths, since a worker has a current folder of its own."""
+    files = {
+        name: Path(value).absolute()
+        for name in ("model", "background", "networks")
+        if (value := getattr(job.settings, name)) and Path(value).exists()
+    }
+    return replace(
+        job,
+        source=job.source.absolute(),
+        outputs=tuple(path.absolute() for path in job.outputs),
+        settings=replace(job.settings, **files),
+    )
+
+
+def _processes(count: int, stop: Any) -> Executor:
+    # A forked child would inherit the locks of decoder threads without the threads.
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(count, context, initializer=_start_worker, initargs=(stop,))
+
+
+def _start_worker(stop: Any) -> None:
+    global _cancel
+    _cancel = stop
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+@contextmanager
+def _cluster(scheduler: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise KinemixError("A cluster needs Dask: install kinemix's 'cluster' extra.") from error
+    try:
+        client = Client(scheduler, timeout=5, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise KinemixError(f"No Dask scheduler answers at {scheduler}.") from error
+    with client:
+        if not client.nthreads():
+            raise KinemixError(f"The Dask cluster at {scheduler} has no workers.")
+        yield client.get_executor(pure=False)
