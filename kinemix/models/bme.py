@@ -1,7 +1,7 @@
 """The Bayesian mixture of experts: a multimodal p(y | x) with sparse gates and experts."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -14,7 +14,15 @@ from kinemix.models.mixture import Mixture, softmax
 
 NEGLIGIBLE = 1e-3  # an expert skips examples for which it is less responsible than this
 LOG_NOISE_RANGE = (-12.0, 3.0)  # about each output's own log variance; bounds extrapolation
-_VECTORS = ("centre", "scale", "offset", "noise", "limits")
+
+
+class Weights(NamedTuple):
+    """What multiplies the F standardised basis functions and the constant, which is last."""
+
+    gates: np.ndarray  # [F + 1, K]
+    means: np.ndarray  # [F + 1, K, D] about `offset_`
+    log_noise: np.ndarray  # [F + 1, K, D]
+    roots: np.ndarray  # [F + 1, K, F + 1] each expert's `Regression.root`
 
 
 @dataclass(eq=False)
@@ -31,6 +39,8 @@ class BayesianMixtureOfExperts(MixtureRegressor):
     After `fit`, `experts_` and `gates_` hold the posteriors, and `log_likelihoods_` the mean
     tempered log-likelihood after each round.
     """
+
+    _stored: ClassVar[tuple[str, ...]] = ("centre", "scale", "offset", "noise", "limits")
 
     n_experts: int = 5
     basis: Basis = field(default_factory=LinearBasis)
@@ -59,7 +69,7 @@ class BayesianMixtureOfExperts(MixtureRegressor):
         self.scale_ = 1 / np.maximum(features.std(0), 1e-4 * features.std() + 1e-12)
         self.offset_ = Y.mean(0, dtype=float).astype(np.float32)
         self.limits_ = np.add.outer(LOG_NOISE_RANGE, np.log(Y.var(0) + 1e-12)).astype(np.float32)
-        design = self._design(features)
+        design = self.design(features)
         if responsibilities is None:
             responsibilities = cluster(Y, self.n_experts, self.random_state)
         shares = np.array(responsibilities, float)
@@ -80,23 +90,33 @@ class BayesianMixtureOfExperts(MixtureRegressor):
 
     def predict_mixture(self, X: np.ndarray) -> Mixture:
         """p(y | x) in float32 for inputs [..., I]. Variances include the weights' uncertainty."""
-        return self._mixture(self._design(self.basis.transform(X)))
+        return self._mixture(self.design(self.basis.transform(X)))
+
+    def weights(self) -> Weights:
+        """Views of the fitted weights: changing them changes the model."""
+        (modes, size), rows = self.noise_.shape, len(self.table_)
+        gates, *rest = np.split(self.table_, modes * (1 + size * np.arange(3)), axis=1)
+        return Weights(gates, *(block.reshape(rows, modes, -1) for block in rest))
+
+    def scale_noise(self, factors: np.ndarray) -> None:
+        """Multiply the noise variance of each output by `factors` [D]."""
+        self.weights().log_noise[-1] += np.log(factors)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """What prediction needs, apart from the basis."""
-        vectors = {name: getattr(self, f"{name}_").astype(np.float32) for name in _VECTORS}
+        vectors = {name: getattr(self, f"{name}_").astype(np.float32) for name in self._stored}
         return vectors | pack("table", self.table_)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, basis: Basis | None = None) -> Self:
         """The inverse of `to_arrays`, given the fitted basis unless it was linear."""
         model = cls(len(arrays["noise"]), basis or LinearBasis())
-        vars(model).update({f"{name}_": arrays[name] for name in _VECTORS})
+        vars(model).update({f"{name}_": arrays[name] for name in cls._stored})
         model.table_ = unpack("table", arrays)
         return model
 
-    def _design(self, features: np.ndarray) -> np.ndarray:
-        """Standardised features and a constant: [..., F + 1]."""
+    def design(self, features: np.ndarray) -> np.ndarray:
+        """The basis's `features` [..., F], standardised, and a constant."""
         design = np.ones((*features.shape[:-1], len(self.centre_) + 1), self.centre_.dtype)
         design[..., :-1] = (features - self.centre_) * self.scale_
         return design

@@ -10,8 +10,21 @@ from kinemix.models.mixture import Mixture
 
 
 @dataclass(eq=False)
-class MixtureRegressor(ABC):
-    """An estimator of a multimodal p(y | x). The fields of a subclass are its parameters."""
+class Estimator:
+    """The fields of a subclass are its parameters; what `fit` learns ends in an underscore."""
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **params: Any) -> Self:
+        if unknown := params.keys() - self.get_params().keys():
+            raise ValueError(f"{type(self).__name__} has no parameter {min(unknown)}.")
+        vars(self).update(params)
+        return self
+
+
+class MixtureRegressor(Estimator, ABC):
+    """An estimator of a multimodal p(y | x)."""
 
     @abstractmethod
     def predict_mixture(self, X: np.ndarray) -> Mixture:
@@ -24,15 +37,6 @@ class MixtureRegressor(ABC):
     def score(self, X: np.ndarray, Y: np.ndarray) -> float:
         """The mean log density of outputs [N, D] given inputs [N, I]."""
         return float(posterior(self.predict_mixture(X), Y)[1].mean())
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def set_params(self, **params: Any) -> Self:
-        if unknown := params.keys() - self.get_params().keys():
-            raise ValueError(f"{type(self).__name__} has no parameter {min(unknown)}.")
-        vars(self).update(params)
-        return self
 
 
 def posterior(

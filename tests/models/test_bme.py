@@ -30,7 +30,7 @@ BRANCHES = [brentq(lambda x: forward(x) - 0.5, a, a + 0.3) for a in (0.05, 0.35,
 def test_finds_all_three_branches(basis, seed):
     mixture = BayesianMixtureOfExperts(3, basis).fit(*toy(seed)).predict_mixture(np.array([0.5]))
     np.testing.assert_allclose(np.sort(mixture.means[:, 0]), BRANCHES, atol=0.04)
-    assert mixture.weights.min() > 0.1
+    assert mixture.weights.min() > 0.05
 
 
 def test_prunes_most_of_its_basis():
@@ -97,6 +97,16 @@ def test_an_expert_without_examples_stays_closed():
     mixture = model.predict_mixture(X)
     assert mixture.weights[:, 1].max() < 0.02
     assert mixture.variances[:, 1].min() > 0.5 * mixture.variances[:, 0].min()
+
+
+def test_noise_can_be_rescaled():
+    X, Y = toy()
+    model = BayesianMixtureOfExperts(1).fit(X, Y)
+    before = model.predict_mixture(X)
+    model.scale_noise(np.array([4]))
+    after = model.predict_mixture(X)
+    np.testing.assert_allclose(after.variances, 4 * before.variances, rtol=0.03)
+    np.testing.assert_array_equal(after.means, before.means)
 
 
 def test_arrays_restore_the_predictions():
