@@ -10,6 +10,7 @@ import numpy as np
 
 from kinemix.core.body import skeleton
 from kinemix.core.body.euler import wrap
+from kinemix.core.body.mannequin import standing_joints
 from kinemix.core.body.rotations import unit
 from kinemix.core.tracking.poses import Poses
 
@@ -110,9 +111,7 @@ def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def _standing() -> np.ndarray:
     offsets = skeleton.OFFSETS.copy()
     offsets[[*skeleton.ELBOWS, *skeleton.WRISTS]] = 0, -0.25, 0
-    return skeleton.forward_kinematics(
-        np.zeros(3), np.tile(np.eye(3), (len(offsets), 1, 1)), offsets
-    )
+    return standing_joints(offsets)
 
 
 _STANDING = _standing()

@@ -97,8 +97,7 @@ class Mannequin:
     def of(cls, offsets: np.ndarray = OFFSETS) -> "Mannequin":
         """The figure with the bones `offsets` [J, 3]."""
         scale = skeleton.stature(offsets) / skeleton.HEIGHT
-        rest = skeleton.forward_kinematics(np.zeros(3), _T_POSE, offsets)
-        rest[:, 1] += skeleton.ANKLE_HEIGHT * scale - rest[skeleton.ANKLES[0], 1]
+        rest = standing_joints(offsets)
         points, owners, faces, paint = [], [], [], []
         for colour, local, owner, triangles in _parts():
             faces.append(triangles + len(paint))
@@ -128,6 +127,13 @@ class Mannequin:
         turns = (self.weights @ rotations.reshape(-1, 9)).reshape(-1, 3, 3)
         shifts = self.weights @ (joints - rotate(rotations, self.rest))
         return rotate(turns, self.vertices) + shifts, unit(rotate(turns, self.normals))
+
+
+def standing_joints(offsets: np.ndarray) -> np.ndarray:
+    """Joints [J, 3] with no rotation, the soles on the floor and the hips above the origin."""
+    joints = skeleton.forward_kinematics(np.zeros(3), _T_POSE, offsets)
+    ankle = skeleton.ANKLE_HEIGHT * skeleton.stature(offsets) / skeleton.HEIGHT
+    return joints + np.array([0, ankle - joints[skeleton.ANKLES[0], 1], 0])
 
 
 _T_POSE = np.tile(np.eye(3), (len(NAMES), 1, 1))

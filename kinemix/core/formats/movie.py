@@ -1,16 +1,17 @@
 """Writing MP4: the video with the skeleton over it, beside the 3D view."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from kinemix.core.body.resample import CLOCK_ERROR, native_rate
 from kinemix.core.cues.base import Status
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.scene import Scene
 from kinemix.core.formats.take import Take
+from kinemix.core.formats.track_file import is_recording
 from kinemix.core.overlay import draw_overlay
 from kinemix.core.tracking.track import Track
 from kinemix.core.video.recording import Recording
@@ -23,13 +24,14 @@ _SHORTFALL = 1.0  # seconds by which a video may end before its track
 def write(take: Take, path: Path) -> None:
     camera = take.track.evidence.camera
     height = int(np.clip(camera.height, *_HEIGHTS)) // 2 * 2
+    rate = round(take.rate, 3 if take.rate < 65 else 2)  # its numerator must fit in 16 bits
     writer = cv2.VideoWriter()
     try:
         for done, picture in enumerate(_pictures(take, height)):
             if done == 0:
                 # The one MP4 codec in all of OpenCV's wheels that encodes in real time.
                 codec, size = cv2.VideoWriter.fourcc(*"mp4v"), picture.shape[1::-1]
-                if not writer.open(str(path.absolute()), cv2.CAP_FFMPEG, codec, take.rate, size):
+                if not writer.open(str(path.absolute()), cv2.CAP_FFMPEG, codec, rate, size):
                     raise OSError("the video encoder did not start")
             writer.write(picture)
     finally:
@@ -69,29 +71,24 @@ def _caption(picture: np.ndarray, text: str, down: float) -> None:
 
 
 class _Video:
-    """A track's video, resized to `height` and read forward by time."""
+    """A track's video, resized to `height`."""
 
     def __init__(self, track: Track, height: int) -> None:
         self._source, camera = track.evidence.source, track.evidence.camera
-        if not os.path.isfile(self._source):  # noqa: PTH113 (this one takes any text)
+        if not is_recording(self._source):
             raise KinemixError(
                 f"The track's video is no longer at {self._source}; "
                 "put it back, or in the track's folder."
             )
-        recording = Recording(self._source)
+        self._recording = Recording(self._source, native_rate(track.time))
         aspect = camera.width / camera.height
-        if not np.isclose(recording.width / recording.height, aspect, rtol=0.02):
+        if not np.isclose(self._recording.width / self._recording.height, aspect, rtol=0.02):
             raise KinemixError(f"{self._source} is not this track's video: its shape differs.")
         self._size = int(np.clip(round(height * aspect / 2) * 2, 2, _WIDEST)), height
         self.scale = np.divide(self._size, (camera.width, camera.height))
-        self._frames = iter(recording)
-        self._current = next(self._frames)
-        self._next = next(self._frames, None)
 
     def at(self, time: float) -> np.ndarray:
-        """The frame nearest to `time`, which must not go back."""
-        while self._next and self._next.time - time < time - self._current.time:
-            self._current, self._next = self._next, next(self._frames, None)
-        if not self._next and time > self._current.time + _SHORTFALL:
+        frame = self._recording.at(time + CLOCK_ERROR)
+        if time > frame.time + _SHORTFALL:
             raise KinemixError(f"{self._source} is not this track's video: it ends too soon.")
-        return cv2.resize(self._current.image, self._size, interpolation=cv2.INTER_AREA)
+        return cv2.resize(frame.image, self._size, interpolation=cv2.INTER_AREA)

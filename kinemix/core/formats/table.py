@@ -36,7 +36,7 @@ def write(take: Take, path: Path) -> None:
 
 
 def _deviations(poses: Poses) -> np.ndarray:
-    """The mixture's spread [N, J, 3] about the selected hip-centred pose, along the world's axes."""
+    """The mixture's spread [N, J, 3] about the selected hip-centred pose, in world axes."""
     centred = poses.hypotheses - poses.hypotheses[:, :, HIPS].mean(2, keepdims=True)
     own = poses.spread.astype(float) ** 2 @ poses.view.swapaxes(1, 2)[:, None] ** 2
     errors = own + (centred - centred[:, :1]) ** 2

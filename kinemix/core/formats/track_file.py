@@ -203,7 +203,13 @@ def _check_values(arrays: dict[str, np.ndarray]) -> None:
         raise ValueError("its bones do not make a body")
 
 
+def is_recording(source: str) -> bool:
+    """Whether a track's `source`, which may be any text, is a file or folder, and no device."""
+    return os.path.isfile(source) or os.path.isdir(source)  # noqa: PTH112, PTH113
+
+
 def _find_video(source: str, folder: Path) -> str:
     """`source`, or its namesake in `folder` if the video has moved along with its track."""
-    beside = str(folder / source.replace("\\", "/").rpartition("/")[2])
-    return beside if not os.path.isfile(source) and os.path.isfile(beside) else source  # noqa: PTH113
+    name = source.replace("\\", "/").rpartition("/")[2]
+    moved = name and not is_recording(source) and is_recording(str(folder / name))
+    return str(folder / name) if moved else source

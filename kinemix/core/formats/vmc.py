@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 
 import numpy as np
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
-from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import build_msg
 from pythonosc.udp_client import UDPClient
 
 from kinemix.core.body import skeleton
+from kinemix.core.body.mannequin import standing_joints
 from kinemix.core.body.quaternions import slerp, to_quaternions
 from kinemix.core.body.rotations import from_vector, rotate
 from kinemix.core.body.skeleton import INDEX, MIRROR, PARENTS
@@ -49,8 +49,7 @@ class _Stance:
         rotations[INDEX["Spine1"]] = rotations[INDEX["Spine2"]]
         offsets = rotate(rotations[PARENTS].swapaxes(1, 2), joints - joints[PARENTS])
         # The root carries all travel, even upward, since receivers often ignore bone positions.
-        leg = offsets[[skeleton.HIPS[0], skeleton.KNEES[0], skeleton.ANKLES[0]], 1].sum()
-        offsets[0] = 0, skeleton.ANKLE_HEIGHT - leg, 0
+        offsets[0] = standing_joints(offsets)[0]
         return cls(joints[0] - offsets[0], offsets, to_quaternions(skeleton.to_local(rotations)))
 
     def reflected(self) -> "_Stance":
@@ -95,7 +94,7 @@ class VmcSender:
         self._heading = np.eye(3)
         self._recentring = False
         offsets = skeleton.OFFSETS.copy()
-        offsets[0, 1] = skeleton.ANKLE_HEIGHT - offsets[skeleton.HIPS[0] :, 1][:3].sum()
+        offsets[0] = standing_joints(offsets)[0]
         self._idle = _Stance(np.zeros(3), offsets, _idle_turns())
         self._sent = self._left = self._idle  # the latest stance, and the one being eased out of
         self._present: bool | None = None
@@ -145,7 +144,7 @@ class VmcSender:
 
     def _transmit(self, time: float, stance: _Stance) -> None:
         bones = np.hstack([stance.offsets, stance.turns]).tolist()
-        messages: list[OscMessage] = [
+        messages = [
             build_msg("/VMC/Ext/Root/Pos", ["root", *stance.root.tolist(), 0.0, 0.0, 0.0, 1.0]),
             *(build_msg("/VMC/Ext/Bone/Pos", [b, *bones[INDEX[a]]]) for a, b in BONES.items()),
             build_msg("/VMC/Ext/OK", [1]),

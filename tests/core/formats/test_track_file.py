@@ -1,0 +1,133 @@
+import io
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from kinemix.core.errors import KinemixError
+from kinemix.core.formats.export import ExportOptions, export
+from kinemix.core.formats.track_file import load_track, save_track
+from tests.tracks import make_track
+
+TRACK = replace(make_track(12, untracked=slice(3, 5)), causal=True, pins=((2, 1), (9, 0)))
+
+
+@pytest.fixture
+def path(tmp_path):
+    save_track(TRACK, tmp_path / "take.npz")
+    return tmp_path / "take.npz"
+
+
+def rewrite(path, save=np.savez, **changes):
+    with np.load(path) as file:
+        arrays = dict(file) | changes
+    save(path, **{name: array for name, array in arrays.items() if array is not None})
+
+
+def assert_same(loaded, track):
+    parts = [(loaded.poses, track.poses), (loaded.evidence.sightings, track.evidence.sightings)]
+    for got, expected in parts:
+        np.testing.assert_equal(vars(got), vars(expected))
+    assert np.array_equal(loaded.offsets, track.offsets)
+    assert replace(loaded.evidence, sightings=None) == replace(track.evidence, sightings=None)
+    assert (loaded.focal, loaded.causal, loaded.pins) == (track.focal, track.causal, track.pins)
+
+
+def test_everything_comes_back_even_if_recompressed(path):
+    assert_same(load_track(path), TRACK)
+    rewrite(path, np.savez_compressed)
+    assert_same(load_track(path), TRACK)
+
+
+def test_numpy_alone_opens_it(path):
+    with np.load(path, allow_pickle=False) as file:
+        arrays = dict(file)
+    assert arrays["version"] == 1
+    for name in ("time", "tracked", "joints", "hypotheses", "weights", "names"):
+        assert np.array_equal(arrays[name], getattr(TRACK, name))
+
+
+def test_a_span_keeps_its_clock_and_its_pins(path):
+    export(TRACK, path, ExportOptions(span=(TRACK.time[6], TRACK.time[10])))
+    loaded = load_track(path)
+    assert np.array_equal(loaded.time, TRACK.time[6:11])
+    assert loaded.pins == ((3, 0),)
+
+
+def test_a_video_that_moved_with_its_track_is_found(path, tmp_path):
+    rewrite(path, source="C:\\takes\\walk.mp4")
+    (tmp_path / "walk.mp4").touch()
+    assert load_track(path).evidence.source == str(tmp_path / "walk.mp4")
+
+
+def test_a_stream_s_password_is_not_saved(path):
+    save_track(make_track(2, source="rtsp://me:secret@camera.invalid/live"), path)
+    assert load_track(path).evidence.source == ""
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"version": 2}, "format version 2"),
+        ({"version": None}, "has no version"),
+        ({"cue": np.array({}, object)}, "cue has the wrong shape or type"),
+        ({"weights": np.ones((11, 5))}, "weights has the wrong shape"),
+        ({"time": np.zeros(12)}, "time does not increase"),
+        ({"time": np.zeros(0)}, "has 0 frames"),
+        ({"eye": np.full((12, 3), np.nan)}, "not finite"),
+        ({"status": np.full(12, 99)}, "status is out of range"),
+        ({"offsets": np.zeros((22, 3))}, "do not make a body"),
+    ],
+)
+def test_wrong_contents_are_refused_by_name_and_cause(path, changes, cause):
+    rewrite(path, **changes)
+    with pytest.raises(KinemixError, match=f"take.npz.*{cause}"):
+        load_track(path)
+
+
+@pytest.mark.parametrize(("frames", "cause"), [(10**12, "holds 1 to"), (400_000, "as it says")])
+def test_a_header_cannot_claim_memory(path, frames, cause):
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(
+        header, {"descr": "<f8", "fortran_order": False, "shape": (frames,)}
+    )
+    rewrite(path, time=None)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("time.npy", header.getvalue())
+    with pytest.raises(KinemixError, match=cause):
+        load_track(path)
+
+
+def test_a_zip_bomb_is_not_unpacked(path):
+    rewrite(path, np.savez_compressed, means=np.zeros(70 << 20, np.uint8))
+    with pytest.raises(KinemixError, match="would unpack to 70 MB"):
+        load_track(path)
+
+
+def test_what_is_no_track_is_refused(tmp_path):
+    (tmp_path / "text.npz").write_text("hello")
+    for name, cause in [
+        ("text.npz", "not a kinemix track"),
+        ("gone.npz", "not exist"),
+        ("", "file"),
+    ]:
+        with pytest.raises(KinemixError, match=cause):
+            load_track(tmp_path / name)
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_damage_is_either_refused_or_harmless(path, save):
+    rewrite(path, save)
+    sound, generator, refused = path.read_bytes(), np.random.default_rng(0), 0
+    for trial in range(150):
+        data = bytearray(sound)
+        # Half the blows fall on the zip's directory, which is at the end.
+        place = -generator.integers(1, len(data) if trial % 2 else 1800)
+        data[place] ^= generator.integers(1, 256)
+        path.write_bytes(data[:place] if trial % 10 == 1 else data)
+        try:
+            assert_same(load_track(path), TRACK)
+        except KinemixError:
+            refused += 1
+    assert refused > 75
