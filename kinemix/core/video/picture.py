@@ -1,5 +1,7 @@
 """From a decoder's frame to an upright 8-bit picture with square pixels."""
 
+import threading
+
 import av
 import cv2
 import numpy as np
@@ -15,7 +17,7 @@ class Developer:
     """Converts one video's frames, all to the size and orientation of `first`."""
 
     def __init__(self, first: av.VideoFrame, pixel_aspect: float) -> None:
-        self._reformatter = VideoReformatter()
+        self._reformatter, self._lock = VideoReformatter(), threading.Lock()
         wider, taller = max(pixel_aspect, 1), max(1 / pixel_aspect, 1)
         self._size = round(first.width * wider), round(first.height * taller)
         self._tones = _tone_curve(first.color_trc)
@@ -29,7 +31,8 @@ class Developer:
 
     def develop(self, frame: av.VideoFrame) -> np.ndarray:
         """The picture [height, width, 3], uint8 BGR."""
-        image = self._reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()
+        with self._lock:
+            image = self._reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()
         if frame.interlaced_frame:  # its two fields show different moments
             image = image[::2]
         if image.shape[1::-1] != self._size:

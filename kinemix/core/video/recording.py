@@ -47,16 +47,16 @@ class Recording:
     def __iter__(self) -> Iterator[Frame]:
         return _developed(self._source.scan())
 
-    def frames(
-        self, wanted: Callable[[float], bool], sparse: bool = False
-    ) -> Iterator[tuple[float, np.ndarray | None]]:
-        """Every frame's time, with its picture only where `wanted(time)`.
+    def latents(self, sparse: bool = False) -> Iterator[Latent]:
+        """Every frame's time, with a call that pays for its picture: later, and from any thread.
 
-        With `sparse`, frames that no other builds on are not even decoded, and `wanted` is not
-        asked about them. They are about every second one in most videos, and none in some.
+        With `sparse`, frames that no other builds on are not even decoded, and come with None.
+        They are about every second one in most videos, and none in some.
         """
-        for time, develop in self._source.scan(sparse=sparse):
-            yield time, develop() if develop and wanted(time) else None
+        return self._source.scan(sparse=sparse)
+
+    def frames(self, wanted: Callable[[float], bool]) -> Iterator[tuple[float, np.ndarray | None]]:
+        return ((t, call() if call and wanted(t) else None) for t, call in self.latents())
 
     def spread(self, count: int) -> Iterator[Frame]:
         """Up to `count` frames from all over the recording, in order."""

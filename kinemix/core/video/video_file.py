@@ -20,7 +20,7 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.video.picture import Developer
 from kinemix.core.video.stills import MAX_SIDE, Latent, check_size
 
-_MAX_SPARSE_GAP = 0.17  # seconds; a video that leaves wider gaps is decoded in full from there on
+_MAX_SPARSE_GAP = 0.11  # seconds; a video that leaves wider gaps is decoded in full from there on
 _MAX_PAUSE = 600.0  # seconds; a longer step between frames is a broken clock
 _SHORTFALL = 0.3  # seconds; a video that ends this much sooner than it claims was cut short
 

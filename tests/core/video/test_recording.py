@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import av
 import cv2
@@ -88,9 +89,9 @@ def test_every_form_gives_the_clean_clip(encode, name, capfd):
     for index in (40, 41, 7, 59, 0, 29):
         assert index_of(recording.at((index + 0.5) / 30).image) == index
     assert index_of(recording.at(99).image) == COUNT - 1
-    times, images = zip(*recording.frames(lambda _: True, sparse=True), strict=True)
+    times, calls = zip(*recording.latents(sparse=True), strict=True)
     np.testing.assert_allclose(times, np.arange(COUNT) / 30, atol=0.006)
-    assert all(image is None or index_of(image) == i for i, image in enumerate(images))
+    assert all(develop is None or index_of(develop()) == i for i, develop in enumerate(calls))
     spread = list(recording.spread(6))
     assert [index_of(f.image) for f in spread] == [round(f.time * 30) for f in spread]
     assert len(spread) >= 5 and spread[0].time < 0.1 and spread[-1].time > 1.4
@@ -166,17 +167,18 @@ def test_reading_carries_on_past_damage(encode):
     assert "is damaged at" in recording.warning
 
 
-def test_only_wanted_frames_have_pictures(encode):
-    frames = Recording(encode("a.mp4")).frames(lambda time: time > 1.9 - 1e-6)
-    assert [image is not None for _, image in frames] == [False] * 57 + [True] * 3
+def test_pictures_can_be_developed_later_and_from_any_thread(encode):
+    calls = [develop for _, develop in Recording(encode("a.mp4")).latents()]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda call: index_of(call()), calls * 2)) == [*range(COUNT)] * 2
 
 
 def test_sparse_reading_skips_frames_but_never_for_long(encode):
     def decoded(rate):
-        path = encode("a.mp4", "-bf 3 -b_strategy 0 -b-pyramid none -g 60", rate)
-        return sum(i is not None for _, i in Recording(path).frames(lambda _: True, sparse=True))
+        path = encode("a.mp4", "-bf 2 -b_strategy 0 -b-pyramid none -g 60", rate)
+        return sum(call is not None for _, call in Recording(path).latents(sparse=True))
 
-    assert decoded(30) < 20
+    assert decoded(30) < 24
     assert decoded(10) > 45
 
 
