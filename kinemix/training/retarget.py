@@ -1,44 +1,19 @@
 """Moving another rig's motion onto the kinemix skeleton."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from kinemix.core.body import skeleton
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.rotations import rotate, swing, unit
-from kinemix.core.body.skeleton import ANKLES, HIPS, INDEX, KNEES, NAMES, OFFSETS, SHOULDERS, TOES
+from kinemix.core.body.skeleton import ANKLES, HIPS, INDEX, KNEES, OFFSETS, SHOULDERS, TOES
 from kinemix.core.formats.bvh_reader import Rig
+from kinemix.training.rig_axes import leg_length, standardise
+from kinemix.training.rig_names import match_joints
 
 _SPINE = [INDEX[name] for name in ("Spine", "Spine1", "Spine2")]
-_ALIASES = {"Hips": ["pelvis"], "Neck": ["neck"], "Head": ["face"]} | {
-    side + ours: [name.format(side=side, s=side[0]) for name in theirs]
-    for side in ("Left", "Right")
-    for ours, theirs in {
-        "Shoulder": ["shoulder.{s}"],
-        "Arm": ["upper_arm.{s}"],
-        "ForeArm": ["forearm.{s}"],
-        "Hand": ["{side}FingerBase", "forearm.{s}/end"],
-        "UpLeg": ["thigh.{s}"],
-        "Leg": ["shin.{s}"],
-        "Foot": ["foot.{s}"],
-        "ToeBase": ["foot.{s}/end"],
-    }.items()
-}
-
-
-def _match(rig: Rig) -> np.ndarray:
-    """The rig's joint [J] for each of ours."""
-    match = np.zeros(len(NAMES), int)
-    for joint, name in enumerate(NAMES):
-        if joint not in _SPINE:
-            match[joint] = next(
-                rig.names.index(n) for n in [*_ALIASES[name], name] if n in rig.names
-            )
-    chain = [rig.parents[match[INDEX["Neck"]]]]
-    while rig.parents[chain[0]] > match[0]:
-        chain.insert(0, rig.parents[chain[0]])
-    match[_SPINE] = np.array(chain)[np.round(np.linspace(0, len(chain) - 1, 3)).astype(int)]
-    return match
 
 
 def _square_hinges(rotations: np.ndarray) -> None:
@@ -65,10 +40,12 @@ def _centre_loose_joints(rotations: np.ndarray) -> None:
         rotations[:, joint] = rotations[:, skeleton.PARENTS[joint]] @ centre @ local[:, joint]
 
 
-def retarget(rig: Rig) -> Motion:
+def retarget(rig: Rig, joint_map: Mapping[str, str] | None = None) -> Motion:
     """The rig's motion on the 1.70 m skeleton, with its lowest steps on the floor."""
-    match = _match(rig)
-    rest, positions, rotations = rig.rest[match], rig.positions[:, match], rig.rotations[:, match]
+    match = match_joints(rig, joint_map or {})
+    rest, positions, rotations = standardise(
+        rig.rest[match], rig.positions[:, match], rig.rotations[:, match]
+    )
     # Limbs point where the rig's do, whatever its rest pose.
     for joint in [*SHOULDERS, *skeleton.ELBOWS, *HIPS, *KNEES]:
         alignment = swing(OFFSETS[joint + 1], rest[joint + 1] - rest[joint])
@@ -84,11 +61,6 @@ def retarget(rig: Rig) -> Motion:
     joints = skeleton.forward_kinematics(np.zeros(3), rotations, OFFSETS)
     lean = swing(joints[:, SHOULDERS].mean(1) - joints[:, HIPS].mean(1), trunk)
     rotations[:, [0, *_SPINE]] = lean[:, None] @ rotations[:, [0, *_SPINE]]
-
-    def leg_length(points: np.ndarray) -> float:
-        bones = [points[KNEES] - points[HIPS], points[ANKLES] - points[KNEES]]
-        return float(np.linalg.norm(bones, axis=-1).sum())
-
     joints = skeleton.forward_kinematics(np.zeros(3), rotations, OFFSETS)
     # The feet lead, so that different leg proportions do not make them slide.
     root = positions[:, ANKLES].mean(1) * leg_length(joints[0]) / leg_length(rest)
