@@ -98,7 +98,8 @@ class Mannequin:
         """The figure with the bones `offsets` [J, 3]."""
         scale = skeleton.stature(offsets) / skeleton.HEIGHT
         rest = standing_joints(offsets)
-        points, owners, faces, paint = [], [], [], []
+        points, owners, faces = [], [], []
+        paint: list[int] = []
         for colour, local, owner, triangles in _parts():
             faces.append(triangles + len(paint))
             points.append(local)

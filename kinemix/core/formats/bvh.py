@@ -36,7 +36,7 @@ def _joint(joint: int, offsets: np.ndarray) -> Iterator[str]:
     channels = [f"{axis}position" for axis in "XYZ" if joint == 0]
     channels += [f"{axis}rotation" for axis in _ORDERS[joint]]
     body = [_offset(offsets[joint]), f"CHANNELS {len(channels)} {' '.join(channels)}"]
-    for child in np.flatnonzero(joint == PARENTS):
+    for child in np.flatnonzero(joint == PARENTS).tolist():
         body += _joint(child, offsets)
     if name in skeleton.END_SITES:
         tip = np.array(skeleton.END_SITES[name]) * skeleton.stature(offsets) / skeleton.HEIGHT

@@ -1,8 +1,10 @@
 """Writing MP4: the video with the skeleton over it, beside the 3D view."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 
@@ -19,29 +21,23 @@ from kinemix.core.video.recording import Recording
 _HEIGHTS = (480, 720)  # pixels; the video's own is kept within these
 _WIDEST = 2560  # pixels for the video's half
 _SHORTFALL = 1.0  # seconds by which a video may end before its track
+_BT601 = 6  # FFmpeg's number for the matrix that its conversion from RGB uses
 
 
 def write(take: Take, path: Path) -> None:
-    camera = take.track.evidence.camera
-    height = int(np.clip(camera.height, *_HEIGHTS)) // 2 * 2
-    rate = round(take.rate, 3 if take.rate < 65 else 2)  # its numerator must fit in 16 bits
-    writer = cv2.VideoWriter()
-    try:
-        for done, picture in enumerate(_pictures(take, height)):
-            if done == 0:
-                # The one MP4 codec in all of OpenCV's wheels that encodes in real time.
-                codec, size = cv2.VideoWriter.fourcc(*"mp4v"), picture.shape[1::-1]
-                if not writer.open(str(path.absolute()), cv2.CAP_FFMPEG, codec, rate, size):
-                    raise OSError("the video encoder did not start")
-            writer.write(picture)
-    finally:
-        writer.release()
-    # OpenCV reports no failed write, so read the index back.
-    written = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
-    count = written.get(cv2.CAP_PROP_FRAME_COUNT)
-    written.release()
-    if count != take.count:
-        raise OSError("the video came out incomplete; the disk may be full")
+    height = int(np.clip(take.track.evidence.camera.height, *_HEIGHTS)) // 2 * 2
+    rate = Fraction(take.rate).limit_denominator(1001)
+    # With the index in front, a browser can play the file while it loads.
+    with av.open(str(path.absolute()), "w", options={"movflags": "faststart"}) as container:
+        stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "21"})
+        for index, picture in enumerate(_pictures(take, height)):
+            if index == 0:
+                stream.height, stream.width = picture.shape[:2]
+                # Players guess another matrix for large pictures unless they are told.
+                stream.codec_context.colorspace = _BT601
+            frame = av.VideoFrame.from_ndarray(picture, "bgr24")
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
 
 
 def _pictures(take: Take, height: int) -> Iterator[np.ndarray]:

@@ -70,10 +70,14 @@ class Scene:
     def _draw_alternatives(self, picture: np.ndarray, poses: Poses) -> None:
         for joints, weight in zip(poses.hypotheses[1:], poses.weights[1:].tolist(), strict=True):
             if weight > 0.02:
-                layer = picture.copy()
-                draw_skeleton(layer, self._camera.project(self._seen(joints)), len(layer) // 200)
-                opacity = min(1.5 * weight + 0.05, 0.8)
-                cv2.addWeighted(layer, opacity, picture, 1 - opacity, 0, picture)
+                pixels, width = self._camera.project(self._seen(joints)), len(picture) // 200
+                box = np.array([pixels.min(0) - 2 * width, pixels.max(0) + 2 * width])
+                low, high = np.clip(box, 0, len(picture) - 1).astype(int)
+                patch = picture[low[1] : high[1] + 1, low[0] : high[0] + 1]
+                layer = patch.copy()
+                draw_skeleton(layer, pixels - low, width)
+                opacity = min(1.5 * weight + 0.15, 0.85)
+                patch[:] = cv2.addWeighted(layer, opacity, patch, 1 - opacity, 0)
 
     def _fill(self, picture: np.ndarray, vertices: np.ndarray, colours: np.ndarray) -> None:
         seen = self._seen(vertices)

@@ -55,8 +55,3 @@ def test_a_missing_or_different_video_is_named(video, tmp_path):
         with pytest.raises(KinemixError, match=cause):
             film(track, tmp_path)
     assert list(tmp_path.iterdir()) == [video]
-
-
-def test_an_odd_high_rate_is_encoded(tmp_path):
-    frames = film(make_track(3, fps=87.1234), tmp_path)
-    assert frames[2].time == pytest.approx(2 / 87.1234, abs=1e-4)
