@@ -1,6 +1,7 @@
 """Finding the kinemix skeleton's joints in another rig, by their names or by a joint map."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -32,7 +33,7 @@ _MAX_MAP_BYTES = 100_000
 
 
 def read_joint_map(path: Path) -> dict[str, str]:
-    """Lines of `ours = theirs`, or the same two columns from a spreadsheet. `#` starts a comment."""
+    """Lines of `ours = theirs`, or two columns from a spreadsheet. `#` starts a comment."""
     try:
         if path.stat().st_size > _MAX_MAP_BYTES:
             raise KinemixError(f"{path} is too large to be a joint map.")
@@ -88,7 +89,7 @@ def match_joints(rig: Rig, joint_map: Mapping[str, str]) -> np.ndarray:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def _lookup(names: list[str]) -> dict[str, int]:

@@ -17,12 +17,12 @@ _MAX_VALUE = 1e9
 
 # A name runs to its brace or the end of its line, since 3ds Max puts spaces in names.
 _STATEMENT = re.compile(
-    r"""\s*(?: (?:ROOT|JOINT)[^\S\n]+ (?P<name>[^{}\n]{1,200}+) \s*\{
+    r"""\s*+(?:(?:ROOT|JOINT)[^\S\n]++ (?P<name>[^{}\n]{1,200}+) \s*\{
              | (?P<end>End\s+Site) [^{}\n]{0,200}+ \s*\{
              | OFFSET (?P<offset>(?:\s+[^\s{}]+){3})
              | CHANNELS \s+ (?P<count>[0-9]) (?P<channels>(?:\s+[XYZ](?:position|rotation|scale))*)
              | (?P<close>\}) )""",
-    re.IGNORECASE | re.VERBOSE | re.ASCII,
+    re.IGNORECASE | re.VERBOSE,
 )
 _OPENING = re.compile(r"\s*HIERARCHY", re.IGNORECASE)
 _MOTION = re.compile(r"\s*MOTION\s+Frames\s*:\s*\S+\s+Frame\s*Time\s*:\s*(\S+)", re.IGNORECASE)

@@ -54,6 +54,7 @@ SAVED = {
     "cr": ARM.replace("\n", "\r"),
     "byte-order mark": "\ufeff" + ARM,
     "tabs": ARM.replace(" ", "\t"),
+    "no-break spaces": ARM.replace(" ", "\xa0"),
     "lower case": ARM.lower(),
     "upper case": ARM.upper(),
     "blank lines": ARM.replace("\n", " \n\n"),
@@ -99,6 +100,7 @@ def test_any_rotation_order_and_rest_pose_gives_the_joints(read, order, six, see
         ("90 90", "nan 90", "line 20 has 'nan'"),
         ("0 0 0 0 0 0", "0 0 0 0 0", "line 19 has 5 values for 6 channels"),
         ("0 0 0 0 0 0\n1 2 3 90 90 0", "", "no frames"),
+        ("Slow Motion", " " * 10**6, "line 2 has 'ROOT'"),  # in linear time
         ("End Site", "JOINT a {" * 10_000, "nested more than 64"),
         ("End Site", "JOINT a { }" * 10_000, "more than 1000 joints"),
     ],
