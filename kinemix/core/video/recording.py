@@ -1,9 +1,7 @@
 """Frames from a file."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-
-import numpy as np
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.video.frame import Frame
@@ -54,9 +52,6 @@ class Recording:
         They are about every second one in most videos, and none in some.
         """
         return self._source.scan(sparse=sparse)
-
-    def frames(self, wanted: Callable[[float], bool]) -> Iterator[tuple[float, np.ndarray | None]]:
-        return ((t, call() if call and wanted(t) else None) for t, call in self.latents())
 
     def spread(self, count: int) -> Iterator[Frame]:
         """Up to `count` frames from all over the recording, in order."""
