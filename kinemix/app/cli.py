@@ -138,13 +138,33 @@ def _add_evaluate(parser: ArgumentParser) -> None:
 
 
 def _add_train(parser: ArgumentParser) -> None:
+    parser.argument_default = None
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("mocap", nargs="?", type=Path, metavar="MOCAP", help="a folder of BVH files")
+    add("--videos", nargs="+", type=Path, metavar="VIDEO", help="adapt to this footage instead")
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("-o", "--output", type=Path, metavar="MODEL.npz", help="the model to write")
+    add("--compare", action="store_true", help="print tables that compare the estimators")
     add = parser.add_argument
-    add("mocap", type=Path, metavar="FOLDER", help="BVH files")
+    add("--cue", choices=("landmarks", "silhouette", "hog"), help="the cue that the model is for")
+    add("--from", dest="start", metavar="bme|kbme|FILE", help="adapt this model")
+    add("--joint-map", type=Path, metavar="FILE", help="lines of 'LeftArm = the rig's name'")
+    add("--backgrounds", type=Path, metavar="FOLDER", help="pictures to put behind the renders")
+    add("--no-labels", dest="labels", action="store_false", help="do not label the footage")
+    add("--seed", type=_seed, default=0, metavar="N", help="(default: 0)")
+    add = parser.add_argument_group("from scratch").add_argument
+    add("--kind", choices=("bme", "kbme"), default="bme", help="(default: bme)")
+    add("--descriptor", metavar="NAME", help="(default: the shipped model's)")
+    add("--checkpoints", type=Path, metavar="FOLDER", help="keep checkpoints here")
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f"{text!r} is not a number from 1 up")
+def _seed(text: str) -> int:
+    return _count(text, least=0)
+
+
+def _count(text: str, least: int = 1) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from {least} up")
     return int(text)
 
 

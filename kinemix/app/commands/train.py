@@ -1,0 +1,90 @@
+"""`kinemix train`: from scratch, adapting a model to motion or to footage, or comparing models."""
+
+import shutil
+from argparse import Namespace
+from importlib.util import find_spec
+from pathlib import Path
+
+from kinemix.app.commands.console import Console
+from kinemix.core.errors import KinemixError
+from kinemix.core.formats.export import check_output
+from kinemix.core.tracking.model import SHIPPED, PoseModel
+from kinemix.core.video.recording import videos_in
+from kinemix.training.mocap import Clip, read_clips
+from kinemix.training.recipes import make_recipe
+from kinemix.training.rig_names import read_joint_map
+
+_USUAL_CUE = "landmarks"
+
+
+def run(options: Namespace) -> int:
+    if not all(map(find_spec, ("jax", "optax", "sklearn"))):
+        raise KinemixError("Training needs kinemix's 'train' extra: pip install '.[train]'.")
+    console = Console()
+    if options.compare:
+        from kinemix.training.compare import compare
+
+        print(compare(_clips(options, console), seed=options.seed, progress=console.say))
+        return 0
+    if options.output.suffix != ".npz":
+        raise KinemixError(f"Cannot write {options.output}: a model's name must end in .npz.")
+    check_output(options.output, [options.start or ""])
+    if options.videos:
+        _adapt_to_footage(options, console)
+    elif options.start:
+        _adapt_to_motion(options, console)
+    else:
+        _train(options, console)
+    console.wrote([options.output])
+    return 0
+
+
+def _train(options: Namespace, console: Console) -> None:
+    from kinemix.training.train import train
+
+    recipe = make_recipe(options.cue or _USUAL_CUE, options.descriptor, options.backgrounds)
+    clips = _clips(options, console)
+    if len({clip.subject for clip in clips}) < 2:
+        raise KinemixError("Training needs two files or subjects at least, to hold one out.")
+    checkpoints = options.checkpoints or Path(f"{options.output}.checkpoints")
+    train(
+        recipe,
+        clips,
+        options.output,
+        kind=options.kind,
+        seed=options.seed,
+        checkpoints=checkpoints,
+        progress=console.say,
+    )
+    if not options.checkpoints:
+        shutil.rmtree(checkpoints)
+
+
+def _adapt_to_motion(options: Namespace, console: Console) -> None:
+    from kinemix.training.adapt import adapt_to_motion
+
+    model = _starting_model(options.start, options.cue, _USUAL_CUE)
+    recipe = make_recipe(model.cue, model.descriptor, options.backgrounds)
+    clips = _clips(options, console)
+    adapt_to_motion(model, recipe, clips, options.output, seed=options.seed, progress=console.say)
+
+
+def _adapt_to_footage(options: Namespace, console: Console) -> None:
+    from kinemix.training.adapt_footage import adapt_to_footage
+
+    model = _starting_model(options.start or "bme", options.cue, "silhouette")
+    videos = [video for path in options.videos for video in videos_in(path) or [path]]
+    adapt_to_footage(model, videos, options.output, labels=options.labels, progress=console.say)
+
+
+def _starting_model(name: str, cue: str | None, usual_cue: str) -> PoseModel:
+    """A model file names its own cue."""
+    return PoseModel.load(cue or (usual_cue if name in SHIPPED else None), name)
+
+
+def _clips(options: Namespace, console: Console) -> list[Clip]:
+    if not options.mocap:
+        raise KinemixError("Name a folder of BVH files.")
+    joint_map = options.joint_map and read_joint_map(options.joint_map)
+    console.say(f"Reading {options.mocap}")
+    return read_clips(options.mocap, joint_map)
