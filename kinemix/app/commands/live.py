@@ -44,6 +44,8 @@ def record(
             vmc.recentre()
         source = stack.enter_context(LiveSource(name)) if live else Recording(name)
         tracker = stack.enter_context(closing(Tracker(settings, console.notify)))
+        if isinstance(source, Recording):
+            tracker.preview(source)
         console.say("Tracking. Press Ctrl-C to finish.")
         progress, advised = console.progress("Tracking"), 0.0
         for count, frame in enumerate(source if live else _in_real_time(source, cancel), 1):

@@ -44,8 +44,6 @@ class Job:
             notify=listener.notify,
             cancel=cancel,
         )
-        if recording.warning:
-            listener.notify(recording.warning)
         tracks = found if isinstance(found, list) else [found]
         interrupted, written = cancel.is_set(), []
         # The first person's files mark the job as done, so they are written last.

@@ -1,0 +1,32 @@
+"""Jobs that behave as their names say, in a module that worker processes can import."""
+
+import os
+
+from kinemix.core.batch.job import Job
+from kinemix.core.errors import KinemixError
+from kinemix.core.formats.export import ExportOptions
+from kinemix.core.tracking.settings import Settings
+
+
+class Scripted(Job):
+    def run(self, cancel, listener):
+        again = self.source.exists()
+        self.source.touch()
+        match self.source.name:
+            case "refuses":
+                raise KinemixError("No.")
+            case "crashes":
+                raise ZeroDivisionError
+            case "waits":
+                cancel.wait(60)
+            case "dies once" if not again:
+                os._exit(9)
+        self.outputs[0].touch()
+        return list(self.outputs)
+
+
+def jobs_named(folder, *names):
+    return [
+        Scripted(folder / name, (folder / f"{name}.bvh",), Settings(), ExportOptions())
+        for name in names
+    ]
