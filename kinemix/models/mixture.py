@@ -39,3 +39,13 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     """Normalised exponentials along the last axis."""
     weights = np.exp(logits - logits.max(-1, keepdims=True))
     return weights / weights.sum(-1, keepdims=True)
+
+
+def consensus(mixture: Mixture, centre: np.ndarray, reach: float) -> np.ndarray:
+    """Shares [..., K] of the modes that agree with `centre` [..., D].
+
+    Modes that differ by less than their own spread describe one pose, and their mean is nearer
+    the truth than any of them. `reach` is the mean squared deviation at which agreement fades.
+    """
+    distance = ((mixture.means - centre[..., None, :]) ** 2 / mixture.variances).mean(-1)
+    return softmax(np.log(mixture.weights + 1e-12) - (distance / reach) ** 2)

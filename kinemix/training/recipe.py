@@ -18,8 +18,9 @@ class Schedule:
     rounds: int = 20  # each draws fresh examples, and ends with a checkpoint
     examples: int = 100_000  # drawn per round
     kept: int = 4  # rounds whose examples stay in the pool
-    steps: int = 1500  # gradient steps per round
-    batch: int = 256
+    steps: int = 1000  # gradient steps per round
+    batch: int = 512
+    by_heading: bool = True  # start each expert on a range of headings, to tell front from back
 
 
 class Recipe(ABC):

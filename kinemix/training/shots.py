@@ -36,6 +36,7 @@ class Staging:
     distance: tuple[float, float] = (2.0, 7.0)  # metres, log-uniform
     roll: float = 0.04  # radians, standard deviation; one camera in ten has `wild_roll`
     wild_roll: float = 0.15
+    aim: float = 0.0  # the camera looks at the middle of the trunk (0), or at the head (1)
     variation: float = 1.0  # 0 plays the captured motion as it is
 
 
@@ -77,17 +78,14 @@ def draw_shots(
     contacts = bank.contacts[np.round(cursors[..., 0]).astype(int)]
 
     mirrored = rng.random(count) < 0.5
-    flip = np.array([-1, 1, 1], np.float32)
-    joints[mirrored] = joints[mirrored][:, :, MIRROR] * flip
-    rotations[mirrored] = rotations[mirrored][:, :, MIRROR] * np.outer(flip, flip)
     contacts[mirrored] = contacts[mirrored][..., ::-1]
-
-    turn, eye = _draw_cameras(joints[:, 0], rotations[:, 0, 0, :, 2], rng, staging)
-    joints = (joints.reshape(count, -1, 3) - eye[:, None]) @ turn.swapaxes(1, 2)
-    columns = rotations.swapaxes(-1, -2).reshape(count, -1, 3) @ turn.swapaxes(1, 2)
+    flip = np.where(mirrored[:, None], [-1, 1, 1], 1).astype(np.float32)
+    facing = rotations[:, 0, 0, :, 2] * flip
+    turn, eye = _draw_cameras(joints[:, 0] * flip[:, None], facing, rng, staging)
+    _film(joints, rotations, turn * flip[:, None], eye * flip, mirrored, MIRROR)
     return Shots(
-        joints.reshape(rotations.shape[:-1]),
-        columns.reshape(rotations.shape).swapaxes(-1, -2),
+        joints,
+        rotations,
         contacts,
         wanted[..., 0] == cursors[..., 0],
         offsets,
@@ -116,6 +114,7 @@ def _draw_cameras(
     """World-to-camera rotations [N, 3, 3] and positions [N, 3] for people at `joints` [N, J, 3]."""
     count = len(joints)
     target = (joints[:, HIPS].mean(1) + joints[:, skeleton.SHOULDERS].mean(1)) / 2
+    target += staging.aim * (joints[:, INDEX["Head"]] - target)
     distance = np.exp(rng.uniform(*np.log(staging.distance), count))
     # People film themselves from the front more often than not.
     bearing = np.arctan2(facing[:, 0], facing[:, 2]) + np.where(
@@ -163,11 +162,33 @@ _IS_LEG = (np.arange(len(NAMES)) >= HIPS[0]) | (np.arange(len(NAMES)) == 0)
 _FIRST_ARM, _FIRST_LEG = INDEX["LeftShoulder"], INDEX["LeftUpLeg"]
 
 
-@njit(cache=True, fastmath=True, inline="always")
-def _multiply(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
-    for i in range(3):
-        for j in range(3):
-            out[i, j] = a[i, 0] * b[0, j] + a[i, 1] * b[1, j] + a[i, 2] * b[2, j]
+@njit(cache=True, fastmath=True, nogil=True)
+def _film(
+    joints: np.ndarray,
+    rotations: np.ndarray,
+    turn: np.ndarray,
+    eye: np.ndarray,
+    mirrored: np.ndarray,
+    mirror: np.ndarray,
+) -> None:
+    """Move to the camera frame in place. For a mirrored person `turn` reflects, and sides swap."""
+    moved = np.empty((len(mirror), 3, 4), np.float32)
+    for n in range(joints.shape[0]):
+        for t in range(joints.shape[1]):
+            moved[:] = 0
+            for j in range(len(mirror)):
+                for a in range(3):
+                    for k in range(3):
+                        moved[j, a, 3] += turn[n, a, k] * (joints[n, t, j, k] - eye[n, k])
+                        for b in range(3):
+                            moved[j, a, b] += turn[n, a, k] * rotations[n, t, j, k, b]
+            for j in range(len(mirror)):
+                source = mirror[j] if mirrored[n] else j
+                for a in range(3):
+                    joints[n, t, j, a] = moved[source, a, 3]
+                    for b in range(3):
+                        sign = -1 if mirrored[n] and b == 0 else 1
+                        rotations[n, t, j, a, b] = sign * moved[source, a, b]
 
 
 @njit(cache=True, fastmath=True, nogil=True)
@@ -209,12 +230,18 @@ def _perform(
                 bend[1, 1], bend[1, 2] = 1 - k * (x * x + z * z), k * (y * z - x)
                 bend[2, 0], bend[2, 1] = k * (x * z - y), k * (y * z + x)
                 bend[2, 2] = 1 - k * (x * x + y * y)
-                if j == 0:
-                    _multiply(blend, bend, world[n, t, 0])
-                    continue
                 p = parents[j]
-                _multiply(blend, bend, bent)
-                _multiply(world[n, t, p], bent, world[n, t, j])
+                for a in range(3):
+                    for b in range(3):
+                        bent[a, b] = blend[a, 0] * bend[0, b] + blend[a, 1] * bend[1, b]
+                        bent[a, b] += blend[a, 2] * bend[2, b]
+                        world[n, t, j, a, b] = bent[a, b] if j == 0 else 0
+                if j == 0:
+                    continue
+                for a in range(3):
+                    for b in range(3):
+                        for c in range(3):
+                            world[n, t, j, a, b] += world[n, t, p, a, c] * bent[c, b]
                 for a in range(3):
                     joints[n, t, j, a] = joints[n, t, p, a]
                     for b in range(3):

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.sqrt((vectors * vectors).sum(-1, keepdims=True)) + 1e-12)
@@ -10,6 +12,11 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 def rotate(rotations: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """Apply rotations [..., 3, 3] to vectors [..., 3]."""
     return np.einsum("...ab,...b->...a", rotations, vectors)
+
+
+def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """`numpy.cross`, at a quarter of its cost on a single frame."""
+    return a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
 
 
 def cross_matrix(vectors: np.ndarray) -> np.ndarray:
@@ -25,7 +32,7 @@ def swing(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     # Two reflections stay orthonormal even for opposite directions, where any axis will do.
     middle = source + target
     opposite = (middle * middle).sum(-1, keepdims=True) < 1e-10
-    middle = unit(np.where(opposite, np.cross(source, [0.36, 0.48, 0.8]), middle))
+    middle = unit(np.where(opposite, cross(source, np.array([0.36, 0.48, 0.8])), middle))
     return _reflection(middle) @ _reflection(source)
 
 

@@ -31,6 +31,8 @@ CONTACTS = slice(UP.stop, UP.stop + 2)
 ANCHOR = slice(CONTACTS.stop, CONTACTS.stop + 3)
 SIZE = ANCHOR.stop
 BODY = slice(0, AXES.stop)  # the part that a pose space may reduce
+# The entries are strongly correlated; this many of them count as one piece of evidence.
+TEMPERATURE = 6.0
 
 _UPPER = (np.arange(len(NAMES)) >= INDEX["Neck"]) & (np.arange(len(NAMES)) < HIPS[0])
 
@@ -44,7 +46,7 @@ def _joint_map() -> np.ndarray:
     return table
 
 
-JOINT_MAP = _joint_map()
+JOINT_MAP = _joint_map().astype(np.float32)
 
 
 def encode(

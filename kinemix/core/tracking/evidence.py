@@ -54,6 +54,10 @@ class Sightings:
     def tracked(self) -> np.ndarray:
         return self.status == Status.TRACKED
 
+    def put(self, rows: int | slice, other: "Sightings") -> None:
+        for field in fields(self):
+            getattr(self, field.name)[rows] = getattr(other, field.name)
+
     def fill(self, rows: int | np.ndarray, window: np.ndarray, mixture: Mixture) -> None:
         """Mark `rows` as tracked, with their windows and their mixtures over the full state."""
         self.status[rows], self.window[rows] = Status.TRACKED, window

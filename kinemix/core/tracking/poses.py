@@ -5,6 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from kinemix.core.body import state
+from kinemix.core.body.skeleton import NAMES, forward_kinematics
+from kinemix.models.mixture import MODES
+
+# Metres. Real joints lie this far from where any skeleton of rigid bones would put them.
+_UNMODELLED = 0.012
+
 
 @dataclass(frozen=True)
 class Poses:
@@ -29,3 +36,39 @@ class Poses:
     @classmethod
     def join(cls, parts: "list[Poses]") -> "Poses":
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    @classmethod
+    def empty(cls, count: int) -> "Poses":
+        size = len(NAMES)
+        shapes = (MODES, size, 3), (MODES,), (MODES, size, 3), (3, 3), (3,), (size, 3, 3), (size, 2)
+        arrays = [np.zeros((count, *shape), np.float32) for shape in shapes]
+        arrays[2] = np.zeros(arrays[2].shape, np.float16)
+        return cls(*arrays)
+
+    def put(self, rows: Any, poses: "Poses") -> None:
+        for field in fields(self):
+            getattr(self, field.name)[rows] = getattr(poses, field.name)
+
+    def hold_still(self, solved: np.ndarray) -> None:
+        """Fill the rows between the `solved` ones with the pose before, or else the first."""
+        held = np.setdiff1d(np.arange(len(self.weights)), solved)
+        for rows in np.array_split(held, len(held) // 2000 + 1):
+            self.put(rows, self[solved[np.maximum(np.searchsorted(solved, rows) - 1, 0)]])
+
+    def rebuild(self, offsets: np.ndarray) -> None:
+        """Give every row the same bones [J, 3]; live, they are still settling at the start."""
+        joints = forward_kinematics(self.joints[:, 0], self.rotations, offsets.astype(np.float32))
+        self.hypotheses[:] += (joints - self.joints)[:, None]
+
+
+def alternatives(
+    joints: np.ndarray, means: np.ndarray, variances: np.ndarray, view: np.ndarray, scale: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """`hypotheses` and `spread` around the selected `joints` [..., J, 3].
+
+    The modes [..., 5, SIZE] come with the selected one first. The others keep their difference from
+    it, and so share its smoothness.
+    """
+    apart = state.centred_joints(means - means[..., :1, :]) * scale
+    hypotheses = joints[..., None, :, :] + apart @ view.swapaxes(-1, -2)[..., None, :, :]
+    return hypotheses, scale * np.sqrt(state.joint_variances(variances) + _UNMODELLED**2)

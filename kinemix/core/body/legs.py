@@ -1,0 +1,58 @@
+"""Bending the legs so that the feet reach given places."""
+
+import numpy as np
+
+from kinemix.core.body import skeleton
+from kinemix.core.body.rotations import cross, from_vector, rotate, swing, unit
+from kinemix.core.body.skeleton import ANKLES, HIPS, KNEES, TOES, forward_kinematics
+
+_DAMPING = 0.06  # metres of reach per radian of knee, below which the knee stops helping
+_TOE_HEIGHT = skeleton.ANKLE_HEIGHT + skeleton.OFFSETS[TOES[0], 1]
+
+
+def sole_heights(joints: np.ndarray, scale: float) -> np.ndarray:
+    """The height [..., 2] of each foot's lowest point, for a body `scale` times 1.70 m."""
+    heel = joints[..., ANKLES, 1] - skeleton.ANKLE_HEIGHT * scale
+    return np.minimum(heel, joints[..., TOES, 1] - _TOE_HEIGHT * scale)
+
+
+def plant(
+    rotations: np.ndarray, root: np.ndarray, ankles: np.ndarray, offsets: np.ndarray
+) -> np.ndarray:
+    """Bend the legs in `rotations` to `ankles`, keep the body above the floor, return its joints."""
+    scale = float(skeleton.stature(offsets)) / skeleton.HEIGHT
+    _reach(rotations, forward_kinematics(root, rotations, offsets), ankles)
+    joints = forward_kinematics(root, rotations, offsets)
+    lowest = np.minimum(sole_heights(joints, scale).min(-1), joints[..., 1].min(-1))
+    joints[..., 1] += np.maximum(-lowest - 0.005, 0)[..., None]
+    _rest_toes(rotations, joints, scale)
+    return joints
+
+
+def _reach(rotations: np.ndarray, joints: np.ndarray, ankles: np.ndarray) -> None:
+    """Turn thighs and shins in `rotations` [..., J, 3, 3] to bring the ankles to [..., 2, 3].
+
+    A nearly straight knee would have to snap to change its reach, so it gives way only in part:
+    what is left over lies along the leg.
+    """
+    thigh = joints[..., KNEES, :] - joints[..., HIPS, :]
+    shin = joints[..., ANKLES, :] - joints[..., KNEES, :]
+    wanted = ankles - joints[..., HIPS, :]
+    hinge = rotations[..., HIPS, :, :][..., 0]
+    span = np.linalg.norm(thigh + shin, axis=-1)
+    slope = (unit(thigh + shin) * cross(hinge, shin)).sum(-1)
+    change = (np.linalg.norm(wanted, axis=-1) - span) * slope / (slope**2 + _DAMPING**2)
+    bent = np.arctan2((cross(thigh, shin) * hinge).sum(-1), (thigh * shin).sum(-1))
+    bend = from_vector(hinge * np.clip(change, -0.6 * np.abs(bent), 0.4)[..., None])
+    turn = swing(thigh + rotate(bend, shin), wanted)
+    rotations[..., HIPS, :, :] = turn @ rotations[..., HIPS, :, :]
+    rotations[..., KNEES, :, :] = turn @ bend @ rotations[..., KNEES, :, :]
+
+
+def _rest_toes(rotations: np.ndarray, joints: np.ndarray, scale: float) -> None:
+    """Bend the toes up where they would dip into the floor."""
+    feet = rotations[..., ANKLES, :, :]
+    length = skeleton.END_SITES["LeftToeBase"][2] * scale
+    room = np.clip((joints[..., TOES, 1] - _TOE_HEIGHT * scale) / length, 0, 1)
+    dip = np.arcsin(np.clip(-feet[..., 1, 2], -1, 1)) - np.arcsin(room)
+    rotations[..., TOES, :, :] = from_vector(-feet[..., 0] * np.clip(dip, 0, 1)[..., None]) @ feet

@@ -1,0 +1,204 @@
+"""Who is who: finding people, numbering them, and keeping them apart."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from kinemix.core.cues.landmarks.appearance import appearance, blend, difference
+from kinemix.core.cues.landmarks.blazepose import Crop, Detector, Landmarker, Landmarks
+from kinemix.core.cues.landmarks.search import Search
+from kinemix.core.descriptors.landmarks import HIPS, SHOULDERS
+from kinemix.core.video.frame import Frame
+
+MAX_PEOPLE = 30  # who are remembered
+_SAME = 13.0  # a difference of appearance below which two sights are of one person
+_PATIENCE = 1.0  # seconds for which a hidden person's place is watched, and nobody else takes it
+_TRUNK = SHOULDERS + HIPS
+
+
+@dataclass(eq=False)
+class Person:
+    time: float  # of the last sight
+    landmarks: Landmarks
+    looks: np.ndarray  # see `appearance`
+    velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))  # pixels per second
+    followed: bool = False  # seen at the last try
+    company: set["Person"] = field(default_factory=set)  # seen at the same time, so somebody else
+
+    def crop(self, time: float) -> Crop:
+        """Where to look at `time`."""
+        return self.landmarks.crop.moved(self.velocity * np.clip(time - self.time, -0.3, _PATIENCE))
+
+
+class Crowd:
+    """Follows person `number`, counted from 1 in order of appearance, or everyone if None.
+
+    When person 1 has gone, a newcomer takes their place; somebody seen beside them never does.
+    """
+
+    def __init__(self, networks: Path, number: int | None, threads: int) -> None:
+        self._landmarker = Landmarker(networks, threads)
+        self._search = Search(Detector(networks, threads))
+        self._number = number
+        self.people: list[Person] = []
+        self._chosen: Person | None = None
+        self._leads: list[Crop] = []  # detections that wait for the landmark network
+        self._steps = 0
+        self._pointed: np.ndarray | None = None
+
+    @property
+    def wanted(self) -> list[Person]:
+        """The people to follow, whether or not they are in view."""
+        return self.people if self._number is None else [self._chosen] if self._chosen else []
+
+    @property
+    def searching(self) -> bool:
+        """Whether the search is urgent: nobody is followed, or there are leads or a click."""
+        followed = any(person.followed for person in self.wanted)
+        return not followed or bool(self._leads) or self._pointed is not None
+
+    def point_at(self, pixel: tuple[float, float]) -> None:
+        """Make the next search choose whoever is at `pixel`."""
+        self._pointed = np.array(pixel)
+
+    def see(self, person: Person, frame: Frame, crop: Crop) -> Landmarks | None:
+        """The landmarks in `crop` if they are `person`'s. Changes nothing."""
+        found = self._find(frame.image, crop)
+        if found is None:
+            return None
+        looks = appearance(frame.image, found.points)
+        own = difference(looks, person.looks)
+        if own > _SAME:
+            rival = min((difference(looks, other.looks) for other in person.company), default=own)
+            sudden = own > 1.6 * _SAME and found.crop.misfit(crop) > 0.08
+            if rival < 0.7 * own or sudden:
+                return None
+        return found
+
+    def follow(self, person: Person, frame: Frame, crop: Crop) -> Landmarks | None:
+        """Like `see`, and bring the person up to date."""
+        found = self.see(person, frame, crop)
+        person.followed = found is not None
+        if found:
+            self.update(person, frame, found)
+        return found
+
+    def search(self, frame: Frame) -> None:
+        """Take one step of the search: at most one run of the detector, and two of the landmarker."""
+        self._steps += 1
+        if self._pointed is not None:
+            self._choose(frame, self._pointed)
+            return
+        hidden = [p for p in self.wanted if not p.followed and frame.time - p.time < _PATIENCE]
+        if hidden and not self._leads and self._steps % 2:
+            person = hidden[self._steps // 2 % len(hidden)]
+            found = self._settle(frame.image, person.crop(frame.time))
+            if found and difference(appearance(frame.image, found.points), person.looks) < _SAME:
+                self._meet(frame, found)
+            return
+        if not self._leads:
+            broad = self._steps % 4 in (0, 1) if hidden else self._steps % 2
+            crops = (self._search.whole if broad else self._search.closer)(frame.image)
+            leads = [crop for crop in crops if not self._taken(crop)]
+            self._leads = sorted(leads[:4], key=lambda crop: crop.side)
+        if self._leads and (found := self._settle(frame.image, self._leads.pop())):
+            self._meet(frame, found)
+
+    def _find(self, image: np.ndarray, crop: Crop) -> Landmarks | None:
+        found = self._landmarker(image, crop)
+        # What lies beyond the picture's edge is a guess, however visible the network thinks it.
+        pixels, size = found.points[:, :2], np.array(image.shape[1::-1])
+        inside = np.minimum(pixels, size - pixels).min(1) / (0.02 * found.crop.side + 1)
+        found.points[:, 2] *= np.clip(inside + 0.5, 0, 1)
+        plausible = found.score > 0.5 and 24 < found.crop.side < 12 * size.max()
+        return found if plausible and (found.points[_TRUNK, 2] > 0.3).any() else None
+
+    def _settle(self, image: np.ndarray, crop: Crop) -> Landmarks | None:
+        """Look twice: on a real person the network soon agrees with its own crop."""
+        first = self._find(image, crop)
+        second = first and self._find(image, first.crop)
+        agreed = first and second and second.crop.misfit(first.crop) < 0.15
+        return second if second and agreed and second.score > 0.8 else None
+
+    def _taken(self, crop: Crop) -> Person | None:
+        """The followed person whom `crop` shows, if any."""
+        return next(
+            (p for p in self.wanted if p.followed and crop.misfit(p.landmarks.crop) < 0.13), None
+        )
+
+    def _meet(self, frame: Frame, found: Landmarks) -> Person:
+        """Recognise or enrol somebody whom the search has found."""
+        present = [person for person in self.wanted if person.followed]
+        for person in present:
+            if _overlap(found, person.landmarks):
+                return person
+        looks = appearance(frame.image, found.points)
+
+        def doubt(person: Person) -> float:
+            recent = frame.time - person.time < 3 * _PATIENCE
+            near = recent and found.crop.misfit(person.crop(frame.time)) < 0.3
+            return difference(looks, person.looks) * (0.6 if near else 1)
+
+        absent = [person for person in self.people if person not in present]
+        person = min(absent, key=doubt, default=Person(frame.time, found, looks))
+        if doubt(person) > _SAME and len(self.people) < MAX_PEOPLE:
+            person = Person(frame.time, found, looks)
+        if person not in self.people:
+            self.people.append(person)
+        self.update(person, frame, found)
+        for other in present:
+            person.company.add(other)
+            other.company.add(person)
+        self._appoint(person, frame.time)
+        person.followed = person in self.wanted
+        return person
+
+    def _appoint(self, person: Person, time: float) -> None:
+        chosen = self._chosen
+        if chosen is None:
+            if self.people.index(person) + 1 == self._number:
+                self._chosen = person
+        elif self._number == 1 and not chosen.followed and person not in chosen.company:
+            # With nobody else about, there is no reason to wait.
+            alone = not chosen.company and len(self.people) <= 2
+            if time - chosen.time > (0.3 if alone else 1) * _PATIENCE:
+                self._chosen = person
+
+    def _choose(self, frame: Frame, pixel: np.ndarray) -> None:
+        self._pointed = None
+        for side in np.array([1.0, 0.45]) * min(frame.image.shape[:2]):
+            crops = self._search.around(frame.image, pixel, side)
+            crop = min(crops, key=lambda crop: _distance(crop, pixel), default=None)
+            if crop and _distance(crop, pixel) < 0.2 and (found := self._settle(frame.image, crop)):
+                person = self._meet(frame, found)
+                if self._chosen:
+                    self._chosen.followed = False
+                self._chosen, person.followed = person, True
+                return
+
+    def update(self, person: Person, frame: Frame, found: Landmarks) -> None:
+        """Record that `person` was `found` in `frame`."""
+        elapsed = frame.time - person.time
+        if 0 < elapsed < _PATIENCE:
+            velocity = (found.crop.centre - person.landmarks.crop.centre) / elapsed
+            person.velocity += (velocity - person.velocity) * elapsed / (elapsed + 0.06)
+        elif elapsed:
+            person.velocity *= 0
+        looks = appearance(frame.image, found.points)
+        person.looks = blend(person.looks, looks, min(elapsed, 0.3) / 1.5)
+        person.time, person.landmarks = frame.time, found
+
+
+def _overlap(a: Landmarks, b: Landmarks) -> bool:
+    """Whether two sets of landmarks have their heads and shoulders in the same place."""
+    upper = [0, *SHOULDERS]
+    apart = np.linalg.norm(a.points[upper, :2].mean(0) - b.points[upper, :2].mean(0))
+    return bool(apart < 0.09 * max(a.crop.side, b.crop.side))
+
+
+def _distance(crop: Crop, pixel: np.ndarray) -> float:
+    """From `pixel` to the body's long axis, in sides of the crop."""
+    axis = crop.rim - crop.centre
+    along = np.clip((pixel - crop.centre) @ axis / (axis @ axis), -0.8, 0.8)
+    return float(np.linalg.norm(pixel - crop.centre - along * axis) / crop.side)

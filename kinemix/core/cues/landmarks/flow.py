@@ -1,0 +1,58 @@
+"""Carrying landmarks from frame to frame by optical flow."""
+
+import cv2
+import numpy as np
+
+from kinemix.core.descriptors.landmarks import LIMBS, USED
+
+_SIZE = 256  # of the patch, in pixels
+_CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
+# Points too small to follow on their own move with a neighbour in USED.
+_LEADER = np.array([0, 2, 2, 2, 5, 5, 5, *range(7, 17), *[15, 16] * 3, *range(23, 33)])
+_FOLLOWED = np.intersect1d(USED, _LEADER)
+_SLOT = np.searchsorted(_FOLLOWED, _LEADER)
+
+
+class Flow:
+    """Starts from landmarks [33, 3] in a keyframe, and follows them in a patch fixed around them."""
+
+    def __init__(self, image: np.ndarray, points: np.ndarray, velocity: np.ndarray) -> None:
+        self.points, self.velocity = points.copy(), velocity  # [33, 2] pixels per second
+        self._seen = points[_FOLLOWED, 2] > 0.15
+        seen = points[points[:, 2] > 0.15, :2]
+        low, high = seen.min(0), seen.max(0)
+        self._scale = float(1.5 * (high - low).max() + 40) / _SIZE
+        self._origin = ((low + high - _SIZE * self._scale) / 2).astype(np.float32)
+        self._patch = self._cut(image)
+        self.doubt = 0.0  # grows as points move fast or change their look
+
+    def step(self, image: np.ndarray, elapsed: float) -> None:
+        patch = self._cut(image)
+        start = (self.points[_FOLLOWED, :2] - self._origin) / self._scale
+        guess = start + (0.7 * elapsed / self._scale * self.velocity[_FOLLOWED]).astype(np.float32)
+        end, found, error = cv2.calcOpticalFlowPyrLK(
+            self._patch,
+            patch,
+            start,
+            guess.copy(),
+            winSize=(11, 11),
+            maxLevel=2,
+            criteria=_CRITERIA,
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+        )
+        good = (found[:, 0] > 0) & self._seen & (np.abs(end - guess).max(1) < 16)
+        shift = np.where(good[:, None], end, guess) - start
+        if good.any():
+            shift[~self._seen] = shift[good].mean(0)
+        trouble = np.where(good, np.hypot(*shift.T) / 12 + error[:, 0] / 60, 0.6) * self._seen
+        self.doubt += float(np.sort(trouble[_SLOT[LIMBS]])[-2:].mean())
+        shift = shift[_SLOT] * self._scale
+        self.points[:, :2] += shift
+        self.velocity, self._patch = shift / elapsed, patch
+
+    def _cut(self, image: np.ndarray) -> np.ndarray:
+        warp = np.column_stack([np.eye(2) * self._scale, self._origin])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.cvtColor(
+            cv2.warpAffine(image, warp, (_SIZE,) * 2, flags=flags), cv2.COLOR_BGR2GRAY
+        )

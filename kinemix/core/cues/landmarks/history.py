@@ -1,0 +1,62 @@
+"""Landmarks at any moment, from those that were measured."""
+
+import numpy as np
+from numba import njit
+
+from kinemix.core.camera import Camera
+from kinemix.core.descriptors import landmarks
+
+MAX_GAP = 0.55  # seconds; landmarks further apart say nothing about the time between
+
+
+def describe_at(
+    times: np.ndarray, points: np.ndarray, wanted: np.ndarray, camera: Camera
+) -> tuple[np.ndarray, np.ndarray]:
+    """Descriptors [N, D] and windows [N, 3] in pixels at the times `wanted` [N].
+
+    `points` [K, 33, 3] are the landmarks measured at the increasing `times` [K].
+    """
+    moments = (wanted[:, None] + landmarks.MOMENTS).ravel()
+    sampled = interpolate(times, np.ascontiguousarray(points[:, landmarks.USED]), moments)
+    sampled[..., :2] = camera.normalise(sampled[..., :2])
+    descriptors, window = landmarks.describe(sampled.reshape(len(wanted), -1, *sampled.shape[1:]))
+    return descriptors, window * camera.focal + [*camera.centre, 0]
+
+
+@njit(cache=True, nogil=True)
+def interpolate(times: np.ndarray, points: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Points [K, L, 3] at the times `wanted`: a cubic through x and y, a line through visibility.
+
+    Outside the measured times, and in gaps, the visibility is 0.
+    """
+    out = np.zeros((len(wanted), points.shape[1], 3), np.float32)
+    last = len(times) - 1
+    for n, time in enumerate(wanted):
+        a, high = -1, last + 1
+        while high - a > 1:
+            middle = (a + high) // 2
+            a, high = (middle, high) if times[middle] <= time + 1e-9 else (a, middle)
+        b = a if a < 0 or time - times[a] < 1e-9 else a + 1
+        if a < 0 or b > last or times[b] - times[a] > MAX_GAP:
+            continue
+        span = times[b] - times[a] + 1e-12
+        before = a - 1 if a > 0 and times[a] - times[a - 1] <= MAX_GAP else a
+        after = b + 1 if b < last and times[b + 1] - times[b] <= MAX_GAP else b
+        left, right = times[a] - times[before], times[after] - times[b]
+        u = 0.0 if a == b else (time - times[a]) / span
+        for j in range(points.shape[1]):
+            out[n, j, 2] = (1 - u) * points[a, j, 2] + u * points[b, j, 2]
+            for k in range(2):
+                step = points[b, j, k] - points[a, j, k]
+                # How each end's tangent departs from the chord, by the parabola through three
+                # points. A very close neighbour would only amplify noise.
+                start = end = 0.0
+                if before < a:
+                    slope = (points[a, j, k] - points[before, j, k]) * span / left
+                    start = (slope - step) * min(span, 2 * left) / (left + span)
+                if after > b:
+                    slope = (points[after, j, k] - points[b, j, k]) * span / right
+                    end = (slope - step) * min(span, 2 * right) / (right + span)
+                bow = u * (1 - u) * ((1 - u) * start - u * end)
+                out[n, j, k] = points[a, j, k] + u * step + bow
+    return out

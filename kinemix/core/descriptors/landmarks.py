@@ -1,0 +1,96 @@
+"""The descriptor of 2D landmarks: where they are now, and where they were and will be."""
+
+import numpy as np
+from numba import njit
+
+from kinemix.core.camera import ray_frame
+
+# The landmarks that are described, in the network's numbering. Each left precedes its right.
+NOSE, EYES, EARS = [0], [2, 5], [7, 8]
+SHOULDERS, ELBOWS, WRISTS = [11, 12], [13, 14], [15, 16]
+LITTLE_FINGERS, INDEX_FINGERS = [17, 18], [19, 20]
+HIPS, KNEES, ANKLES, HEELS, TOES = [23, 24], [25, 26], [27, 28], [29, 30], [31, 32]
+LIMBS = NOSE + SHOULDERS + ELBOWS + WRISTS + HIPS + KNEES + ANKLES
+DETAILS = EYES + EARS + LITTLE_FINGERS + INDEX_FINGERS + HEELS + TOES
+USED = np.array(LIMBS + DETAILS)
+# Each point is also given relative to a neighbour, since small parts show the way they face.
+_NEIGHBOURS = [7, 12, 23, *SHOULDERS, *ELBOWS, 24, 12, *HIPS, *KNEES]
+_NEIGHBOURS += NOSE * 4 + WRISTS * 2 + ANKLES * 2
+_NEIGHBOUR = np.array([list(USED).index(point) for point in _NEIGHBOURS])
+
+# Seconds from the described frame. Live, the future is left blank.
+MOMENTS = np.array([0, -0.07, -0.17, -0.33, -0.6, -1.2, 0.07, 0.17, 0.33, 0.6, 1.2])
+_LIMB_COUNT = len(LIMBS)
+SIZE = 6 * len(USED) + (len(MOMENTS) - 1) * (2 * _LIMB_COUNT + 3) + 3
+
+
+def describe(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Descriptors [N, SIZE] and normalised windows [N, 3].
+
+    `points` [N, MOMENTS, USED, 3] holds normalised x and y, and visibility from 0 to 1.
+    """
+    seen = presence(points[..., 2])
+    window = _windows(points[:, 0, :_LIMB_COUNT, :2], seen[:, 0, :_LIMB_COUNT, None])
+    return _describe(points, seen, window, ray_frame(window[:, :2]), _NEIGHBOUR), window
+
+
+def presence(visibility: np.ndarray) -> np.ndarray:
+    """How much landmarks count: mere guesses fade out, so that none pops in or out."""
+    return np.clip((visibility - 0.15) / 0.15, 0, 1)
+
+
+def _windows(points: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """The centre and four times the spread of points [N, L, 2] with weights [N, L, 1]."""
+    weights = seen + np.float32(1e-6)
+    weights /= weights.sum(1, keepdims=True)
+    centre = (weights * points).sum(1)
+    spread = np.sqrt((weights * (points - centre[:, None]) ** 2).sum((1, 2)))
+    return np.concatenate([centre, 4 * spread[:, None] + np.float32(1e-3)], 1)
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _describe(
+    points: np.ndarray,
+    present: np.ndarray,
+    window: np.ndarray,
+    frames: np.ndarray,
+    neighbour: np.ndarray,
+) -> np.ndarray:
+    count, moments, size = points.shape[:3]
+    out = np.zeros((count, SIZE), np.float32)
+    flat = np.empty((moments, size, 2), np.float32)
+    for n in range(count):
+        # Seen along the window's own ray, a person looks the same anywhere in the picture.
+        turn, seen, row = frames[n], present[n], out[n]
+        for t in range(moments):
+            for j in range(size if t == 0 else _LIMB_COUNT):
+                x, y = points[n, t, j, 0], points[n, t, j, 1]
+                depth = max(turn[0, 2] * x + turn[1, 2] * y + turn[2, 2], 0.1) * window[n, 2]
+                for a in range(2):
+                    flat[t, j, a] = (turn[0, a] * x + turn[1, a] * y + turn[2, a]) / depth
+        for j in range(size):
+            other = neighbour[j]
+            row[6 * j], row[6 * j + 5] = 0.3 * seen[0, j], 0.2 * seen[0, j] * points[n, 0, j, 2]
+            for a in range(2):
+                row[6 * j + 1 + a] = flat[0, j, a] * seen[0, j]
+                bone = (flat[0, j, a] - flat[0, other, a]) * seen[0, j] * seen[0, other]
+                row[6 * j + 3 + a] = bone * (2 if j < _LIMB_COUNT else 4)
+        at = 6 * size
+        for t in range(1, moments):
+            # The whole body's shift goes apart from the limbs', since a moving camera spoils it.
+            total = 1e-6
+            for j in range(_LIMB_COUNT):
+                total += seen[0, j] * seen[t, j]
+            row[at] = 0.3 * min(total, 1.0)
+            for a in range(2):
+                shift = 0.0
+                for j in range(_LIMB_COUNT):
+                    shift += seen[0, j] * seen[t, j] * (flat[t, j, a] - flat[0, j, a]) / total
+                row[at + 1 + a] = shift / (1 + abs(shift))
+                for j in range(_LIMB_COUNT):
+                    # A point that is hidden now is given whole, which carries it through.
+                    change = flat[t, j, a] - shift - seen[0, j] * flat[0, j, a]
+                    row[at + 3 + 2 * j + a] = 2 * seen[t, j] * change / (1 + abs(change))
+            at += 3 + 2 * _LIMB_COUNT
+        row[at], row[at + 1], row[at + 2] = window[n, 0], window[n, 1], 0.5 * np.log(window[n, 2])
+    return out

@@ -1,0 +1,191 @@
+"""Scoring motion against reference joints. docs/benchmarks.md defines the measures."""
+
+import zipfile
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kinemix.core.body.resample import native_rate
+from kinemix.core.body.skeleton import HIPS, INDEX
+from kinemix.core.errors import KinemixError
+from kinemix.core.tracking.poses import Poses
+from kinemix.core.tracking.track import Track
+
+_OURS = {"Hip": "UpLeg", "Knee": "Leg", "Ankle": "Foot"}
+_OURS |= {"Shoulder": "Arm", "Elbow": "ForeArm", "Wrist": "Hand"}
+LIMB_NAMES = [side + name for name in _OURS for side in ("Left", "Right")]
+LIMBS = np.array([INDEX[side + name] for name in _OURS.values() for side in ("Left", "Right")])
+_HIPS, _ANKLES, _ENDS = [0, 1], [4, 5], [4, 5, 10, 11]
+_RATE = 30.0  # at which speeds and accelerations are taken
+
+
+@dataclass(frozen=True)
+class Reference:
+    """True joints [N, 12, 3] in the order of LIMB_NAMES: metres, Y up, one row per frame."""
+
+    joints: np.ndarray
+    valid: np.ndarray  # [N]
+    fps: float
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Reference":
+        try:
+            with np.load(path, allow_pickle=False) as file:
+                order = [list(file["names"]).index(name) for name in LIMB_NAMES]
+                joints = file["joints"][:, order].astype(float).reshape(-1, 12, 3)
+                reference = cls(joints, file["valid"].astype(bool), float(file["fps"]))
+        except OSError as error:
+            raise KinemixError(f"Cannot read {path}: {error.strerror}.") from error
+        except (KeyError, ValueError, TypeError, IndexError, EOFError, zipfile.BadZipFile) as error:
+            message = f"{path} is not a reference: it needs names, joints, valid and fps."
+            raise KinemixError(message) from error
+        if reference.valid.shape != joints.shape[:1] or not reference.fps > 0:
+            raise KinemixError(f"{path} needs one valid flag per frame, and a positive fps.")
+        return reference
+
+
+@dataclass(frozen=True)
+class Scores:
+    pose: float  # mm
+    clip: float  # mm
+    path: float  # mm
+    tilt: float  # degrees
+    jitter: float  # m/s^2
+    slide: float  # cm/s
+    agility: float
+    lag: float  # ms
+    coverage: float  # %; NaN without hypotheses
+    tracked: float  # % of the reference's valid frames
+
+    @classmethod
+    def mean(cls, scores: "list[Scores]") -> "Scores":
+        """The mean over clips of each measure that they have."""
+        table = np.ma.masked_invalid([astuple(one) for one in scores])
+        return cls(*table.mean(0).filled(np.nan).tolist())
+
+
+def evaluate(motion: Track | str | Path, reference: Reference | str | Path) -> Scores:
+    """Score a track, a track file or a BVH file in metres."""
+    reference = reference if isinstance(reference, Reference) else Reference.load(reference)
+    if isinstance(motion, Track):
+        return score(motion.time, motion.joints[:, LIMBS], reference, motion)
+    if Path(motion).suffix.lower() != ".bvh":
+        from kinemix.core.formats.track_file import load_track
+
+        return evaluate(load_track(motion), reference)
+    from kinemix.core.formats.bvh_reader import read_bvh
+
+    rig = read_bvh(Path(motion))
+    names = [name for name, index in INDEX.items() if index in LIMBS and name not in rig.names]
+    if names:
+        raise KinemixError(f"{motion} has no joint named {', '.join(names)}.")
+    order = [rig.names.index(list(INDEX)[index]) for index in LIMBS]
+    return score(np.arange(len(rig.positions)) * rig.frame_time, rig.positions[:, order], reference)
+
+
+def score(
+    time: np.ndarray, joints: np.ndarray, reference: Reference, track: Track | None = None
+) -> Scores:
+    """Score `joints` [N, 12, 3], or [N, J, 3] of the whole skeleton, at `time` [N]."""
+    joints = joints if joints.shape[1] == len(LIMBS) else joints[:, LIMBS]
+    clock = np.arange(len(reference.joints)) / reference.fps
+    if len(time) == len(clock):  # the same frames, whatever rate the video's header claims
+        clock = time
+    elif abs(time[-1] - clock[-1]) > 0.1 * clock[-1] + 2 / native_rate(time):
+        raise KinemixError(
+            f"The motion lasts {time[-1]:.1f} s and the reference {clock[-1]:.1f} s."
+        )
+    valid = reference.valid & (clock <= time[-1] + 1e-6)
+    if valid.sum() < 3:
+        raise KinemixError("The reference has too few valid frames.")
+    ours, theirs = _sample(time, joints, clock), reference.joints
+    scale, turn = similarity(
+        _centred(ours[valid]).reshape(-1, 3), _centred(theirs[valid]).reshape(-1, 3)
+    )
+
+    def clip_error(joints: np.ndarray) -> float:
+        return _distance(scale * _centred(joints[valid]) @ turn, _centred(theirs[valid]))
+
+    shifts = np.arange(-100, 305, 5)
+    lag = shifts[np.argmin([clip_error(_sample(time, joints, clock + ms / 1000)) for ms in shifts])]
+    aligned = scale * ours @ turn
+    paths = [j[valid][:, _HIPS].mean(1) for j in (aligned, theirs)]
+    rows = np.searchsorted(time, clock[valid] - 1e-6)
+    coverage = np.nan
+    if track:
+        truth = _centred(theirs[valid]) @ turn.T / scale
+        coverage = 100 * _covered(track.poses[rows], truth).mean()
+    return Scores(
+        1000 * pose_error(ours[valid], theirs[valid]),
+        1000 * clip_error(ours),
+        1000 * _distance(*(path - path.mean(0) for path in paths)),
+        float(np.degrees(np.arccos(np.clip(turn[1, 1], -1, 1)))),
+        *_motion_scores(aligned, reference, valid),
+        float(lag),
+        float(coverage),
+        100 * float(track.tracked[rows].mean()) if track else np.nan,
+    )
+
+
+def similarity(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The scale [...] and rotation [..., 3, 3] that fit `scale * source @ rotation` to `target`."""
+    left, values, right = np.linalg.svd(source.swapaxes(-1, -2) @ target)
+    sign = np.sign(np.linalg.det(left @ right))
+    left[..., 2] *= sign[..., None]
+    values[..., 2] *= sign
+    return values.sum(-1) / (source**2).sum((-1, -2)), left @ right
+
+
+def pose_error(joints: np.ndarray, truth: np.ndarray) -> float:
+    """The mean distance of joints [N, L, 3] after a similarity fit per frame."""
+    joints, truth = (points - points.mean(1, keepdims=True) for points in (joints, truth))
+    scale, turn = similarity(joints, truth)
+    return _distance(scale[:, None, None] * joints @ turn, truth)
+
+
+def _motion_scores(
+    aligned: np.ndarray, reference: Reference, valid: np.ndarray
+) -> tuple[float, float, float]:
+    """Jitter, slide and agility."""
+    step = max(round(reference.fps / _RATE), 1)
+    rate, both = reference.fps / step, np.array([aligned, reference.joints])[:, valid][:, ::step]
+    speeds = np.diff(_centred(both), axis=1) * rate
+    jitter = _distance(*np.diff(speeds, axis=1) * rate)
+    ours, theirs = np.sqrt((speeds[:, :, _ENDS] ** 2).sum(-1).mean((1, 2)))
+    feet = np.linalg.norm(np.diff(both[:, :, _ANKLES, ::2], axis=1), axis=-1) * rate
+    planted = feet[1] < 0.1
+    slide = 100 * feet[0][planted].mean() if planted.any() else np.nan
+    return jitter, float(slide), float(ours / theirs)
+
+
+def _covered(poses: Poses, truth: np.ndarray) -> np.ndarray:
+    """Whether [N, 12] the hip-centred `truth` is where the mixture's density is in its top 90%."""
+    noise = np.random.default_rng(0).standard_normal((1, 40, 1, 3))
+    inside = []
+    for start in range(0, len(truth), 100):
+        part, rows = poses[start : start + 100], slice(start, start + 100)
+        centres = part.hypotheses[:, :, LIMBS] - part.hypotheses[:, :, HIPS].mean(2, keepdims=True)
+        means, spread = centres @ part.view[:, None], part.spread[:, :, LIMBS].astype(float)
+        samples = (means[:, :, None] + spread[:, :, None] * noise).reshape(len(means), -1, 12, 3)
+        points = np.concatenate([(truth[rows] @ part.view)[:, None], samples], 1)
+        squares = (((points[:, :, None] - means[:, None]) / spread[:, None]) ** 2).sum(-1)
+        density = (np.exp(-squares / 2) * (part.weights[..., None] / spread.prod(-1))[:, None]).sum(
+            2
+        )
+        mass = part.weights.repeat(noise.shape[1], 1)[..., None] / noise.shape[1]
+        inside.append((mass * (density[:, 1:] > density[:, :1])).sum(1) < 0.9)
+    return np.concatenate(inside)
+
+
+def _sample(time: np.ndarray, joints: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    columns = [np.interp(wanted, time, column) for column in joints.reshape(len(time), -1).T]
+    return np.transpose(columns).reshape(len(wanted), -1, 3)
+
+
+def _centred(joints: np.ndarray) -> np.ndarray:
+    return joints - joints[..., _HIPS, :].mean(-2, keepdims=True)
+
+
+def _distance(a: np.ndarray, b: np.ndarray) -> float:
+    return float(np.linalg.norm(a - b, axis=-1).mean())

@@ -1,0 +1,96 @@
+"""Variational mixture smoothing: one smooth sequence of states from a take's mixtures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinemix.core.body import state
+from kinemix.core.camera import Camera
+from kinemix.core.tracking.evidence import Sightings
+from kinemix.models.mixture import MODES, consensus
+from kinemix.models.smoother import choose_modes, smooth
+
+LONGEST_BRIDGE = 0.6  # seconds; across a longer gap the pose holds still
+REACH = 3.0  # see `consensus`
+_NOISE = 0.03  # seconds for which an expert's error lasts
+_CALM, _AGILITY, _LIVELY = 0.01, 8.0, 2.0  # see `Dynamics`; the first pass knows no speeds
+_CHUNK, _OVERLAP = 2000, 200  # rows
+
+
+@dataclass(frozen=True)
+class Smoothed:
+    """The M rows of a take that are tracked or bridged."""
+
+    rows: np.ndarray  # [M]
+    time: np.ndarray  # [M]
+    states: np.ndarray  # [M, SIZE] placed
+    deviations: np.ndarray  # [M, SIZE] float16, of the modes that were followed
+    modes: np.ndarray  # [M, 5] the modes of each row's sighting, the followed one first
+    weights: np.ndarray  # [M, 5] their probabilities
+
+    @property
+    def joined(self) -> np.ndarray:
+        """[M - 1] whether each row runs on into the next."""
+        return np.diff(self.time) <= LONGEST_BRIDGE
+
+
+def smooth_take(sightings: Sightings, camera: Camera, pins: Sequence[tuple[int, int]]) -> Smoothed:
+    seen = np.flatnonzero(sightings.tracked)
+    runs = np.split(seen, np.flatnonzero(np.diff(sightings.time[seen]) > LONGEST_BRIDGE) + 1)
+    rows = np.concatenate([np.arange(run[0], run[-1] + 1) for run in runs])
+    count = len(rows)
+    result = Smoothed(
+        rows,
+        sightings.time[rows],
+        np.empty((count, state.SIZE), np.float32),
+        np.empty((count, state.SIZE), np.float16),
+        np.empty((count, MODES), np.int8),
+        np.empty((count, MODES), np.float32),
+    )
+    for run in runs:
+        for start in range(run[0], run[-1] + 1, _CHUNK):
+            stop = min(start + _CHUNK, run[-1] + 1)
+            first, last = max(start - _OVERLAP, run[0]), min(stop + _OVERLAP, run[-1] + 1)
+            near = [(row - first, mode) for row, mode in pins if first <= row < last]
+            parts = _smooth_run(sightings[first:last], camera, near)
+            at = np.searchsorted(rows, start)
+            targets = result.states, result.deviations, result.modes, result.weights
+            for target, values in zip(targets, parts, strict=True):
+                target[at : at + stop - start] = values[start - first : stop - first]
+    return result
+
+
+def _smooth_run(
+    sightings: Sightings, camera: Camera, pins: list[tuple[int, int]]
+) -> tuple[np.ndarray, ...]:
+    time, tracked, scales = sightings.time, sightings.tracked, state.scales()
+    # A bridged row stands in for the sighting before it, with no weight.
+    source = np.maximum(np.cumsum(tracked) - 1, 0)
+    mixtures = sightings[tracked].mixtures(camera)
+    pins = [(int(source[row]), mode) for row, mode in pins]
+    path, weights = choose_modes(time[tracked], mixtures, scales, state.TEMPERATURE, pins)
+    mixtures, path, weights = mixtures[source], path[source], weights[source]
+    states = mixtures.means[np.arange(len(time)), path]
+    spans = np.minimum(np.gradient(time), 0.1) if len(time) > 1 else np.full(1, 0.1)
+    density = np.tile(_LIVELY * scales.astype(float) ** 2, (len(time), 1))
+    # Alternate between the modes' responsibilities and the curve through them.
+    for _ in range(2):
+        shares = consensus(mixtures, states, REACH).astype(np.float32)[:, None]
+        means, variances = (shares @ mixtures.means)[:, 0], (shares @ mixtures.variances)[:, 0]
+        precisions = (tracked * spans / _NOISE)[:, None] / variances
+        states, speeds = smooth(time, means, precisions, density)
+        states = states.astype(np.float32)
+        density = _CALM * scales**2 + _AGILITY * _activity(time, speeds)
+    order = np.argsort(np.arange(MODES) != path[:, None], axis=1, kind="stable")
+    return states, np.sqrt(variances), order, np.take_along_axis(weights, order, 1)
+
+
+def _activity(time: np.ndarray, speeds: np.ndarray) -> np.ndarray:
+    """Mean squared speeds [N, SIZE] over 0.3 s, shared by the three entries of each vector."""
+    first, stop = np.searchsorted(time, time - 0.15), np.searchsorted(time, time + 0.15, "right")
+    total = np.cumsum(np.concatenate([speeds[:1] * 0, speeds**2]), 0)
+    squares = (total[stop] - total[first]) / (stop - first)[:, None]
+    grouped = state.vectors(squares, slice(0, state.UP.stop))
+    squares[:, : state.UP.stop] = grouped.mean(-1).repeat(3, 1)
+    return np.maximum(squares, 0)

@@ -1,0 +1,88 @@
+"""How the camera turns, from the flow of the background."""
+
+import cv2
+import numpy as np
+
+from kinemix.core.body.rotations import unit
+from kinemix.core.camera import Camera
+from kinemix.core.cues.people import shrink
+from kinemix.core.video.frame import Frame
+
+_SIZE = 320  # pixels along the longer side
+_STILL = 0.35  # pixels of that picture; a smaller shift is noise
+_FEW = 8  # corners; with fewer, the camera is taken to stay as it was
+
+
+class CameraMotion:
+    """Measures against a reference frame and renews it seldom, so a still camera never drifts.
+
+    A camera that travels is taken to turn; planted feet correct what that gets wrong.
+    """
+
+    def __init__(self, camera: Camera) -> None:
+        self._camera, self._scale = camera, _SIZE / max(camera.width, camera.height)
+        self.turn = np.zeros(3)  # rotation vector from the present camera to the first
+        self._base = np.eye(3)  # the same for the reference frame
+        self._reference = np.zeros((0, 0), np.uint8)
+        self._corners = self._moved = np.zeros((0, 2), np.float32)
+        self._due = -np.inf
+
+    def step(self, frame: Frame, person: np.ndarray | None) -> np.ndarray:
+        """The camera's `turn` at `frame`, ignoring what lies around the `person`'s pixels [P, 2]."""
+        if frame.time < self._due:
+            return self.turn
+        grey = cv2.cvtColor(shrink(frame.image, self._scale), cv2.COLOR_BGR2GRAY)
+        box = np.zeros((2, 2))
+        if person is not None:
+            low, high = person.min(0) * self._scale, person.max(0) * self._scale
+            box = np.array([low, high]) + 0.2 * (high - low).max() * np.array([[-1], [1]])
+        before = self.turn
+        if len(self._corners) < _FEW or not self._measure(grey, box):
+            self._renew(grey, box)
+        # A camera that holds still is checked only now and then.
+        self._due = frame.time + (0.15 if np.array_equal(before, self.turn) else 0.025)
+        return self.turn
+
+    def _measure(self, grey: np.ndarray, box: np.ndarray) -> bool:
+        """Update `turn`, and say whether the reference frame is still good."""
+        moved, found, error = cv2.calcOpticalFlowPyrLK(
+            self._reference,
+            grey,
+            self._corners,
+            self._moved.copy(),
+            winSize=(11, 11),
+            maxLevel=3,
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+        )
+        covered = ((box[0] < moved) & (moved < box[1])).all(1)
+        good = (found[:, 0] > 0) & (error[:, 0] < 20) & ~covered
+        if good.sum() < _FEW:
+            return False
+        start, end = self._corners[good], moved[good]
+        # People nearby may hold many of the corners, but a moving camera shifts them all.
+        if np.percentile(np.linalg.norm(end - self._moved[good], axis=1), 35) > _STILL:
+            self.turn = cv2.Rodrigues(self._base @ self._fit(start, end))[0].ravel()
+            self._moved += np.median(end - self._moved[good], 0)
+            self._moved[good] = end
+        return bool(good.mean() > 0.55 and np.abs(np.median(end - start, 0)).max() < 0.06 * _SIZE)
+
+    def _fit(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """The rotation that takes rays through `end` to those through `start`, robustly."""
+        flat = self._camera.normalise(np.array([start, end], float) / self._scale)
+        a, b = unit(np.concatenate([flat, np.ones((2, len(start), 1))], -1))
+        miss = np.linalg.norm(a - b - np.median(a - b, 0), axis=1)
+        for _ in range(3):
+            weights = 1 / (1 + (miss / (np.median(miss) + 1e-4)) ** 2) ** 2
+            left, _, right = np.linalg.svd((a.T * weights) @ b)
+            rotation = (left * [1, 1, np.linalg.det(left @ right)]) @ right
+            miss = np.linalg.norm(a - b @ rotation.T, axis=1)
+        return rotation
+
+    def _renew(self, grey: np.ndarray, box: np.ndarray) -> None:
+        mask = np.full_like(grey, 255)
+        (left, top), (right, bottom) = box.clip(0, _SIZE).astype(int)
+        mask[top:bottom, left:right] = 0
+        corners = cv2.goodFeaturesToTrack(grey, 48, 0.02, 16, mask=mask)
+        self._corners = np.zeros((0, 2), np.float32) if corners is None else corners[:, 0]
+        self._reference, self._moved = grey, self._corners.copy()
+        self._base = cv2.Rodrigues(self.turn)[0]

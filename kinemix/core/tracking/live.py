@@ -1,0 +1,122 @@
+"""Tracking frame by frame, without look-ahead."""
+
+import time
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from kinemix.core.body import skeleton, state
+from kinemix.core.camera import Camera
+from kinemix.core.cues.base import Observation, Status
+from kinemix.core.notices import Notify, silent
+from kinemix.core.tracking.camera_motion import CameraMotion
+from kinemix.core.tracking.choice import Choice, choose_cue
+from kinemix.core.tracking.evidence import POINT_COUNT, Evidence, Sightings
+from kinemix.core.tracking.poses import Poses
+from kinemix.core.tracking.settings import Settings
+from kinemix.core.tracking.stage import Stage
+from kinemix.core.video.frame import Frame
+from kinemix.core.video.recording import Recording
+from kinemix.models.filter import Dynamics, MixtureFilter
+from kinemix.models.mixture import Mixture
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What one frame gave."""
+
+    time: float
+    status: Status
+    poses: Poses | None  # of this frame; None unless it is tracked
+    observation: Observation | None
+    sighting: Sightings  # one row; join these to solve the take as a whole
+    timings: dict[str, float]  # seconds per stage
+
+
+class Tracker:
+    """Takes frames of one size in order. Construction may download and compile."""
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        notify: Notify | None = None,
+        choice: Choice | None = None,
+    ) -> None:
+        self._settings, self._notify = settings or Settings(), notify or silent
+        choice = choice or choose_cue(self._settings, self._notify)
+        self._model, self.cue = choice.model, choice.model.cue
+        self._cue = choice.make_cue(self._settings)
+        self._filter = MixtureFilter(self._model.space.scales, state.TEMPERATURE, Dynamics())
+        self._camera: Camera | None = None
+        self._expected: np.ndarray | None = None
+        self._stage: Stage | None = None
+
+    @property
+    def offsets(self) -> np.ndarray:
+        """[J, 3] the person's bones. They settle in the first seconds."""
+        if self._stage:
+            return self._stage.offsets
+        return skeleton.OFFSETS * self._settings.height / skeleton.HEIGHT
+
+    def preview(self, recording: Recording) -> None:
+        """Let the cue look over a recording before its first frame."""
+        self._cue.preview(recording)
+
+    def follow(self, pixel: tuple[float, float]) -> None:
+        """From the next frame on, follow whoever is at `pixel`."""
+        self._cue.follow(pixel)
+
+    def close(self) -> None:
+        self._cue.close()
+
+    def evidence(self, sightings: Sightings, source: str = "") -> Evidence:
+        """Joined sightings of this tracker, ready for `solve`."""
+        assert self._camera, "no frame has been tracked"
+        return Evidence(sightings, self._camera, self.cue, str(self._settings.model), source)
+
+    def step(self, frame: Frame) -> Estimate:
+        if self._camera is None:
+            self._camera = Camera.usual(*frame.image.shape[1::-1], self._settings.focal)
+            self._stage = Stage(self._camera, self._settings.height)
+            # The silhouette cue has no pose to give while the camera moves.
+            self._motion = None if self.cue == "silhouette" else CameraMotion(self._camera)
+        clock = [time.perf_counter()]
+        seen = self._cue.observe(frame, self._expected)
+        sighting = Sightings.blank(np.array([frame.time]))
+        turn = self._motion.step(frame, self._expected) if self._motion else np.zeros(3)
+        sighting.turn[0] = turn
+        clock.append(time.perf_counter())
+        if isinstance(seen, Status):
+            self._expected, sighting.status[0] = None, seen
+            return Estimate(frame.time, seen, None, None, sighting, {"cue": clock[1] - clock[0]})
+
+        experts, space = self._model.predict(seen.descriptor), self._model.space
+        sighting.fill(0, seen.window, space.decode(experts))
+        sighting.points[0] = _points(seen, self._camera)
+        clock.append(time.perf_counter())
+        placed = state.place(experts.means, experts.variances, self._camera.normalise(seen.window))
+        posterior = self._filter.step(frame.time, Mixture(experts.weights, *placed))
+        clock.append(time.perf_counter())
+        assert self._stage
+        poses = self._stage.step(frame.time, space.decode(posterior), turn)
+        self._expected = poses.pixels
+        clock.append(time.perf_counter())
+        timings = dict(
+            zip(("cue", "model", "filter", "world"), np.diff(clock).tolist(), strict=True)
+        )
+        return Estimate(frame.time, Status.TRACKED, poses, seen, sighting, timings)
+
+
+def _points(seen: Observation, camera: Camera) -> np.ndarray:
+    """The 2D evidence [33, 3] to keep: landmarks, or points spread along the outline."""
+    if seen.landmarks is not None:
+        return seen.landmarks
+    points = np.zeros((POINT_COUNT, 3))
+    if seen.mask is not None:
+        outlines = cv2.findContours(seen.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+        if outlines:
+            outline = max(outlines, key=len)[:, 0]
+            picked = outline[np.arange(POINT_COUNT) * len(outline) // POINT_COUNT] + 0.5
+            points[:, :2], points[:, 2] = picked * camera.width / seen.mask.shape[1], 1
+    return points

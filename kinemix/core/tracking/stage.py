@@ -1,0 +1,121 @@
+"""Standing each live pose on the floor, from the past alone."""
+
+import numpy as np
+
+from kinemix.core.body import legs, skeleton, state
+from kinemix.core.body.inverse import pose_rotations
+from kinemix.core.body.rotations import from_vector, unit
+from kinemix.core.body.skeleton import ANKLES, SHOULDERS, forward_kinematics
+from kinemix.core.camera import Camera
+from kinemix.core.finishing.ground import firmness
+from kinemix.core.finishing.smoothing import LONGEST_BRIDGE, REACH
+from kinemix.core.finishing.world import level
+from kinemix.core.tracking.poses import Poses, alternatives
+from kinemix.models.mixture import Mixture, consensus
+
+# Seconds over which each estimate follows the evidence.
+_VERTICAL, _FLOOR, _ACROSS, _ALONG, _RELEASE = 5.0, 0.25, 0.5, 1.5, 0.15
+_SLIP = 0.08  # metres that a planted foot may be held from where it is seen
+_FITTING = 3.0  # seconds at the start, in which the bones are measured
+
+
+class Stage:
+    def __init__(self, camera: Camera, height: float) -> None:
+        self._camera, self._scale = camera, height / skeleton.HEIGHT
+        self.offsets = skeleton.OFFSETS * self._scale
+        self._bones = self.offsets  # where `offsets` is heading
+        self._samples: list[np.ndarray] = []
+        self._time, self._age = -np.inf, 0.0
+        self._up = np.zeros(3)
+        self._eye: np.ndarray | None = None  # in the world
+        self._root, self._ankles, self._hold = np.zeros(3), np.zeros((2, 3)), np.zeros((2, 3))
+        self._held, self._turn = np.zeros((2, 3)), np.zeros(3)
+
+    def step(self, time: float, posterior: Mixture, turn: np.ndarray) -> Poses:
+        """The poses for the filter's `posterior` over placed states, under the camera's `turn`."""
+        pose = consensus(posterior, posterior.means[0], REACH) @ posterior.means
+        resumed = time - self._time > LONGEST_BRIDGE
+        elapsed = 0.03 if resumed else time - self._time
+        self._time, self._age = time, self._age + elapsed
+        self._measure(pose, elapsed)
+
+        own, ray = pose_rotations(pose), state.view(pose)
+        body = forward_kinematics(np.zeros(3), own, self.offsets) @ ray.T
+        seen = self._scale * state.anchor_position(pose) - body[SHOULDERS].mean(0)
+        steady = from_vector(turn)
+        up = steady @ ray @ pose[state.UP]
+        self._up += (up - self._up) * elapsed / min(self._age, _VERTICAL)
+        world = level(self._up) @ steady
+        view, joints = world @ ray, body @ world.T
+        rotations = view @ own
+        roving, self._turn = not np.array_equal(turn, self._turn), turn
+        firm = firmness(pose[state.CONTACTS])
+        joints += self._walk(world @ seen, joints, firm, elapsed, resumed, roving)
+        joints = legs.plant(
+            rotations, joints[0], self._pin(joints, firm, elapsed, resumed), self.offsets
+        )
+        hypotheses, spread = alternatives(
+            joints, posterior.means, posterior.variances, view, self._scale
+        )
+        assert self._eye is not None
+        pixels = self._camera.project(body + seen)
+        return Poses(
+            hypotheses, posterior.weights, spread, view, self._eye.copy(), rotations, pixels
+        )
+
+    def _measure(self, pose: np.ndarray, elapsed: float) -> None:
+        """Fit the bones in the first seconds, and ease into them."""
+        if self._age < _FITTING and self._age > 0.1 * len(self._samples):
+            self._samples.append(pose)
+            self._bones = state.bone_offsets(np.array(self._samples)) * self._scale
+        self.offsets = self.offsets + (self._bones - self.offsets) * elapsed / min(self._age, 0.5)
+
+    def _walk(
+        self,
+        seen: np.ndarray,
+        body: np.ndarray,
+        firm: np.ndarray,
+        elapsed: float,
+        resumed: bool,
+        roving: bool,
+    ) -> np.ndarray:
+        """The root, carried by the planted feet of `body` and drawn to where it is `seen`."""
+        lowest = legs.sole_heights(body, self._scale).min()
+        if self._eye is None:
+            self._eye = np.array([0, -lowest, 0]) - seen
+        target, support = self._eye + seen, firm.max()
+        if resumed:
+            self._root = target
+        else:
+            stride = firm @ (self._ankles - body[ANKLES]) / (firm.sum() + 1e-9)
+            self._root = self._root + support * stride
+            miss, ray = target - self._root, unit(seen)
+            along = (miss @ ray) * ray
+            loose = 1 - support
+            pull = (miss - along) * (elapsed / _ACROSS + loose) + along * (
+                elapsed / _ALONG + loose / 2
+            )
+            if roving:  # what the feet do not account for is the camera's own travel
+                self._eye -= support * miss
+                pull *= loose
+            self._root = self._root + pull / (1 + elapsed / _ACROSS)
+        sink = (self._root[1] + lowest) * support * min(elapsed / _FLOOR, 1)
+        self._root[1] -= sink
+        self._eye[1] -= sink
+        self._ankles = body[ANKLES]
+        return self._root
+
+    def _pin(
+        self, joints: np.ndarray, firm: np.ndarray, elapsed: float, resumed: bool
+    ) -> np.ndarray:
+        """Where the ankles [2, 3] should be: planted ones where they were, free ones easing back."""
+        ankles = joints[ANKLES]
+        if resumed:
+            self._held = ankles
+        offset = firm[:, None] * (self._held - ankles) + (1 - firm[:, None]) * self._hold
+        offset *= np.exp(-elapsed / _RELEASE * (1.02 - firm[:, None])) * [1, 0, 1]
+        self._hold = offset * np.minimum(
+            _SLIP / (np.linalg.norm(offset, axis=1)[:, None] + 1e-9), 1
+        )
+        self._held = ankles + self._hold
+        return self._held

@@ -1,0 +1,163 @@
+"""The discriminative filter: five Gaussian modes, carried through p(x_t | x_t-1, r_t).
+
+That conditional is a mixture of experts which are linear in the previous state: each is an expert
+of p(x_t | r_t) times the motion model, with a gate that also falls as the two disagree. So it
+takes any time step, and cannot learn to copy the previous pose and drift.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from kinemix.models.mixture import Mixture
+
+# A mode's rows: the mean and covariance of position and speed, and the experts' own variance.
+_X, _V, _XX, _XV, _VV, _ERROR = range(6)
+_LONGEST_STEP = 0.5  # seconds; after a longer loss the filter starts afresh
+_MEMORY = 0.1  # seconds; frames closer than this repeat each other's evidence
+
+
+@dataclass(frozen=True)
+class Dynamics:
+    """Each entry moves under white acceleration, in units of its scale."""
+
+    calm: float = 0.05  # the acceleration's density at rest, per s^3
+    agility: float = 4.0  # what the squared speed adds to that, per s
+    damping: float = 2.0  # of the speed, per s
+    noise: float = 0.03  # seconds for which an expert's error lasts
+    renewal: float = 0.3  # the share of weight that starts afresh from p(x|r), per s
+
+
+class MixtureFilter:
+    """Filters mixtures of K modes over entries whose units are `scales` [D].
+
+    `temperature` entries count as one piece of evidence when modes are compared.
+    """
+
+    def __init__(self, scales: np.ndarray, temperature: float, dynamics: Dynamics) -> None:
+        self._scales, self._temperature, self._dynamics = (
+            scales.astype(float),
+            temperature,
+            dynamics,
+        )
+        self._time = -np.inf
+        self._weights, self._modes = np.zeros(0), np.zeros((0, 6, len(scales)))
+
+    def step(self, time: float, experts: Mixture) -> Mixture:
+        """Take p(x|r) at `time`, and return the posterior with its heaviest mode first.
+
+        Its variances are the experts': their errors last, so filtering hardly reduces them.
+        """
+        elapsed, dynamics = time - self._time, self._dynamics
+        if elapsed > _LONGEST_STEP:
+            elapsed, self._weights, self._modes = _MEMORY, self._weights[:0], self._modes[:0]
+        self._time = time
+        means, variances = experts.means.astype(float), experts.variances.astype(float)
+        gates = np.log(experts.weights.astype(float) + 1e-30)
+        _predict(
+            self._modes, elapsed, self._scales, dynamics.calm, dynamics.agility, dynamics.damping
+        )
+        noise = dynamics.noise / elapsed
+        misfits, candidates = _update(self._modes, means, variances, noise, self._scales)
+        news = min(elapsed / _MEMORY, 1)
+        carried = (
+            np.log(self._weights + 1e-300)[:, None] + news * gates - misfits / self._temperature
+        )
+        fresh = gates + np.log(dynamics.renewal * elapsed + 1e-300)
+        logits = np.concatenate([carried.ravel(), fresh])
+        self._weights, self._modes = _reduce(logits, candidates, len(means))
+        return Mixture(self._weights, self._modes[:, _X].copy(), self._modes[:, _ERROR].copy())
+
+    @property
+    def covariances(self) -> np.ndarray:
+        """[K, D, 2, 2] of each entry's position and speed."""
+        return self._modes[:, [[_XX, _XV], [_XV, _VV]]].transpose(0, 3, 1, 2)
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _predict(
+    modes: np.ndarray, dt: float, scales: np.ndarray, calm: float, agility: float, damping: float
+) -> None:
+    keep = np.exp(-damping * dt)
+    for i in range(len(modes)):
+        m = modes[i]
+        for d in range(len(scales)):
+            q = calm * scales[d] ** 2 + agility * m[_V, d] ** 2
+            m[_X, d] += dt * m[_V, d]
+            m[_V, d] *= keep
+            m[_XX, d] += dt * (2 * m[_XV, d] + dt * m[_VV, d]) + q * dt**3 / 3
+            m[_XV, d] = keep * (m[_XV, d] + dt * m[_VV, d]) + q * dt**2 / 2
+            m[_VV, d] = keep**2 * m[_VV, d] + q * dt
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _update(
+    modes: np.ndarray, means: np.ndarray, variances: np.ndarray, noise: float, scales: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Misfits [I, K], and candidates [I * K + K]: each mode with each expert, then each alone."""
+    count, size = means.shape
+    misfits = np.zeros((len(modes), count))
+    out = np.zeros(((len(modes) + 1) * count, 6, size))
+    for k in range(count):
+        alone = out[len(modes) * count + k]
+        for d in range(size):
+            alone[_X, d], alone[_XX, d] = means[k, d], noise * variances[k, d]
+            alone[_VV, d], alone[_ERROR, d] = 0.25 * scales[d] ** 2, variances[k, d]
+        for i in range(len(modes)):
+            m, new, misfit = modes[i], out[i * count + k], 0.0
+            for d in range(size):
+                surprise = means[k, d] - m[_X, d]
+                precision = 1 / (m[_XX, d] + noise * variances[k, d])
+                gain, push = m[_XX, d] * precision, m[_XV, d] * precision
+                new[_X, d], new[_V, d] = m[_X, d] + gain * surprise, m[_V, d] + push * surprise
+                new[_XX, d], new[_XV, d] = (1 - gain) * m[_XX, d], (1 - gain) * m[_XV, d]
+                new[_VV, d], new[_ERROR, d] = m[_VV, d] - push * m[_XV, d], variances[k, d]
+                misfit += surprise**2 / (m[_XX, d] + m[_ERROR, d] + variances[k, d])
+            misfits[i, k] = misfit / 2
+    return misfits, out
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _reduce(
+    logits: np.ndarray, candidates: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Merge candidates into `count` modes with the same moments, the heaviest first.
+
+    Seeds are picked by weight times distance from the seeds before, which keeps distinct modes
+    alive where picking by weight alone would give five copies of the best.
+    """
+    total, size = len(logits), candidates.shape[2]
+    weights = np.exp(logits - logits.max()) + 1e-100
+    nearest, owner = np.full(total, 1e9), np.zeros(total, np.int64)
+    for group in range(count):
+        seed = np.argmax(weights * nearest)
+        for c in range(total):
+            distance = 1e-30
+            for d in range(size):
+                apart = candidates[c, _X, d] - candidates[seed, _X, d]
+                distance += apart**2 / candidates[seed, _ERROR, d]
+            if c == seed or distance < nearest[c]:
+                nearest[c], owner[c] = 0.0 if c == seed else distance, group
+    mass = np.zeros(count)
+    for c in range(total):
+        mass[owner[c]] += weights[c]
+    rank, ranked = np.zeros(count, np.int64), np.zeros(count)
+    for a in range(count):
+        for b in range(count):
+            rank[a] += mass[b] > mass[a] or (mass[b] == mass[a] and b < a)
+        ranked[rank[a]] = mass[a] / mass.sum()
+    modes = np.zeros((count, 6, size))
+    for c in range(total):
+        m, share = modes[rank[owner[c]]], weights[c] / mass[owner[c]]
+        for row in range(6):
+            for d in range(size):
+                m[row, d] += share * candidates[c, row, d]
+    for c in range(total):
+        m, share = modes[rank[owner[c]]], weights[c] / mass[owner[c]]
+        for d in range(size):
+            dx, dv = candidates[c, _X, d] - m[_X, d], candidates[c, _V, d] - m[_V, d]
+            m[_XX, d] += share * dx * dx
+            m[_XV, d] += share * dx * dv
+            m[_VV, d] += share * dv * dv
+    return ranked, modes

@@ -1,0 +1,38 @@
+"""Basis functions learned by gradient descent: a residual network."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+
+def forward(weights: Mapping[str, Any], inputs: Any) -> Any:
+    """Features [N, F] of inputs [N, D]. Only operators are used, so JAX arrays work too."""
+    hidden = inputs @ weights["in"] + weights["in_bias"]
+    for block in range(sum(name.startswith("down") for name in weights)):
+        normal = hidden * ((hidden * hidden).mean(-1, keepdims=True) + 1e-4) ** -0.5
+        inner = normal @ weights[f"up{block}"] + weights[f"bias{block}"]
+        # A smooth rectifier, so that poses change smoothly with the picture.
+        hidden = hidden + (inner + (inner * inner + 0.25) ** 0.5 - 0.5) @ weights[f"down{block}"]
+    return hidden @ weights["out"]
+
+
+class LearnedBasis:
+    """Standardises a descriptor and passes it through `forward`."""
+
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.arrays = {name: np.asarray(value, np.float32) for name, value in arrays.items()}
+
+    def fit(self, X: np.ndarray) -> "LearnedBasis":
+        """Do nothing: `kinemix.training.basis` learns the weights."""
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return forward(self.arrays, (X - self.arrays["centre"]) / self.arrays["scale"])
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """Matrices go to half precision, which training has already rounded them to."""
+        return {
+            name: value.astype(np.float16) if value.ndim == 2 else value
+            for name, value in self.arrays.items()
+        }

@@ -1,0 +1,93 @@
+"""From mocap to a model file: learn the basis, then fit the Bayesian experts on it."""
+
+import hashlib
+import tempfile
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from kinemix.core.files import replacing
+from kinemix.core.tracking.model import PoseModel
+from kinemix.models.arrays import nest, part
+from kinemix.training.basis import BasisTrainer
+from kinemix.training.heads import calibrate, fit_head, joint_error
+from kinemix.training.mocap import Bank, Clip, split
+from kinemix.training.recipe import Recipe
+
+Report = Callable[[str], None]
+
+
+def train(
+    recipe: Recipe,
+    clips: list[Clip],
+    output: Path,
+    *,
+    kind: str = "bme",
+    seed: int = 0,
+    checkpoints: Path | None = None,
+    progress: Report = print,
+) -> PoseModel:
+    """Train a model of a `kind` in `heads.KINDS` on all but the held-out subjects, and save it.
+
+    A run finds its own checkpoint in the folder `checkpoints` and goes on from there. So a second
+    kind of model for the same recipe and seed costs only its experts, and shares the basis.
+    """
+    bank, unseen = (Bank.of(group) for group in split(clips))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = checkpoints or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        run = f"{recipe.descriptor} {recipe.schedule} {seed} {[clip.name for clip in clips]}"
+        name = f"{recipe.cue}-{hashlib.sha256(run.encode()).hexdigest()[:8]}.npz"
+        trainer, arrays = _learn_basis(recipe, bank, seed, folder / name, progress)
+
+    progress("Fitting the Bayesian experts")
+    rng = np.random.default_rng([seed, recipe.schedule.rounds + 1])
+    basis = trainer.basis()
+    descriptors, states = recipe.draw(bank, recipe.schedule.examples, rng, arrays)
+    features = np.concatenate([basis.transform(rows) for rows in _chunks(descriptors)])
+    head = fit_head(kind, features, states, trainer.mixture)
+    model = PoseModel(recipe.cue, recipe.descriptor, arrays, basis, *head)
+
+    descriptors, states = recipe.draw(unseen, min(recipe.schedule.examples, 5000), rng, arrays)
+    calibrate(model, descriptors, states)
+    model.save(output)
+    error = joint_error(model.space.decode(model.predict(descriptors)).best(), states)
+    progress(f"Joint error on held-out subjects: {error * 1000:.0f} mm, in single frames")
+    return model
+
+
+def _learn_basis(
+    recipe: Recipe, bank: Bank, seed: int, checkpoint: Path, progress: Report
+) -> tuple[BasisTrainer, dict[str, np.ndarray]]:
+    schedule, rng = recipe.schedule, np.random.default_rng([seed, 0])
+    saved = dict(np.load(checkpoint)) if checkpoint.exists() else {}
+    arrays = part("descriptor", saved) if saved else recipe.prepare(bank, rng)
+    descriptors, states = recipe.draw(bank, min(schedule.examples, 10_000), rng, arrays)
+    trainer = BasisTrainer(schedule, descriptors, states, rng)
+    done = int(saved.get("rounds", 0))
+    if saved:
+        trainer.restore(saved)
+        progress(f"Going on from {checkpoint}, after round {done}")
+    if done == schedule.rounds:
+        return trainer, arrays
+    pool: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=schedule.kept)
+    # Each round has its own seed, so a resumed run redraws its pool and ends up the same.
+    for number in range(max(done - schedule.kept + 1, 0), schedule.rounds):
+        rng = np.random.default_rng([seed, number + 1])
+        descriptors, states = recipe.draw(bank, schedule.examples, rng, arrays)
+        pool.append((np.concatenate([trainer.whiten(c) for c in _chunks(descriptors)]), states))
+        if number < done:
+            continue
+        inputs, states = (np.concatenate(column) for column in zip(*pool, strict=True))
+        error = trainer.run_round(number, inputs, states, rng)
+        saved = trainer.to_arrays() | nest("descriptor", arrays) | {"rounds": np.array(number + 1)}
+        with replacing(checkpoint) as draft:
+            np.savez(draft, allow_pickle=False, **saved)
+        progress(f"Round {number + 1} of {schedule.rounds}: joint error {error * 1000:.1f} mm")
+    return trainer, arrays
+
+
+def _chunks(rows: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(rows, len(rows) // 4000 + 1)
