@@ -1,0 +1,201 @@
+"""The open takes, and the slow things that are done to them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from kinemix.app.studio.doubt import Overview
+from kinemix.app.studio.journal import Journal
+from kinemix.app.studio.preferences import HEIGHTS
+from kinemix.app.studio.take import Click, Masks, Take, Version
+from kinemix.app.studio.tasks import Task, Tasks
+from kinemix.core.body.skeleton import stature
+from kinemix.core.errors import KinemixError
+from kinemix.core.finishing.solve import choose, solve
+from kinemix.core.formats.export import ExportOptions, export
+from kinemix.core.formats.track_file import load_track
+from kinemix.core.tracking import offline
+from kinemix.core.tracking.settings import CUES, Settings
+from kinemix.core.tracking.track import Track
+from kinemix.core.video.recording import Recording
+
+
+class Library:
+    """Each method returns at once. A take that ends up with nothing to show is removed."""
+
+    def __init__(self, tasks: Tasks) -> None:
+        self.takes: list[Take] = []
+        self._tasks = tasks
+
+    def open_file(self, path: Path, settings: Settings, opened: Callable[[str], None]) -> Take:
+        """Track a video, or load a saved track."""
+        take = Take(path.name)
+
+        def work(task: Task) -> Version:
+            if path.suffix.lower() == ".npz":
+                return self._adopt(take, load_track(path))
+            take.video = Recording(path)
+            version = self._track(take, task, settings, ())
+            if task.cancel.is_set() and take in self.takes:
+                self._tasks.tell("Tracking was cancelled. The part before that is kept.")
+            return version
+
+        self.takes.append(take)
+        self._run(take, "Opening", work, cancellable=True, then=lambda _: opened(str(path)))
+        return take
+
+    def finish(
+        self,
+        journal: Journal,
+        ready: Callable[[Take], None],
+        wait: Callable[[], None] = lambda: None,
+    ) -> Take:
+        """Solve a recording, once `wait` has seen its video completed."""
+        header = journal.header
+        take = Take(header.name, journal)
+
+        def work(_: Task) -> Version:
+            wait()
+            evidence = journal.read()
+            if not evidence.sightings.tracked.any():
+                take.mark_saved(None)
+                raise KinemixError(f"Nobody was seen during {take.name}, so it holds no motion.")
+            return self._adopt(take, solve(evidence, height=header.height, focal=header.focal))
+
+        self.takes.append(take)
+        self._run(take, "Finishing the take", work, then=ready)
+        return take
+
+    def change_settings(self, take: Take, settings: Settings) -> None:
+        """Solve again for a new height, or track the video again with a new cue or model."""
+        if not take.ready or (version := take.finished) is None:
+            return
+        if replace(version.settings, height=settings.height) != settings:
+            self._retrack(take, settings, version.clicks)
+            return
+        old = version.track
+
+        def work(_: Task) -> Version:
+            track = solve(old.evidence, height=settings.height, focal=old.focal, pins=old.pins)
+            return replace(version, track=track, overview=Overview.of(track), settings=settings)
+
+        self._run(take, "Solving for the new height", work)
+
+    def follow(self, take: Take, click: Click) -> None:
+        if take.task:
+            self._tasks.tell("To follow someone else, wait for the tracking to end, or cancel it.")
+        elif version := take.finished:
+            earlier = tuple(other for other in version.clicks if other[0] < click[0])
+            self._retrack(take, version.settings, (*earlier, click))
+
+    def choose(self, take: Take, row: int, hypothesis: int) -> None:
+        if not take.ready or (version := take.finished) is None:
+            return
+
+        def work(_: Task) -> Version:
+            track = choose(version.track, row, hypothesis)
+            return replace(version, track=track, overview=Overview.of(track))
+
+        self._run(take, "Solving through your choice", work)
+
+    def export(
+        self, take: Take, path: Path, options: ExportOptions, then: Callable[[], None]
+    ) -> None:
+        version, text = take.finished, f"Writing {path.name}"
+        assert version is not None
+
+        def work(task: Task) -> None:
+            export(version.track, path, options, lambda done, of: task.report(text, done / of))
+
+        def done(_: None) -> None:
+            # An excerpt or a film leaves motion behind that exists nowhere else.
+            if options.span is None and path.suffix.lower() != ".mp4":
+                take.mark_saved(version)
+            then()
+
+        def ended() -> None:
+            take.exports -= 1
+
+        take.exports += 1
+        self._tasks.start(text, work, done, ended, cancellable=True)
+
+    def discard(self, take: Take) -> None:
+        self.takes.remove(take)
+        if take.task:
+            take.task.cancel.set()  # its end disposes of the journal
+        else:
+            take.mark_saved(None)
+
+    def _retrack(self, take: Take, settings: Settings, clicks: tuple[Click, ...]) -> None:
+        def work(task: Task) -> Version:
+            version = self._track(take, task, settings, clicks)
+            task.report("")  # if cancelled, the whole old version beats part of a new one
+            return version
+
+        if take.video:
+            self._run(take, "Tracking", work, cancellable=True)
+
+    def _run(
+        self,
+        take: Take,
+        text: str,
+        work: Callable[[Task], Version],
+        cancellable: bool = False,
+        then: Callable[[Take], None] = lambda _: None,
+    ) -> None:
+        def ended() -> None:
+            take.task = take.preview = None
+            if take not in self.takes:
+                take.mark_saved(None)
+            elif take.finished:
+                then(take)
+            else:
+                self.takes.remove(take)
+                if take.journal:
+                    take.journal.close()
+
+        take.task = self._tasks.start(text, work, take.add, ended, cancellable)
+
+    def _adopt(self, take: Take, track: Track) -> Version:
+        """The first version of a track that was made elsewhere, with its video if there is one."""
+        evidence = track.evidence
+        if evidence.source:
+            try:
+                take.video = Recording(evidence.source)
+            except KinemixError as error:
+                self._tasks.tell(f"The track is shown without its video: {error}")
+        height = float(np.clip(stature(track.offsets).round(2), *HEIGHTS))
+        cue = evidence.cue if evidence.cue in CUES else "auto"
+        model = "kbme" if evidence.model == "kbme" else "bme"
+        settings = Settings(cue, model, causal=track.causal, height=height)
+        return Version(track, Overview.of(track), settings, Masks())
+
+    def _track(
+        self, take: Take, task: Task, settings: Settings, clicks: tuple[Click, ...]
+    ) -> Version:
+        masks, video = Masks(), take.video
+        assert video is not None
+
+        def version(track: Track) -> Version:
+            return Version(track, Overview.of(track), settings, masks, clicks)
+
+        def progress(done: int, total: int | None) -> None:
+            task.text, task.fraction = "Tracking", min(done / total, 1) if total else None
+
+        def partial(track: Track) -> None:
+            take.preview = version(track)
+            self._tasks.wake()
+
+        track = offline.track(
+            video,
+            settings,
+            progress=progress,
+            notify=self._tasks.notifier(task),
+            cancel=task.cancel,
+            partial=partial,
+            watch=masks.keep,
+            follows=clicks,
+        )
+        return version(track)

@@ -1,0 +1,94 @@
+"""The viewpoint of the 3D view."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinemix.core.body.rotations import from_vector
+from kinemix.core.tracking.poses import Poses
+
+NEAR = 0.2
+# Degrees around the figure from its front, and above it.
+VIEWS = {"front": (0.0, 4.0), "side": (90.0, 4.0), "top": (0.0, 89.0)}
+_FOCAL = 1.9  # in heights of the view
+_LEASH = 0.3  # metres that the figure may stray before the view follows
+
+
+@dataclass(frozen=True)
+class Lens:
+    """A pinhole camera in the world."""
+
+    eye: np.ndarray  # [3]
+    axes: np.ndarray  # [3, 3] columns: the view's right, down and away
+    focal: float  # pixels
+    centre: np.ndarray  # [2] pixels
+
+    def project(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The pixels [..., 2] and depths [...] of world `points` [..., 3]."""
+        seen = (points - self.eye) @ self.axes
+        depth = seen[..., 2:]
+        return seen[..., :2] / np.maximum(depth, NEAR) * self.focal + self.centre, depth[..., 0]
+
+
+class Orbit:
+    """Circles a point that follows the figure, or looks from where the real camera stood."""
+
+    def __init__(self) -> None:
+        self._poses: Poses | None = None
+        self.target = np.array([0.0, 0.9, 0.0])
+        self.reset()
+
+    def reset(self) -> None:
+        self.view = ""  # "camera" or one of VIEWS, until the user turns it
+        self.azimuth, self.elevation, self.distance = 32.0, 14.0, 4.5
+        self._pan = np.zeros(3)
+
+    def follow(self, poses: Poses) -> None:
+        self._poses = poses
+        hips = poses.joints[0]
+        away = np.array([hips[0], max(hips[1] - _LEASH, 0.88), hips[2]]) - self.target
+        # Drift towards a figure that is near, and never let it get further than the leash.
+        self.target = self.target + away * max(0.03, 1 - _LEASH / (np.linalg.norm(away) + 1e-9))
+
+    def look(self, view: str) -> None:
+        """Look from the figure's front, side or top, or from the camera."""
+        self.reset()
+        self.view = view
+        if view in VIEWS:
+            self.azimuth, self.elevation = VIEWS[view]
+            if self._poses is not None:
+                left = self._poses.rotations[0, :, 0]  # unlike its front, level even in a bow
+                self.azimuth += np.degrees(np.arctan2(-left[2], left[0]))
+
+    def turn(self, right: float, up: float) -> None:
+        """By degrees."""
+        if self.view == "camera" and self._poses is not None:
+            x, y, z = self._poses.eye - self.target
+            self.azimuth, self.elevation = np.degrees(np.arctan2([x, y], [z, np.hypot(x, z)]))
+        self.view = ""
+        self.azimuth += right
+        self.elevation = float(np.clip(self.elevation + up, -10, 89))
+
+    def pan(self, right: float, down: float) -> None:
+        """By heights of the view."""
+        self._pan = self._pan + self._axes() @ [right, down, 0] * self.distance / _FOCAL
+
+    def zoom(self, factor: float) -> None:
+        self.distance = float(np.clip(self.distance / factor, 1.5, 20))
+
+    def lens(self, width: float, height: float, mirrored: bool = False) -> Lens:
+        target, axes = self.target + self._pan, self._axes()
+        eye, focal = target - axes[:, 2] * self.distance, _FOCAL * min(height, 1.25 * width)
+        centre = np.array([width / 2, height / 2])
+        flip = np.array([-1 if mirrored else 1, 1, 1])
+        if self.view == "camera" and self._poses is not None:
+            eye, axes = self._poses.eye, self._poses.view
+            seen = (target - eye) @ axes * flip
+            focal *= max(seen[2], NEAR) / self.distance
+            centre -= seen[:2] / max(seen[2], NEAR) * focal
+        return Lens(eye, axes * flip, float(focal), centre)
+
+    def _axes(self) -> np.ndarray:
+        azimuth, elevation = np.radians([self.azimuth, self.elevation])
+        around, above = from_vector(np.array([[0, azimuth, 0], [-elevation, 0, 0]]))
+        return around @ above * [1, -1, -1]

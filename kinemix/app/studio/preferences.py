@@ -1,0 +1,110 @@
+"""What the window remembers between runs, and where."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from kinemix.core.body.skeleton import HEIGHT
+from kinemix.core.errors import KinemixError
+from kinemix.core.files import replacing
+from kinemix.core.formats.export import FORMATS
+from kinemix.core.formats.vmc import USUAL_PORT
+from kinemix.core.tracking.settings import CUES
+
+RECENT_COUNT = 6
+# The values that a preference may take, with the words that the window shows for them.
+CHOICES: dict[str, dict[Any, str]] = {
+    "theme": {"dark": "Dark", "light": "Light"},
+    "cue": {cue: {"auto": "Automatic", "hog": "HOG"}.get(cue, cue.title()) for cue in CUES},
+    "model": {"bme": "BME", "kbme": "Kernel BME"},
+    "resolution": {
+        size: size.replace("x", " by ") for size in ("640x480", "1280x720", "1920x1080")
+    },
+    "max_fps": {0: "No limit"} | {rate: f"{rate} fps" for rate in (30, 24, 15, 10)},
+    "countdown": {0: "None"} | {seconds: f"{seconds} seconds" for seconds in (3, 5, 10)},
+    "export_format": {suffix: f"{label} ({suffix})" for suffix, label in FORMATS.items()},
+    "export_fps": {0: "As recorded"} | {rate: f"{rate} fps" for rate in (24, 25, 30, 50, 60, 120)},
+    "export_units": {"m": "Metres", "cm": "Centimetres"},
+}
+HEIGHTS = (0.5, 2.6)
+
+
+@dataclass(frozen=True)
+class Folders:
+    preferences: Path  # a file
+    journals: Path
+    videos: Path
+
+    @classmethod
+    def usual(cls) -> "Folders":
+        home = platformdirs.PlatformDirs("kinemix", appauthor=False)
+        videos = home.user_videos_path / "kinemix"
+        return cls(home.user_config_path / "window.json", home.user_data_path / "takes", videos)
+
+
+@dataclass
+class Preferences:
+    theme: str = "dark"
+    geometry: str = ""
+    sidebar: bool = True
+    recent: list[str] = field(default_factory=list)
+    folder: str = ""  # of the latest export
+
+    cue: str = "auto"
+    model: str = "bme"
+    height: float = HEIGHT
+
+    resolution: str = "1280x720"
+    max_fps: int = 0
+    mirror: bool = True
+    countdown: int = 3
+    keep_video: bool = False
+
+    skeleton: bool = True
+    mask: bool = True
+    box: bool = False
+    landmarks: bool = False
+    ghosts: bool = True
+    uncertainty: bool = False
+    trail: bool = True
+
+    vmc_address: str = f"127.0.0.1:{USUAL_PORT}"
+    vmc_mirror: bool = False
+
+    export_format: str = ".bvh"
+    export_fps: int = 0
+    export_units: str = "m"
+    export_in_place: bool = False
+
+    @classmethod
+    def load(cls, path: Path) -> "Preferences":
+        """Whatever is missing from the file, or makes no sense, keeps its default."""
+        preferences = cls()
+        with suppress(OSError, ValueError, AttributeError):
+            for name, value in json.loads(path.read_text("utf-8")).items():
+                if preferences._accepts(name, value):
+                    setattr(preferences, name, value)
+        return preferences
+
+    def save(self, path: Path) -> None:
+        """A home folder that cannot be written costs only the memory."""
+        with suppress(OSError, KinemixError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as draft:
+                draft.write_text(json.dumps(asdict(self), indent=1), "utf-8")
+
+    def remember(self, source: str) -> None:
+        self.recent = [source, *(other for other in self.recent if other != source)][:RECENT_COUNT]
+
+    def _accepts(self, name: str, value: Any) -> bool:
+        if name not in vars(self) or type(value) is not type(getattr(self, name)):
+            return False
+        if name == "height":
+            return HEIGHTS[0] <= value <= HEIGHTS[1]
+        if name == "recent":
+            return all(isinstance(entry, str) for entry in value)
+        return name not in CHOICES or value in CHOICES[name]

@@ -1,0 +1,90 @@
+"""A take on screen."""
+
+import numpy as np
+
+from kinemix.app.studio.doubt import stretches
+from kinemix.app.studio.moment import HISTORY, TRAIL, Figure, History, Moment
+from kinemix.app.studio.pictures import Pictures
+from kinemix.app.studio.take import Take, Version
+from kinemix.app.studio.tasks import Tasks
+from kinemix.core.camera import Camera
+from kinemix.core.cues.base import Status
+from kinemix.core.video.frame import Frame
+
+
+class Replay:
+    """`scene` follows the playhead at once; `picture` follows when its frame has been decoded."""
+
+    def __init__(self, take: Take, tasks: Tasks) -> None:
+        self.take, self.playhead, self._tasks = take, take.playhead, tasks
+        self.scene: Moment | None = None
+        self.picture: Moment | None = None
+        self._pictures: Pictures | None = None
+        self._version: Version | None = None
+        self._frame: Frame | None = None
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The times that the timeline covers, with a guess for what is still to be tracked."""
+        times, video = self.playhead.times, self.take.video
+        expected = video.expected_frames if video and self.playhead.growing else None
+        length = (times[-1] - times[0]) * max((expected or 0) / len(times), 1)
+        return float(times[0]), float(times[0] + max(length, 1e-3))
+
+    def update(self) -> None:
+        take, playhead, version = self.take, self.playhead, self.take.version
+        changed, self._version = version is not self._version, version
+        if version:
+            playhead.times = version.track.time
+        playhead.growing = take.preview is not None or version is None
+        playhead.tick()
+        time = float(playhead.times[playhead.row])
+        if changed or self.scene is None or self.scene.time != time:
+            self.scene = self._moment(time, None)
+        if take.video is None:
+            self.picture = self.scene
+            return
+        self._pictures = self._pictures or Pictures(take.video, self._tasks)
+        if take.ready:
+            self._pictures.sketch(self.extent[1])
+        frame = self._pictures.near(time)
+        if frame and (changed or frame is not self._frame):
+            self._frame, self.picture = frame, self._moment(frame.time, frame.image)
+
+    def history(self) -> History | None:
+        if self._version is None:
+            return None
+        track, (first, last) = self._version.track, self.extent
+        start = max(min(self.playhead.position - HISTORY / 2, last - HISTORY), first)
+        span = start, min(start + HISTORY, last)
+        rows = np.arange(self.playhead.row_at(span[0]), self.playhead.row_at(span[1]) + 1)
+        rows = rows[track.evidence.sightings[rows[0] : rows[-1] + 1].tracked]
+        return History(track.time[rows], track.poses[rows], span) if len(rows) else None
+
+    def seek_contest(self, direction: int) -> None:
+        """Go to the middle of the next (1) or previous (-1) stretch where hypotheses compete."""
+        if self._version:
+            steps = (
+                stretches(self._version.overview.contested).sum(1) - 1
+            ) // 2 - self.playhead.row
+            ahead = steps[steps * direction > 0]
+            self.playhead.step(int(min(ahead, key=abs, default=0)))
+
+    def close(self) -> None:
+        self.playhead.playing = False
+        if self._pictures:
+            self._pictures.close()
+
+    def _moment(self, time: float, image: np.ndarray | None) -> Moment | None:
+        if self._version is None:
+            video = self.take.video
+            return Moment(time, Camera.usual(video.width, video.height), image) if video else None
+        track, row = self._version.track, self.playhead.row_at(time)
+        sightings = track.evidence.sightings
+        status, figure = Status(sightings.status[row]), None
+        if status == Status.TRACKED:
+            recent = slice(self.playhead.row_at(time - TRAIL), row + 1)
+            trail = track.joints[recent, 0][sightings[recent].tracked]
+            mask = self._version.masks.at(track.time[row])
+            figure = Figure(track.poses[row], track.offsets, trail, sightings[row : row + 1], mask)
+        return Moment(time, track.evidence.camera, image, figure, status)

@@ -1,0 +1,114 @@
+"""A take that is open in the window, with its edits."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinemix.app.studio.doubt import Overview
+from kinemix.app.studio.journal import Journal
+from kinemix.app.studio.playhead import Playhead
+from kinemix.app.studio.tasks import Task
+from kinemix.core.cues.base import Observation
+from kinemix.core.tracking.settings import Settings
+from kinemix.core.tracking.track import Track
+from kinemix.core.video.recording import Recording
+
+UNDO_FRAMES = 200_000  # in all the versions kept for undoing, beyond the latest
+
+Click = tuple[float, tuple[float, float]]  # a time, and the pixel of the person to follow
+
+
+class Masks:
+    """The cue's masks by time, packed to about a kilobyte each. Tracks do not store them."""
+
+    def __init__(self) -> None:
+        self._packed: dict[int, tuple[tuple[int, ...], bytes]] = {}
+
+    def keep(self, time: float, observation: Observation) -> None:
+        if (mask := observation.mask) is not None:
+            self._packed[round(time * 1e4)] = mask.shape, zlib.compress(np.packbits(mask).data, 1)
+
+    def at(self, time: float) -> np.ndarray | None:
+        if (entry := self._packed.get(round(time * 1e4))) is None:
+            return None
+        shape, data = entry
+        bits = np.unpackbits(np.frombuffer(zlib.decompress(data), np.uint8))
+        return bits[: shape[0] * shape[1]].reshape(shape)
+
+
+@dataclass(frozen=True)
+class Version:
+    """One solution of a take, with what led to it."""
+
+    track: Track
+    overview: Overview
+    settings: Settings
+    masks: Masks
+    clicks: tuple[Click, ...] = ()
+
+
+class Take:
+    def __init__(self, name: str, journal: Journal | None = None) -> None:
+        self.name, self.from_file = name, journal is None
+        self.journal = journal  # until the take is saved or discarded
+        self.video: Recording | None = None
+        self.playhead = Playhead()
+        self.task: Task | None = None  # the tracking or solving in progress
+        self.preview: Version | None = None  # what that task has so far
+        self.exports = 0  # in progress
+        self._versions: list[Version] = []
+        self._undone: list[Version] = []
+        self._saved: Version | None = None
+
+    @property
+    def version(self) -> Version | None:
+        """What to show."""
+        return self.preview or self.finished
+
+    @property
+    def finished(self) -> Version | None:
+        return self._versions[-1] if self._versions else None
+
+    @property
+    def ready(self) -> bool:
+        """Whether it can be edited and exported now."""
+        return self.task is None and self.finished is not None
+
+    @property
+    def unsaved(self) -> bool:
+        """Whether closing it would lose a recording, an edit or a file being written."""
+        return bool(self.journal or self.exports) or self.finished is not self._saved
+
+    @property
+    def can_undo(self) -> bool:
+        return self.ready and len(self._versions) > 1
+
+    @property
+    def can_redo(self) -> bool:
+        return self.ready and bool(self._undone)
+
+    def add(self, version: Version) -> None:
+        # Opening its file again brings back a first version, or one that only has other settings.
+        if not self.unsaved and (self.finished is None or not _edited(version)):
+            self._saved = version
+        kept = max(UNDO_FRAMES // len(version.track), 1)
+        self._versions, self._undone = [*self._versions[-kept:], version], []
+
+    def undo(self) -> None:
+        if self.can_undo:
+            self._undone.append(self._versions.pop())
+
+    def redo(self) -> None:
+        if self.can_redo:
+            self._versions.append(self._undone.pop())
+
+    def mark_saved(self, version: Version | None) -> None:
+        self._saved = version
+        if self.journal:
+            self.journal.discard()
+            self.journal = None
+
+
+def _edited(version: Version) -> bool:
+    return bool(version.track.pins or version.clicks)

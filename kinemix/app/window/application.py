@@ -1,0 +1,57 @@
+"""Setting up the process for the window."""
+
+import logging
+import os
+import signal
+import sys
+
+from PyQt5.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandler
+from PyQt5.QtGui import QIcon
+from PyQt5.QtWidgets import QApplication
+
+from kinemix.app.studio.preferences import Folders
+from kinemix.app.studio.tasks import explain
+from kinemix.app.window.main_window import MainWindow
+from kinemix.app.window.theme import ASSETS
+from kinemix.core.tracking.settings import Settings
+
+NO_DISPLAY = (
+    "The window cannot open: there is no display, or Qt's system libraries are missing "
+    "(see docs/window.md). `kinemix track` needs neither."
+)
+
+
+def create_application() -> QApplication:
+    # A thread that is busy in Python would otherwise hold up each of the window's calls by 5 ms.
+    sys.setswitchinterval(0.0005)
+    qInstallMessageHandler(_log)
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_EnableHighDpiScaling)
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_UseHighDpiPixmaps)
+    if sys.platform == "win32":  # where 125% and 150% are usual; X servers report odd scales
+        rounding = Qt.HighDpiScaleFactorRoundingPolicy.PassThrough
+        QApplication.setHighDpiScaleFactorRoundingPolicy(rounding)
+    application = QApplication(["kinemix"])
+    application.setStyle("Fusion")
+    application.setWindowIcon(QIcon(str(ASSETS / "icon.svg")))
+    return application
+
+
+def run_application(source: str | None, demo: bool, settings: Settings | None) -> int:
+    application = create_application()
+    window = MainWindow(Folders.usual(), settings)
+    window.closed.connect(application.quit)
+    sys.excepthook = lambda _kind, error, _trace: window.studio.complain(explain(error))
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the journal keeps any take
+    if demo:
+        window.studio.open_demo()
+    elif source is not None:
+        window.studio.open(str(source))
+    window.show()
+    return application.exec()
+
+
+def _log(kind: QtMsgType, _: QMessageLogContext, text: str | None) -> None:
+    if kind == QtMsgType.QtFatalMsg:  # Qt would abort as soon as this returns
+        print(NO_DISPLAY if "platform plugin" in str(text) else text, file=sys.stderr, flush=True)
+        os._exit(1)
+    logging.getLogger("kinemix").debug(text)

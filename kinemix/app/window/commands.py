@@ -1,0 +1,242 @@
+"""Every command once, with its menu entry, shortcut, tooltip and the state in which it applies."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PyQt5.QtGui import QKeySequence
+from PyQt5.QtWidgets import QAction, QMenu
+
+from kinemix.app.studio.orbit import VIEWS
+from kinemix.app.studio.playhead import Playhead
+from kinemix.app.studio.preferences import CHOICES
+from kinemix.app.window.icons import icon
+from kinemix.core.video.live import is_live
+from kinemix.models.mixture import MODES
+
+if TYPE_CHECKING:
+    from kinemix.app.window.main_window import MainWindow
+
+Test = Callable[[], Any]
+# Preference: its name on screen, and what it shows.
+PICTURE_LAYERS = {
+    "skeleton": ("Skeleton", "the pose over the picture"),
+    "mask": ("Mask", "the pixels that the cue takes for the person"),
+    "box": ("Box", "the square that the cue describes"),
+    "landmarks": ("Landmarks", "the 2D joints, or samples of the outline"),
+}
+SCENE_LAYERS = {
+    "ghosts": ("Ghosts", "the other hypotheses, where they differ"),
+    "uncertainty": ("Uncertainty", "two standard deviations around each joint"),
+    "trail": ("Trail", "where the hips have been"),
+}
+
+
+def source_name(source: str) -> str:
+    return source if is_live(source) else Path(source).name
+
+
+class Commands(dict[str, QAction]):
+    def __init__(self, window: "MainWindow") -> None:
+        self._window, self._studio = window, window.studio
+        self._rules: list[tuple[QAction, Test, Test | None]] = []
+        for title, fill in (
+            ("&File", self._file),
+            ("&Edit", self._edit),
+            ("&Take", self._take),
+            ("&View", self._view),
+        ):
+            self._menu = window.menuBar().addMenu(title)
+            fill()
+        self._menu = window.menuBar().addMenu("&Help")
+        self._add("shortcuts", "Keyboard &shortcuts", window.dialogs.shortcuts, "F1")
+        self._add("about", "&About kinemix", window.dialogs.about)
+
+    def refresh(self) -> None:
+        for action, enabled, checked in self._rules:
+            action.setEnabled(bool(enabled()))
+            if checked:
+                action.setChecked(bool(checked()))
+        replay, live = self._studio.replay, self._studio.live
+        running = replay.playhead.playing if replay else live and not live.paused
+        self._relabel("play", "Pause" if running else "Play", False)
+        self._relabel("record", "Stop" if self._studio.recorder else "Record", True)
+
+    def _relabel(self, name: str, text: str, on_colour: bool) -> None:
+        if self[name].text() != text:
+            self[name].setText(text)
+            self[name].setIcon(icon(text.lower(), on_colour))
+
+    def _add(
+        self,
+        name: str,
+        text: str,
+        run: Callable[[], Any],
+        key: str | QKeySequence.StandardKey = "",
+        glyph: str = "",
+        tip: str = "",
+        when: Test = lambda: True,
+        checked: Test | None = None,
+    ) -> None:
+        action = self[name] = QAction(text, self._window)
+        action.setShortcuts([QKeySequence(key)] if isinstance(key, str) else key)
+        keys = action.shortcut().toString(QKeySequence.NativeText)
+        action.setToolTip((tip or action.toolTip()) + f" ({keys})" * bool(keys))
+        action.setCheckable(checked is not None)
+        action.setIconVisibleInMenu(False)
+        if glyph:
+            action.setIcon(icon(glyph, on_colour=name == "export"))
+        action.triggered.connect(lambda: run())
+        action.triggered.connect(self._window.redraw)
+        self._menu.addAction(action)
+        self._rules.append((action, when, checked))
+
+    def _toggle(self, name: str, text: str, tip: str, key: str = "", glyph: str = "") -> None:
+        shown = vars(self._studio.preferences)
+
+        def flip() -> None:
+            shown[name] = not shown[name]
+
+        self._add(name, text, flip, key, glyph, tip, checked=lambda: shown[name])
+
+    def _file(self) -> None:
+        add, studio, dialogs = self._add, self._studio, self._window.dialogs
+        add("open", "&Open video or track…", dialogs.open, QKeySequence.Open)
+        recent = self._menu.addMenu("Open &recent")
+        recent.aboutToShow.connect(lambda: self._fill_recent(recent))
+        add("demo", "Open the &demo", studio.open_demo)
+        tip = "Close this source and go to the start screen"
+        add("home", "&Close source", studio.go_home, "Ctrl+W", "home", tip, self._open)
+        self._menu.addSeparator()
+        add = partial(self._add, when=self._exportable)
+        tip = "Save the take with all its hypotheses, to reopen later"
+        add("save", "&Save track…", lambda: dialogs.export(".npz"), QKeySequence.Save, tip=tip)
+        tip = "Write the take, from its in point to its out point, as a BVH file"
+        add("export", "&Export BVH…", lambda: dialogs.export(".bvh"), "Ctrl+E", "export", tip)
+        tip = "Choose the format, frame rate and units"
+        add("export_as", "Export &as…", dialogs.export_as, "Ctrl+Shift+E", tip=tip)
+        self._menu.addSeparator()
+        self._add("quit", "&Quit", self._window.close, "Ctrl+Q")
+
+    def _edit(self) -> None:
+        studio = self._studio
+
+        def take(name: str) -> Any:
+            return studio.replay and getattr(studio.replay.take, name)
+
+        for name, key in (("undo", QKeySequence.Undo), ("redo", QKeySequence.Redo)):
+            run, possible = lambda n=name: take(n)(), partial(take, f"can_{name}")
+            self._add(name, f"&{name.title()}", run, key, name, when=possible)
+        self._menu.addSeparator()
+        for index in range(1, MODES):
+            self._add(
+                f"choose{index}",
+                f"Choose hypothesis &{index + 1}",
+                lambda index=index: self._window.workspace.cards.choose(index),  # type: ignore[misc]
+                str(index + 1),
+                when=lambda: self._window.workspace.cards.can_choose,
+            )
+        self._menu.addSeparator()
+        for name, text, move, key, glyph in (
+            ("in", "Set the &in point", Playhead.mark_in, "I", "in"),
+            ("out", "Set the &out point", Playhead.mark_out, "O", "out"),
+            ("whole", "&Clear in and out", Playhead.clear_marks, "X", ""),
+        ):
+            self._add_move(name, text, move, key, glyph)
+
+    def _take(self) -> None:
+        add, studio = self._add, self._studio
+        tip = "Start or stop recording a take"
+        add("record", "", studio.toggle_recording, "R", tip=tip, when=lambda: studio.can_record)
+        add("play", "", studio.toggle_playing, "Space", "", "Play or pause", self._pausable)
+        tip = "Return to the camera"
+        add("live", "&Back to live", studio.leave_replay, "Esc", "camera", tip, self._away)
+        self._menu.addSeparator()
+        for name, text, frames, key in (
+            ("previous", "&Previous frame", -1, "Left"),
+            ("next", "&Next frame", 1, "Right"),
+            ("back", "Ten frames back", -10, "Shift+Left"),
+            ("on", "Ten frames on", 10, "Shift+Right"),
+            ("first", "&First frame", -(10**9), "Home"),
+            ("last", "&Last frame", 10**9, "End"),
+        ):
+            step = partial(Playhead.step, frames=frames)
+            self._add_move(name, text, step, key, name if abs(frames) == 1 else "")
+        for name, direction, key in (("Previous", -1, "Shift+N"), ("Next", 1, "N")):
+            add(
+                f"{name.lower()}_contest",
+                f"{name} place where hypotheses compete",
+                lambda d=direction: studio.replay and studio.replay.seek_contest(d),  # type: ignore[misc]
+                key,
+                when=lambda: studio.replay,
+            )
+        add(
+            "loop",
+            "L&oop",
+            lambda: studio.replay and studio.replay.playhead.toggle_loop(),
+            "L",
+            "loop",
+            when=lambda: studio.replay,
+            checked=lambda: studio.replay and studio.replay.playhead.looping,
+        )
+
+    def _view(self) -> None:
+        window, preferences = self._window, self._studio.preferences
+        for number, view in enumerate([*VIEWS, "camera"], 1):
+            self._add(
+                view,
+                view.title(),
+                lambda v=view: window.workspace.scene.orbit.look(v),  # type: ignore[misc]
+                f"Ctrl+{number}",
+                tip=f"Look from the {view}. Drag to turn, right-drag to pan, scroll to zoom",
+                checked=lambda v=view: window.workspace.scene.orbit.view == v,  # type: ignore[misc]
+            )
+        self._add(
+            "reset", "&Reset the view", lambda: window.workspace.scene.orbit.reset(), "Ctrl+0"
+        )
+        for layers in (PICTURE_LAYERS, SCENE_LAYERS):
+            self._menu.addSeparator()
+            for name, (text, what) in layers.items():
+                self._toggle(name, text, f"Show {what}")
+        self._menu.addSeparator()
+        self._toggle("sidebar", "Side&bar", "Show the sidebar", "Ctrl+B", "sidebar")
+        for name, text in CHOICES["theme"].items():
+            self._add(
+                name,
+                f"{text} theme",
+                partial(window.set_theme, name),
+                checked=lambda n=name: preferences.theme == n,  # type: ignore[misc]
+            )
+
+    def _add_move(
+        self, name: str, text: str, move: Callable[[Playhead], None], key: str, glyph: str
+    ) -> None:
+        studio = self._studio
+
+        def run() -> None:
+            if studio.replay:
+                move(studio.replay.playhead)
+
+        self._add(name, text, run, key, glyph, when=lambda: studio.replay)
+
+    def _fill_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for source in self._studio.preferences.recent:
+            entry = menu.addAction(source_name(source).replace("&", "&&"))
+            entry.triggered.connect(lambda _, source=source: self._studio.open(source))
+        if menu.isEmpty():
+            menu.addAction("Nothing yet").setEnabled(False)
+
+    def _open(self) -> bool:
+        return bool(self._studio.live or self._studio.replay)
+
+    def _away(self) -> bool:
+        return bool(self._studio.live and self._studio.replay)
+
+    def _pausable(self) -> bool:
+        return self._open() and not self._studio.recorder
+
+    def _exportable(self) -> bool:
+        take = self._studio.take
+        return take is not None and take.ready and not self._studio.recorder

@@ -1,0 +1,149 @@
+"""The window's questions. None blocks, so the picture and the pose go on behind them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+from PyQt5.QtCore import Qt
+from PyQt5.QtGui import QKeySequence
+from PyQt5.QtWidgets import (
+    QAction,
+    QDialog,
+    QFileDialog,
+    QFormLayout,
+    QGridLayout,
+    QLayout,
+    QMessageBox,
+    QWidget,
+)
+
+from kinemix.app.studio.preferences import CHOICES
+from kinemix.app.studio.studio import Studio
+from kinemix.app.studio.take import Take
+from kinemix.app.window.controls import STRETCH, button, choice, clock, column, label, row, switch
+from kinemix.core.formats.export import ExportOptions
+from kinemix.core.video.recording import VIDEO_SUFFIXES
+
+
+class Dialogs:
+    def __init__(self, window: QWidget, studio: Studio) -> None:
+        self._window, self._studio = window, studio
+
+    def open(self) -> None:
+        patterns = " ".join(f"*{suffix}" for suffix in sorted([*VIDEO_SUFFIXES, ".npz"]))
+        kinds = f"Videos and tracks ({patterns});;All files (*)"
+        dialog = QFileDialog(self._window, "Open a video or a saved track", "", kinds)
+        dialog.setFileMode(QFileDialog.ExistingFile)
+        dialog.setOption(QFileDialog.HideNameFilterDetails)
+        dialog.fileSelected.connect(self._studio.open)
+        _show(dialog)
+
+    def export(self, suffix: str, options: ExportOptions | None = None) -> None:
+        """Ask where to write the current take. A saved track is always whole."""
+        if (take := self._studio.take) is None:
+            return
+        span = None if suffix == ".npz" else take.playhead.span
+        chosen = replace(options or ExportOptions(), span=span)
+        beside = take.video.path.parent if take.video else Path.home()
+        name = Path(take.name).stem if take.from_file else take.name
+        # The film's natural name is that of the video which it is made from.
+        name += " in 3D" * (suffix == ".mp4") + suffix
+        start = Path(self._studio.preferences.folder or beside) / name
+        dialog = QFileDialog(self._window, "Export", str(start))
+        dialog.setNameFilter(CHOICES["export_format"][suffix].replace("(.", "(*."))
+        dialog.setAcceptMode(QFileDialog.AcceptSave)
+        dialog.setDefaultSuffix(suffix)
+        dialog.fileSelected.connect(lambda path: self._studio.export(take, Path(path), chosen))
+        _show(dialog)
+
+    def export_as(self) -> None:
+        take, preferences = self._studio.take, self._studio.preferences
+        if take is None or take.finished is None:
+            return
+        fps = choice(preferences, "export_fps", "Frames per second in the file")
+        units = choice(preferences, "export_units", "glTF is always in metres")
+        in_place = switch(preferences, "export_in_place", "In place", "Keep the hips at the origin")
+
+        def offer_what_applies() -> None:
+            suffix = preferences.export_format
+            units.setEnabled(suffix in (".bvh", ".trc", ".csv"))
+            for widget in (fps, in_place):
+                widget.setEnabled(suffix != ".npz")
+
+        def proceed() -> None:
+            dialog.accept()
+            options = ExportOptions(
+                preferences.export_fps or None,
+                preferences.export_units,
+                preferences.export_in_place,
+            )
+            self.export(preferences.export_format, options)
+
+        offer_what_applies()
+        form, span = QFormLayout(), take.playhead.span
+        form.setSpacing(10)
+        form.addRow("Format", choice(preferences, "export_format", "", offer_what_applies))
+        form.addRow("Frame rate", fps)
+        form.addRow("Units", units)
+        form.addRow("Range", label(" to ".join(map(clock, span)) if span else "The whole take"))
+        form.addRow("", in_place)
+        dialog = self._sheet("Export as", form, ("Export…", proceed))
+
+    def confirm_discard(self, names: list[str], verb: str, then: Callable[[], None]) -> None:
+        listed = "\n".join([*names[:6], "…"] if len(names) > 6 else names)
+        box = QMessageBox(self._window)
+        box.setWindowTitle("Unsaved work")
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(f"This has not been saved or exported:\n\n{listed}\n")
+        box.addButton(verb, QMessageBox.DestructiveRole).clicked.connect(lambda: then())
+        box.setDefaultButton(box.addButton("Keep it", QMessageBox.RejectRole))
+        _show(box)
+
+    def discard(self, take: Take) -> None:
+        def remove() -> None:
+            if take in self._studio.library.takes:
+                self._studio.library.discard(take)
+
+        if take.unsaved:
+            self.confirm_discard([take.name], "Discard", remove)
+        else:
+            remove()
+
+    def shortcuts(self) -> None:
+        actions = [a for a in self._window.findChildren(QAction) if not a.shortcut().isEmpty()]
+        grid, half = QGridLayout(), (len(actions) + 1) // 2
+        grid.setHorizontalSpacing(24)
+        for index, action in enumerate(actions):
+            side, line = divmod(index, half)
+            keys = action.shortcut().toString(QKeySequence.NativeText)
+            grid.addWidget(label(keys, "section"), line, 2 * side, Qt.AlignmentFlag.AlignRight)
+            grid.addWidget(label(action.iconText().rstrip("…")), line, 2 * side + 1)
+        self._sheet("Keyboard shortcuts", grid)
+
+    def about(self) -> None:
+        lines = [
+            f"Version {version('kinemix')}",
+            "Motion capture from one ordinary camera. Video never leaves this computer.",
+            "Free software under the GNU GPL, version 3 or later.",
+        ]
+        self._sheet("About kinemix", column(*map(label, lines)))
+
+    def _sheet(
+        self, title: str, body: QLayout, main: tuple[str, Callable[[], None]] | None = None
+    ) -> QDialog:
+        dialog = QDialog(self._window)
+        dialog.setWindowTitle(title)
+        buttons = [button("Cancel" if main else "Close", dialog.reject)]
+        if main:
+            buttons.append(button(*main, "primary"))
+        buttons[-1].setDefault(True)
+        parts = label(title, "title"), body, row(STRETCH, *buttons)
+        dialog.setLayout(column(*parts, gap=18, margins=(24, 20)))
+        _show(dialog)
+        return dialog
+
+
+def _show(dialog: QDialog) -> None:
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()

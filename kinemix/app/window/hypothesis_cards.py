@@ -1,0 +1,97 @@
+"""The five hypotheses of a frame, side by side. Clicking one makes it the pose."""
+
+import numpy as np
+from PyQt5.QtCore import QEvent, QRectF, Qt
+from PyQt5.QtGui import QPainter, QPaintEvent
+from PyQt5.QtWidgets import QAbstractButton, QSizePolicy, QWidget
+
+from kinemix.app.studio import doubt
+from kinemix.app.studio.moment import Moment
+from kinemix.app.studio.studio import Studio
+from kinemix.app.window.canvas import CENTRED, draw_sticks, pen, set_font
+from kinemix.app.window.controls import row
+from kinemix.app.window.scene_view import SceneView
+from kinemix.app.window.theme import colour
+from kinemix.models.mixture import MODES
+
+_CAPTION = 38  # pixels under the figure
+
+
+class HypothesisCards(QWidget):
+    def __init__(self, studio: Studio, scene: SceneView) -> None:
+        super().__init__()
+        self.moment: Moment | None = None
+        self.axes = np.eye(3)  # of the 3D view, whose viewpoint the cards share
+        self.scene, self._studio = scene, studio
+        self.cards = [_Card(self, index) for index in range(MODES)]
+        self.setLayout(row(*self.cards, gap=6))
+
+    @property
+    def can_choose(self) -> bool:
+        replay = self._studio.replay
+        return bool(replay and replay.take.ready and self.moment and self.moment.figure)
+
+    def refresh(self) -> None:
+        moment, axes = self.scene.moment, self.scene.lens().axes
+        if moment is not self.moment or not np.allclose(axes, self.axes, atol=0.02):
+            self.moment, self.axes = moment, axes
+            self.update()
+        for card in self.cards:
+            card.setEnabled(self.can_choose and card.index > 0)
+
+    def choose(self, hypothesis: int) -> None:
+        if self.moment and self.can_choose:
+            self._studio.choose(self.moment.time, hypothesis)
+
+
+class _Card(QAbstractButton):
+    def __init__(self, owner: HypothesisCards, index: int) -> None:
+        super().__init__()
+        self.index, self._owner = index, owner
+        self.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Expanding)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAccessibleName(f"Hypothesis {index + 1}")
+        self.setToolTip(
+            f"In a replay, click to make this the pose and solve the clip through it ({index + 1})"
+            if index
+            else "The pose that is shown and exported"
+        )
+        self.clicked.connect(lambda: owner.choose(index))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Enter, QEvent.Type.Leave):
+            self._owner.scene.highlighted = self.index * (event.type() == QEvent.Type.Enter)
+            self._owner.scene.update()
+            self.update()
+        return super().event(event)
+
+    def paintEvent(self, _: QPaintEvent | None) -> None:
+        moment, width, height = self._owner.moment, self.width(), self.height()
+        poses = moment.figure.poses if moment and moment.figure else None
+        active = self.isEnabled() and (self.underMouse() or self.hasFocus())
+        edge = "accent" if poses and not self.index else "ghost" if active else "panel"
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.Antialiasing)
+            painter.setPen(pen(colour(edge), 1.5))
+            painter.setBrush(colour("panel"))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 9, 9)
+            if poses is None:
+                return
+            apart = doubt.differences(poses)[self.index]
+            flat = (poses.hypotheses - poses.hypotheses[:, :1]) @ self._owner.axes[:, :2]
+            low, high = flat.min((0, 1)) - 0.2, flat.max((0, 1)) + 0.08
+            room = np.array([width - 8, height - _CAPTION - 10])
+            scale = (room / np.maximum(high - low, [1.1, 1.7])).min()
+            pixels = (flat[self.index] - (low + high) / 2) * scale + room / 2 + [0, 6]
+            painter.setOpacity(1 if apart > doubt.DIFFERENT / 2 or not self.index else 0.4)
+            draw_sticks(painter, pixels, max(0.055 * scale, 2), colour("text"), sides=True)
+            painter.setOpacity(1)
+            caption = QRectF(0, height - _CAPTION, width, 17)
+            painter.setPen(colour("text"))
+            set_font(painter, 13, bold=True)
+            painter.drawText(caption, CENTRED, f"{poses.weights[self.index]:.0%}")
+            painter.setPen(colour("muted"))
+            set_font(painter, 11)
+            note = f"{100 * apart:.0f} cm apart" if self.index else "selected"
+            painter.drawText(caption.translated(0, 15), CENTRED, note)

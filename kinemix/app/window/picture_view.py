@@ -1,0 +1,104 @@
+"""The camera's picture, with what was found in it."""
+
+import math
+
+import cv2
+import numpy as np
+from PyQt5.QtCore import QPointF, QRect, QRectF, QSize, Qt
+from PyQt5.QtGui import QColor, QImage, QMouseEvent, QPainter
+
+from kinemix.app.studio.moment import Moment
+from kinemix.app.studio.studio import Studio
+from kinemix.app.window.canvas import CENTRED, Canvas, draw_pill, set_font
+from kinemix.app.window.controls import clock
+from kinemix.app.window.theme import colour
+from kinemix.core.overlay import draw_overlay
+
+_WHITE, _SHADE = QColor("white"), QColor(12, 14, 18, 200)
+
+
+class PictureView(Canvas):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self.moment: Moment | None = None
+        self._studio = studio
+        self.setMinimumSize(260, 140)
+        self.setAccessibleName("Picture")
+
+    def show_moment(self, moment: Moment | None) -> None:
+        if moment is not self.moment:
+            self.moment = moment
+            self.update()
+
+    def draw(self, painter: QPainter) -> None:
+        if self.moment is None:
+            return
+        place = self._place(self.moment)
+        picture = self._compose(self.moment, place.size() * self.devicePixelRatioF())
+        height, width = picture.shape[:2]
+        image = QImage(picture.data, width, height, 4 * width, QImage.Format_RGB32)
+        image.setDevicePixelRatio(self.devicePixelRatioF())
+        painter.drawImage(place.topLeft(), image)
+        middle, live = place.center().x(), None if self._studio.replay else self._studio.live
+        advice = "Paused" if live and live.paused else self.moment.advice
+        if self.moment.image is None:
+            advice = "This take has no video"
+        if advice:  # large, to be read from across the room
+            size = max(self.width() // 30, 14) if self.moment.advice else 13
+            draw_pill(
+                painter, QPointF(middle, place.bottom() - 2.6 * size), advice, _WHITE, _SHADE, size
+            )
+        if recorder := self._studio.recorder:
+            self._draw_recording(painter, place, recorder.elapsed)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.moment is None or event.button() != Qt.MouseButton.LeftButton:
+            return
+        place, camera = self._place(self.moment), self.moment.camera
+        if place.contains(event.pos()):
+            offset, scale = event.pos() - place.topLeft(), camera.width / place.width()
+            x, y = offset.x() * scale, offset.y() * scale
+            self._studio.follow((camera.width - x if self._studio.mirrored else x, y))
+
+    def _place(self, moment: Moment) -> QRect:
+        size = QSize(moment.camera.width, moment.camera.height)
+        size.scale(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
+        place = QRect(0, 0, max(size.width(), 1), max(size.height(), 1))
+        place.moveCenter(self.rect().center())
+        return place
+
+    def _compose(self, moment: Moment, size: QSize) -> np.ndarray:
+        """The picture as BGRA. Resizing comes first, so that lines are sharp and cheap."""
+        shown, figure = self._studio.preferences, moment.figure
+        backdrop = np.array([[colour("floor").getRgb()[2::-1]]], np.uint8)
+        picture = backdrop if moment.image is None else moment.image
+        while picture.shape[1] > 2.5 * size.width():  # linear interpolation alone would shimmer
+            picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        picture = cv2.resize(picture, (size.width(), size.height()))
+        if figure:
+            picture = draw_overlay(
+                picture,
+                figure.poses.pixels if shown.skeleton else None,
+                mask=figure.mask if shown.mask else None,
+                window=figure.sighting.window[0] if shown.box else None,
+                landmarks=figure.sighting.points[0] if shown.landmarks else None,
+                scale=size.width() / moment.camera.width,
+            )
+        if self._studio.mirrored:
+            picture = cv2.flip(picture, 1)
+        return cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA)
+
+    def _draw_recording(self, painter: QPainter, place: QRect, elapsed: float) -> None:
+        if elapsed >= 0:
+            corner = QPointF(place.left() + 66, place.top() + 24)
+            draw_pill(painter, corner, f"● REC {clock(int(elapsed), 0)}", _WHITE, colour("alarm"))
+            return
+        radius = min(place.width(), place.height()) / 4
+        disc = QRectF(0, 0, 2 * radius, 2 * radius)
+        disc.moveCenter(QPointF(place.center()))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(_SHADE)
+        painter.drawEllipse(disc)
+        painter.setPen(_WHITE)
+        set_font(painter, max(int(1.1 * radius), 1), bold=True)
+        painter.drawText(disc, CENTRED, str(math.ceil(-elapsed)))

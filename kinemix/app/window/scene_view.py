@@ -1,0 +1,185 @@
+"""The 3D view: floor, trail, ghosts, the solid figure and its uncertainty."""
+
+import numpy as np
+from PyQt5.QtCore import QPoint, QPointF, Qt
+from PyQt5.QtGui import QColor, QMouseEvent, QPainter, QRadialGradient, QWheelEvent
+
+from kinemix.app.studio import doubt
+from kinemix.app.studio.moment import Figure, Moment
+from kinemix.app.studio.orbit import NEAR, Lens, Orbit
+from kinemix.app.studio.studio import Studio
+from kinemix.app.window.canvas import SIDES, Canvas, draw_pill, draw_sticks, lines, pen, set_font
+from kinemix.app.window.figure_renderer import FigureRenderer
+from kinemix.app.window.theme import colour
+from kinemix.core.body import skeleton
+from kinemix.core.errors import KinemixError
+
+GRID, REACH = 0.5, 3.5  # metres between the floor's lines, and to where they fade out
+FAINTEST = 0.08  # of the ghosts that are drawn
+_SHADES = 6
+_UNCERTAIN = np.r_[skeleton.ELBOWS, skeleton.WRISTS, skeleton.KNEES, skeleton.ANKLES]
+_UNCERTAIN = np.r_[_UNCERTAIN, skeleton.INDEX["Head"]]
+
+
+class SceneView(Canvas):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self.orbit = Orbit()
+        self.moment: Moment | None = None
+        self.highlighted = 0  # the hypothesis under the pointer
+        self.missing = ""  # why there is no solid figure
+        self._studio, self._message, self._grip = studio, "", QPoint()
+        try:
+            self._renderer: FigureRenderer | None = FigureRenderer()
+        except KinemixError as error:
+            self._renderer, self.missing = None, str(error)
+        self.setMinimumSize(260, 200)
+        self.setAccessibleName("3D view")
+        self.setCursor(Qt.CursorShape.OpenHandCursor)
+
+    def show_moment(self, moment: Moment | None) -> None:
+        message, task = "", self._studio.tasks.shown
+        if moment is None or moment.status is None:
+            message = f"{task.text.rstrip('.')}…" if task else "Not tracking"
+        elif moment.figure is None:
+            message = task.text if task and not self._studio.replay else "Nobody is tracked"
+        figure = moment.figure if moment else None
+        if figure is not self._figure or message != self._message:
+            if figure:
+                self.orbit.follow(figure.poses)
+            self.update()
+        self.moment, self._message = moment, message
+
+    def lens(self) -> Lens:
+        return self.orbit.lens(self.width(), self.height(), self._studio.mirrored)
+
+    def draw(self, painter: QPainter) -> None:
+        lens, figure, shown = self.lens(), self._figure, self._studio.preferences
+        self._draw_floor(painter, lens)
+        if figure and (lens.project(figure.poses.joints)[1] > NEAR).all():
+            metre = lens.focal / lens.project(figure.poses.joints[0])[1]  # in pixels
+            self._draw_shadows(painter, lens, figure.poses.joints, metre)
+            if shown.trail:
+                self._draw_trail(painter, lens, figure.trail)
+            labels = self._draw_ghosts(painter, lens, figure, metre)
+            if self._renderer:
+                self._renderer.draw(painter, figure, lens)
+            else:
+                pixels = lens.project(figure.poses.joints)[0]
+                draw_sticks(painter, pixels, 0.05 * metre, colour("text"), sides=True)
+            if self.highlighted:
+                pixels = lens.project(figure.poses.hypotheses[self.highlighted])[0]
+                draw_sticks(painter, pixels, 0.022 * metre, colour("ghost"), sides=False)
+            if shown.uncertainty:
+                self._draw_uncertainty(painter, lens, figure)
+            for place, text in labels:
+                draw_pill(painter, place, text, colour("ghost"), colour("sky", 0.85), 11)
+            self._draw_legend(painter)
+        middle = QPointF(self.rect().center())
+        if self._message:
+            draw_pill(painter, middle, self._message, colour("muted"), colour("sky"), 14)
+        if self.missing:
+            top = QPointF(middle.x(), 48)
+            draw_pill(painter, top, self.missing, colour("text"), colour("alarm_tint"), 12)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._grip = event.pos()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        moved, self._grip = event.pos() - self._grip, event.pos()
+        right, down = moved.x() * (-1 if self._studio.mirrored else 1), moved.y()
+        if event.buttons() == Qt.MouseButton.LeftButton and not event.modifiers():
+            self.orbit.turn(-0.4 * right, 0.4 * down)
+        else:
+            self.orbit.pan(-right / self.height(), -down / self.height())
+        self.update()
+
+    def mouseDoubleClickEvent(self, _: QMouseEvent) -> None:
+        self.orbit.reset()
+        self.update()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.orbit.zoom(1.001 ** event.angleDelta().y())
+        self.update()
+
+    @property
+    def _figure(self) -> Figure | None:
+        return self.moment.figure if self.moment else None
+
+    def _draw_floor(self, painter: QPainter, lens: Lens) -> None:
+        centre = self.orbit.target * [1, 0, 1]
+        steps = np.arange(-REACH, REACH + GRID / 2, GRID)
+        nodes = np.stack(np.meshgrid(steps, [0], steps), -1)[0] + (centre / GRID).round() * GRID
+        edges = [np.stack([grid[:-1], grid[1:]], 2) for grid in (nodes, nodes.swapaxes(0, 1))]
+        ends = np.concatenate(edges).reshape(-1, 2, 3)
+        pixels, depths = lens.project(ends)
+        fade = 1 - np.linalg.norm(ends.mean(1) - centre, axis=1) / REACH
+        shades = np.ceil(fade * _SHADES) * (depths > NEAR).all(1)
+        for shade in range(1, _SHADES + 1):
+            painter.setPen(pen(colour("muted", 0.07 * shade)))
+            painter.drawLines(lines(*pixels[shades == shade].swapaxes(0, 1)))
+
+    def _draw_shadows(
+        self, painter: QPainter, lens: Lens, joints: np.ndarray, metre: float
+    ) -> None:
+        """Soft patches under the hips and the feet, which show how far these are off the floor."""
+        above = np.vstack([joints[0], (joints[skeleton.ANKLES] + joints[skeleton.TOES]) / 2])
+        shade = QRadialGradient(0.5, 0.5, 0.5)
+        shade.setCoordinateMode(QRadialGradient.ObjectMode)
+        shade.setStops([(0, QColor(0, 0, 0, 70)), (1, QColor(0, 0, 0, 0))])
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(shade)
+        slant = abs(lens.eye[1]) / np.linalg.norm(lens.eye - joints[0] * [1, 0, 1])
+        for pixel, radius in zip(
+            lens.project(above * [1, 0, 1])[0], (0.6, 0.22, 0.22), strict=True
+        ):
+            painter.drawEllipse(QPointF(*pixel), radius * metre, radius * metre * slant)
+
+    def _draw_trail(self, painter: QPainter, lens: Lens, trail: np.ndarray) -> None:
+        pixels, depths = lens.project(trail[:: -max(len(trail) // 48, 1)] * [1, 0, 1])
+        steps = np.flatnonzero((depths[:-1] > NEAR) & (depths[1:] > NEAR))
+        for age, part in enumerate(np.array_split(steps, _SHADES)):
+            ink = pen(colour("sure", 1 - age / _SHADES), 2.5)
+            ink.setCapStyle(Qt.PenCapStyle.FlatCap)
+            painter.setPen(ink)
+            painter.drawLines(lines(pixels[part], pixels[part + 1]))
+
+    def _draw_ghosts(
+        self, painter: QPainter, lens: Lens, figure: Figure, metre: float
+    ) -> list[tuple[QPointF, str]]:
+        """Returns their labels, each at the joint that is furthest from the figure on screen."""
+        poses, labels = figure.poses, []
+        opacities = doubt.opacities(poses) * self._studio.preferences.ghosts
+        pixels = lens.project(poses.hypotheses)[0]
+        for ghost in np.flatnonzero(opacities > FAINTEST):
+            ink = colour("ghost", 0.6 * opacities[ghost])
+            draw_sticks(painter, pixels[ghost], 0.045 * metre, ink)
+            gaps = np.linalg.norm(pixels[ghost, :, None] - pixels[0], axis=-1).min(1)
+            place = QPointF(*pixels[ghost, gaps.argmax()]) - QPointF(0, 16)
+            free = all((place - other).manhattanLength() > 44 for other, _ in labels)
+            if free and opacities[ghost] > 3 * FAINTEST:
+                labels.append((place, f"{poses.weights[ghost]:.0%}"))
+        return labels
+
+    def _draw_uncertainty(self, painter: QPainter, lens: Lens, figure: Figure) -> None:
+        """The outline of each joint's ellipsoid of two standard deviations."""
+        poses = figure.poses
+        pixels, depths = lens.project(poses.joints[_UNCERTAIN])
+        roots = (lens.axes.T @ poses.view)[:2] * poses.spread[0, _UNCERTAIN, None]
+        directions, radii, _ = np.linalg.svd(2 * roots * (lens.focal / depths)[:, None, None])
+        painter.setPen(pen(colour("text", 0.45)))
+        painter.setBrush(colour("text", 0.08))
+        for pixel, (x, y), radius in zip(pixels, directions[..., 0], radii, strict=True):
+            painter.save()
+            painter.translate(*pixel)
+            painter.rotate(np.degrees(np.arctan2(y, x)))
+            painter.drawEllipse(QPointF(), *radius)
+            painter.restore()
+
+    def _draw_legend(self, painter: QPainter) -> None:
+        set_font(painter, 11)
+        for x, name, ink in zip((18, 68), ("Left", "Right"), SIDES.values(), strict=True):
+            painter.setPen(pen(ink, 8))
+            painter.drawPoint(x, self.height() - 17)
+            painter.setPen(colour("muted"))
+            painter.drawText(x + 9, self.height() - 13, name)

@@ -1,0 +1,131 @@
+"""The takes, and the settings of tracking, the camera and live output."""
+
+from collections.abc import Callable
+
+from PyQt5.QtCore import Qt
+from PyQt5.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QLineEdit, QScrollArea, QWidget
+
+from kinemix.app.studio.preferences import CHOICES, HEIGHTS
+from kinemix.app.studio.studio import Studio
+from kinemix.app.window.controls import (
+    STRETCH,
+    Item,
+    Picker,
+    button,
+    choice,
+    column,
+    holding,
+    label,
+    row,
+    styled,
+    switch,
+    yielding,
+)
+from kinemix.app.window.take_list import TakeList
+from kinemix.core.body.angles import ANGLES
+
+_CUE_TIP = (
+    "What the tracker looks at. Landmarks are the most exact, and need a one-time download.\n"
+    "The silhouette needs a still camera. HOG needs neither."
+)
+
+
+class Sidebar(QScrollArea):
+    def __init__(self, studio: Studio, takes: TakeList, plot: Callable[[str], None]) -> None:
+        super().__init__()
+        self._studio, self.takes = studio, takes
+        angles = {"": "None"} | {name: name.replace("_", " ").capitalize() for name in ANGLES}
+        self.angle = Picker(angles, plot, "Plot a joint's angle over time, with its uncertainty")
+        self._live_parts = self._camera(), self._avatar()
+        sections = _section("Takes", takes), self._tracking(), *self._live_parts
+        self.setWidget(holding(column(*sections, STRETCH, gap=18, margins=(14, 14))))
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        styled(self, "card").setFixedWidth(264)
+
+    def refresh(self) -> None:
+        studio, settings, replay = self._studio, self._studio.settings, self._studio.replay
+        free = replay.take.ready if replay else not studio.recorder
+        for picker, value in ((self.cue, settings.cue), (self.model, settings.model)):
+            picker.setEnabled(free and not (replay and replay.take.video is None))
+            picker.show_value(value if isinstance(value, str) else "")
+        self.person_height.setEnabled(free)
+        if not self.person_height.hasFocus():
+            self.person_height.setValue(settings.height)
+        for part in self._live_parts:
+            part.setVisible(not replay)
+        self._resolution.setEnabled(free and (studio.source or "").isdecimal())
+        self._mirror.setEnabled(studio.source is not None)
+        sender = studio.avatar.sender
+        self.send.setChecked(sender is not None)
+        self.address.setEnabled(sender is None)
+        self._avatar_options.setVisible(sender is not None)
+        self._trouble.setText(sender.error if sender else "")
+        self._trouble.setVisible(bool(self._trouble.text()))
+        self.takes.refresh()
+
+    def _tracking(self) -> QWidget:
+        change = self._studio.change_settings
+        self.cue = Picker(CHOICES["cue"], lambda cue: change(cue=cue), _CUE_TIP)
+        tip = "The mixture of experts predicts the pose directly, or in a kernel space"
+        self.model = Picker(CHOICES["model"], lambda model: change(model=model), tip)
+        self.model.setPlaceholderText("From a file")
+        height = self.person_height = QDoubleSpinBox()
+        height.setRange(*HEIGHTS)
+        height.setSingleStep(0.01)
+        height.setSuffix(" m")
+        height.setButtonSymbols(QDoubleSpinBox.NoButtons)
+        height.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        height.setToolTip("The person's height, which sets the scale of everything exported")
+        height.editingFinished.connect(lambda: change(height=height.value()))
+        return _section(
+            "Tracking",
+            _field("Cue", self.cue),
+            _field("Model", self.model),
+            _field("Height", height),
+            _field("Plot", self.angle),
+        )
+
+    def _camera(self) -> QWidget:
+        preferences = self._studio.preferences
+        tip = "What to ask the camera for. It gives the nearest that it has"
+        self._resolution = choice(preferences, "resolution", tip, self._studio.reconnect)
+        tip = "Only the preview is mirrored, never the export"
+        self._mirror = switch(preferences, "mirror", "Mirror the preview", tip)
+        tip = "A lower frame rate leaves more of the CPU for a game or a stream"
+        return _section(
+            "Camera",
+            _field("Size", self._resolution),
+            _field("Limit", choice(preferences, "max_fps", tip)),
+            self._mirror,
+        )
+
+    def _avatar(self) -> QWidget:
+        studio, preferences = self._studio, self._studio.preferences
+        self.send = QCheckBox("Send the pose over VMC")
+        self.send.setToolTip("Drives VSeeFace, Warudo and others, also while minimised")
+        self.send.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.send.clicked.connect(studio.avatar.switch)
+        self.address = QLineEdit(preferences.vmc_address)
+        self.address.setToolTip("The avatar program's host and port")
+        self.address.textChanged.connect(lambda text: setattr(preferences, "vmc_address", text))
+        mirror = switch(preferences, "vmc_mirror", "Mirror", "The avatar moves as a mirror would")
+        tip = "Put the avatar at the origin, facing forward, as you stand now"
+        recentre = button("Recentre", studio.avatar.recentre, tip=tip)
+        self._avatar_options = holding(row(mirror, STRETCH, recentre))
+        self._trouble = label(role="muted", wrap=True)
+        address = _field("Address", self.address)
+        return _section("Avatar", address, self.send, self._avatar_options, self._trouble)
+
+
+def _section(title: str, *items: Item) -> QWidget:
+    return holding(column(label(title.upper(), "section"), *items, gap=7))
+
+
+def _field(name: str, widget: QWidget) -> Item:
+    caption = label(name)
+    caption.setFixedWidth(58)
+    widget.setAccessibleName(name)
+    return row(caption, yielding(widget))

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from kinemix.app.studio.orbit import Orbit
+from kinemix.core.body.skeleton import HIPS, INDEX
+from tests.tracks import make_track
+
+TRACK = make_track(240)
+
+
+def seen(row, view, mirrored=False):
+    orbit = Orbit()
+    orbit.follow(TRACK.poses[row])
+    orbit.look(view)
+    return orbit.lens(600, 600, mirrored).project(TRACK.joints[row])
+
+
+@pytest.mark.parametrize("row", [0, 70, 130, 200])
+def test_named_views_are_of_the_figure_whichever_way_it_faces(row):
+    pixels, depths = seen(row, "front")
+    assert pixels[HIPS[0], 0] > pixels[HIPS[1], 0] + 30
+    assert depths[HIPS[0]] == pytest.approx(depths[HIPS[1]])
+    assert ((pixels > 0) & (pixels < 600)).all()
+    assert seen(row, "front", mirrored=True)[0][:, 0] == pytest.approx(600 - pixels[:, 0])
+    assert np.diff(seen(row, "side")[1][HIPS]) == pytest.approx(0.17, abs=0.005)
+    assert seen(row, "top")[1].argmin() in (INDEX["Head"], INDEX["LeftHand"])
+
+
+def test_camera_view_has_the_shape_of_the_picture():
+    ours, theirs = (p - p.mean(0) for p in (seen(60, "camera")[0], TRACK.poses.pixels[60]))
+    assert ours / ours.std() == pytest.approx(theirs / theirs.std(), abs=0.05)

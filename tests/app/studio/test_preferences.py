@@ -1,0 +1,23 @@
+import json
+
+import pytest
+
+from kinemix.app.studio.preferences import Preferences
+
+
+def test_are_remembered(tmp_path):
+    preferences = Preferences(theme="light", height=1.9, max_fps=15)
+    for source in ("a.mp4", "测试 é.mp4", "a.mp4"):
+        preferences.remember(source)
+    preferences.save(tmp_path / "new" / "window.json")
+    assert Preferences.load(tmp_path / "new" / "window.json") == preferences
+    assert preferences.recent == ["a.mp4", "测试 é.mp4"]
+
+
+NONSENSE = {"theme": "pink", "height": 90.0, "recent": [1], "mirror": "no", "save": 1, "cue": []}
+
+
+@pytest.mark.parametrize("text", ["", "{", "[1]", json.dumps(NONSENSE)])
+def test_nonsense_gives_the_defaults(tmp_path, text):
+    (tmp_path / "window.json").write_text(text)
+    assert Preferences.load(tmp_path / "window.json") == Preferences()

@@ -1,0 +1,189 @@
+"""Opening a recording, looking at it, fixing it and exporting it."""
+
+import threading
+
+import numpy as np
+import pybvh
+import pytest
+
+from kinemix.app.studio.take import Masks
+from kinemix.core.formats.track_file import load_track, save_track
+from tests.tracks import make_track
+
+QtCore = pytest.importorskip("PyQt5.QtCore")
+QtGui = pytest.importorskip("PyQt5.QtGui", exc_type=ImportError)
+QTest = pytest.importorskip("PyQt5.QtTest", exc_type=ImportError).QTest
+LEFT = QtCore.Qt.LeftButton
+
+
+def scrub(user, time):
+    timeline = user.workspace.replay_bar.timeline
+    QTest.mouseClick(timeline, LEFT, pos=QtCore.QPoint(int(timeline.x_at(time)) + 2, 40))
+    user.window.redraw()
+
+
+@pytest.fixture
+def walk(tmp_path):
+    save_track(make_track(90, untracked=slice(80, 90)), tmp_path / "walk.npz")
+    return tmp_path / "walk.npz"
+
+
+def test_dropped_video_is_tracked_scrubbed_and_exported(user, video, images, tmp_path):
+    data = QtCore.QMimeData()
+    data.setUrls([QtCore.QUrl.fromLocalFile(str(video))])
+    for kind in (QtGui.QDragEnterEvent, QtGui.QDropEvent):
+        event = kind(
+            QtCore.QPoint(300, 300), QtCore.Qt.CopyAction, data, LEFT, QtCore.Qt.NoModifier
+        )
+        QtCore.QCoreApplication.sendEvent(user.window, event)
+    playhead = user.wait_for_take().playhead
+    assert playhead.playing
+    user.press("Space")
+    scrub(user, 0.1)
+    assert user.workspace.scene.moment.figure is None
+    scrub(user, 1.0)
+    user.press("I")
+    user.press("Shift+Right")
+    user.press("Right")
+    user.press("O")
+    picture = user.workspace.picture
+    user.wait(lambda: picture.moment.time == playhead.times[41])
+    errors = [np.abs(picture.moment.image.astype(int) - image).mean() for image in images[20:32]]
+    assert np.argmin(errors) == 41 - 15 - 20
+    assert picture.moment.figure.mask.any()
+    user.export_bvh(tmp_path / "part.bvh")
+    assert pybvh.read_bvh_file(tmp_path / "part.bvh").frame_count == 12
+    assert user.window.close()
+
+
+def test_cancelling_keeps_what_was_tracked(user, video, monkeypatch):
+    held, released = threading.Event(), threading.Event()
+
+    def keep(_, time, observation):
+        if time > 1:
+            held.set()
+            released.wait(60)
+
+    monkeypatch.setattr(Masks, "keep", keep)
+    user.studio.open(str(video))
+    user.wait(held.is_set)
+    user.click("Cancel")
+    released.set()
+    assert 30 < len(user.wait_for_take().finished.track) < 75
+
+
+def test_one_click_fixes_a_flip_which_is_undone_redone_and_saved(user, video, tmp_path):
+    take = user.open(video)
+    scrub(user, 1.5)
+    row, before = take.playhead.row, take.finished.track
+    apart = np.linalg.norm(before.hypotheses[row] - before.joints[row], axis=-1).mean(-1)
+    QTest.mouseClick(user.workspace.cards.cards[apart.argmax()], LEFT)
+    after = user.wait(lambda: take.ready and take.finished.track.pins and take.finished.track)
+    assert [frame for frame, _ in after.pins] == [row]
+    assert not np.allclose(after.joints[row], before.joints[row], atol=0.01)
+    assert take.unsaved
+    user.press("Ctrl+Z")
+    assert take.finished.track is before
+    assert not take.unsaved
+    user.click("Redo")
+    user.press("Ctrl+S")
+    user.give_file(tmp_path / "fixed")
+    user.wait(lambda: not take.unsaved)
+    assert load_track(tmp_path / "fixed.npz").pins == after.pins
+
+    user.press("Ctrl+W")
+    user.click("fixed.npz")
+    assert user.wait_for_take().video.path == video
+
+
+def test_height_rescales_and_a_click_asks_for_another_person(user, video):
+    take = user.open(video)
+    tall = take.finished.track.offsets
+    box = user.workspace.sidebar.person_height
+    box.setValue(1.2)
+    QTest.keyClick(box, QtCore.Qt.Key_Enter)
+    user.wait(lambda: take.can_undo)
+    assert take.finished.track.offsets == pytest.approx(tall * 1.2 / 1.7, abs=0.01)
+    picture = user.workspace.picture
+    user.wait(lambda: picture.moment)
+    QTest.mouseClick(picture, LEFT)
+    [(time, pixel)] = user.wait(lambda: take.finished.clicks)
+    assert (time, *pixel) == pytest.approx((0, 320, 240), abs=3)
+
+
+def test_export_as_applies_its_options(user, walk, tmp_path):
+    user.open(walk)
+    user.click("Export as")
+    for name, text in (("export_fps", "60 fps"), ("export_units", "Centimetres")):
+        user.pick(user.window.findChild(QtCore.QObject, name), text)
+    user.click("Export…")
+    user.give_file(tmp_path / "walk.bvh")
+    user.wait(lambda: user.notice)
+    animation = pybvh.read_bvh_file(tmp_path / "walk.bvh")
+    assert animation.frame_count == 180
+    assert 80 < animation.root_pos[0, 1] < 100
+
+
+def test_every_layer_and_view_changes_the_drawing(user, walk):
+    from tests.app.window.user import limbs, pixels
+
+    user.open(walk)
+    scrub(user, 2)
+    scene, picture = user.workspace.scene, user.workspace.picture
+    views = {"Box": picture, "Skeleton": picture}
+    for name in (*views, "Ghosts", "Uncertainty", "Trail", "Top", "Side", "Camera", "Front"):
+        before = pixels(views.get(name, scene).grab())
+        user.click(name)
+        assert (pixels(views.get(name, scene).grab()) != before).any(-1).sum() > 30, name
+    left, right = (np.nonzero(side)[1].mean() for side in limbs(pixels(scene.grab())[:-40]))
+    assert left > right + 20
+    user.press("End")
+    assert not limbs(pixels(scene.grab()))[0].any()
+
+
+def test_plots_a_joint_angle(user, walk):
+    user.open(walk)
+    user.pick(user.workspace.sidebar.angle, "Left knee flexion")
+    assert user.wait(user.workspace.reading.text).startswith("3° ± ")
+    time, angle = user.workspace.plot.curve.getData()
+    assert len(time) == 80
+    assert angle == pytest.approx(np.degrees(0.4 - 0.35 * np.cos(2 * np.pi * time)), abs=0.1)
+
+
+def test_track_opens_without_its_video(user, tmp_path):
+    save_track(make_track(source=tmp_path / "gone.mp4"), tmp_path / "orphan.npz")
+    user.open(tmp_path / "orphan.npz")
+    assert "gone.mp4" in user.notice
+    assert user.workspace.scene.moment.figure
+
+
+@pytest.mark.parametrize("name", ["notes.mp4", "notes.npz"])
+def test_bad_file_is_explained_on_the_start_screen(user, tmp_path, name):
+    (tmp_path / name).write_text("not a video")
+    user.click("Open video")
+    user.give_file(tmp_path / name)
+    assert name in user.wait(lambda: user.problem)
+    user.wait(user.window.start_page.isVisible)
+    assert user.studio.preferences.recent == []
+
+
+def test_theme_and_layers_are_remembered(launch, walk):
+    user = launch()
+    user.open(walk)
+    dark = user.window.grab().toImage().pixelColor(3, 300).lightness()
+    user.window.commands["light"].trigger()
+    user.click("Trail")
+    user.window.close()
+    user = launch()
+    assert user.window.grab().toImage().pixelColor(3, 300).lightness() > dark + 150
+    assert not user.window.commands["trail"].isChecked()
+
+
+def test_without_opengl_says_what_is_missing_and_draws_sticks(launch, walk, monkeypatch):
+    from tests.app.window.user import limbs, pixels
+
+    monkeypatch.setattr(QtGui.QOpenGLContext, "create", lambda _: False)
+    user = launch()
+    user.open(walk)
+    assert "OpenGL" in user.workspace.scene.missing
+    assert limbs(pixels(user.workspace.scene.grab())[:-40])[0].sum() > 200
