@@ -25,6 +25,9 @@ class Masks:
     def __init__(self) -> None:
         self._packed: dict[int, tuple[tuple[int, ...], bytes]] = {}
 
+    def __len__(self) -> int:
+        return len(self._packed)
+
     def keep(self, time: float, observation: Observation) -> None:
         if (mask := observation.mask) is not None:
             self._packed[round(time * 1e4)] = mask.shape, zlib.compress(np.packbits(mask).data, 1)

@@ -22,7 +22,7 @@ Test = Callable[[], Any]
 # Preference: its name on screen, and what it shows.
 PICTURE_LAYERS = {
     "skeleton": ("Skeleton", "the pose over the picture"),
-    "mask": ("Mask", "the pixels that the cue takes for the person"),
+    "mask": ("Mask", "the pixels that the silhouette cue takes for the person"),
     "box": ("Box", "the square that the cue describes"),
     "landmarks": ("Landmarks", "the 2D joints, or samples of the outline"),
 }
@@ -98,7 +98,8 @@ class Commands(dict[str, QAction]):
         def flip() -> None:
             shown[name] = not shown[name]
 
-        self._add(name, text, flip, key, glyph, tip, checked=lambda: shown[name])
+        when = self._masked if name == "mask" else lambda: True
+        self._add(name, text, flip, key, glyph, tip, when, lambda: shown[name] and when())
 
     def _file(self) -> None:
         add, studio, dialogs = self._add, self._studio, self._window.dialogs
@@ -236,6 +237,12 @@ class Commands(dict[str, QAction]):
 
     def _pausable(self) -> bool:
         return self._open() and not self._studio.recorder
+
+    def _masked(self) -> bool:
+        """Only the silhouette cue makes masks, and saved tracks do not keep them."""
+        if replay := self._studio.replay:
+            return bool(replay.take.version and replay.take.version.masks)
+        return bool(self._studio.live and self._studio.live.cue == "silhouette")
 
     def _exportable(self) -> bool:
         take = self._studio.take

@@ -58,7 +58,7 @@ class SceneView(Canvas):
         self._draw_floor(painter, lens)
         if figure and (lens.project(figure.poses.joints)[1] > NEAR).all():
             metre = lens.focal / lens.project(figure.poses.joints[0])[1]  # in pixels
-            self._draw_shadows(painter, lens, figure.poses.joints, metre)
+            self._draw_shadows(painter, lens, figure.poses.joints)
             if shown.trail:
                 self._draw_trail(painter, lens, figure.trail)
             labels = self._draw_ghosts(painter, lens, figure, metre)
@@ -108,6 +108,7 @@ class SceneView(Canvas):
 
     def _draw_floor(self, painter: QPainter, lens: Lens) -> None:
         centre = self.orbit.target * [1, 0, 1]
+        _draw_patch(painter, lens, centre, 1.8, colour("floor"))
         steps = np.arange(-REACH, REACH + GRID / 2, GRID)
         nodes = np.stack(np.meshgrid(steps, [0], steps), -1)[0] + (centre / GRID).round() * GRID
         edges = [np.stack([grid[:-1], grid[1:]], 2) for grid in (nodes, nodes.swapaxes(0, 1))]
@@ -119,21 +120,11 @@ class SceneView(Canvas):
             painter.setPen(pen(colour("muted", 0.07 * shade)))
             painter.drawLines(lines(*pixels[shades == shade].swapaxes(0, 1)))
 
-    def _draw_shadows(
-        self, painter: QPainter, lens: Lens, joints: np.ndarray, metre: float
-    ) -> None:
-        """Soft patches under the hips and the feet, which show how far these are off the floor."""
-        above = np.vstack([joints[0], (joints[skeleton.ANKLES] + joints[skeleton.TOES]) / 2])
-        shade = QRadialGradient(0.5, 0.5, 0.5)
-        shade.setCoordinateMode(QRadialGradient.ObjectMode)
-        shade.setStops([(0, QColor(0, 0, 0, 70)), (1, QColor(0, 0, 0, 0))])
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(shade)
-        slant = abs(lens.eye[1]) / np.linalg.norm(lens.eye - joints[0] * [1, 0, 1])
-        for pixel, radius in zip(
-            lens.project(above * [1, 0, 1])[0], (0.6, 0.22, 0.22), strict=True
-        ):
-            painter.drawEllipse(QPointF(*pixel), radius * metre, radius * metre * slant)
+    def _draw_shadows(self, painter: QPainter, lens: Lens, joints: np.ndarray) -> None:
+        """Under the hips and the feet, to show how far these are off the floor."""
+        feet = (joints[skeleton.ANKLES] + joints[skeleton.TOES]) / 2
+        for above, radius in zip((joints[0], *feet), (0.6, 0.22, 0.22), strict=True):
+            _draw_patch(painter, lens, above, radius, QColor(0, 0, 0, 70))
 
     def _draw_trail(self, painter: QPainter, lens: Lens, trail: np.ndarray) -> None:
         pixels, depths = lens.project(trail[:: -max(len(trail) // 48, 1)] * [1, 0, 1])
@@ -183,3 +174,19 @@ class SceneView(Canvas):
             painter.drawPoint(x, self.height() - 17)
             painter.setPen(colour("muted"))
             painter.drawText(x + 9, self.height() - 13, name)
+
+
+def _draw_patch(
+    painter: QPainter, lens: Lens, above: np.ndarray, radius: float, ink: QColor
+) -> None:
+    """A disc on the floor that fades out towards its `radius`, in metres."""
+    centre = above * [1, 0, 1]
+    pixel, depth = lens.project(centre)
+    if depth > NEAR:
+        shade = QRadialGradient(0.5, 0.5, 0.5)
+        shade.setCoordinateMode(QRadialGradient.ObjectMode)
+        shade.setStops([(0, ink), (1, QColor(*ink.getRgb()[:3], 0))])
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(shade)
+        slant = abs(lens.eye[1]) / np.linalg.norm(lens.eye - centre)
+        painter.drawEllipse(QPointF(*pixel), *np.array([1, slant]) * radius * lens.focal / depth)
