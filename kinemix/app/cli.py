@@ -153,7 +153,7 @@ def _add_train(parser: ArgumentParser) -> None:
     add("--no-labels", dest="labels", action="store_false", help="do not label the footage")
     add("--seed", type=_seed, default=0, metavar="N", help="(default: 0)")
     add = parser.add_argument_group("from scratch").add_argument
-    add("--kind", choices=("bme", "kbme"), default="bme", help="(default: bme)")
+    add("--kind", choices=("bme", "kbme", "latent"), default="bme", help="(default: bme)")
     add("--descriptor", metavar="NAME", help="(default: the shipped model's)")
     add("--checkpoints", type=Path, metavar="FOLDER", help="keep checkpoints here")
 

@@ -70,7 +70,7 @@ def record(
         if not sightings.tracked.any():
             raise KinemixError("Nobody was seen, so there is nothing to write.")
         evidence = tracker.evidence(sightings, "" if live else str(Path(name).absolute()))
-        take = solve(evidence, height=settings.height, focal=settings.focal, causal=settings.causal)
+        take = solve(evidence, height=settings.height, focal=settings.focal)
         write_all(take, paths, how, console)
         console.wrote(paths)
 

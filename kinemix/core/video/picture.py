@@ -1,11 +1,15 @@
 """From a decoder's frame to an upright 8-bit picture with square pixels."""
 
 import threading
+from collections.abc import Callable
+from functools import partial
 
 import av
 import cv2
 import numpy as np
 from av.video.reformatter import ColorTrc, VideoReformatter
+
+from kinemix.core.video.stills import working_scale
 
 # BT.2020 to BT.709 primaries (ITU-R BT.2407), in BGR order.
 _NARROW_GAMUT = np.array(
@@ -19,7 +23,9 @@ class Developer:
     def __init__(self, first: av.VideoFrame, pixel_aspect: float) -> None:
         self._reformatter, self._lock = VideoReformatter(), threading.Lock()
         wider, taller = max(pixel_aspect, 1), max(1 / pixel_aspect, 1)
-        self._size = round(first.width * wider), round(first.height * taller)
+        width, height = first.width * wider, first.height * taller
+        self.scale = working_scale(width, height)
+        self._size = max(round(width * self.scale), 1), max(round(height * self.scale), 1)
         self._tones = _tone_curve(first.color_trc)
         # The display matrix takes (x, y) to (ax + cy, bx + dy): quarter turns and mirrors.
         matrix = first.side_data.get("DISPLAYMATRIX")
@@ -29,8 +35,14 @@ class Developer:
         self._flip = -1 if across and down else 1 if across else 0 if down else None
         self.width, self.height = self._size[::-1] if self._transposed else self._size
 
-    def develop(self, frame: av.VideoFrame) -> np.ndarray:
-        """The picture [height, width, 3], uint8 BGR."""
+    def defer(self, frame: av.VideoFrame) -> Callable[[], np.ndarray]:
+        """A call that gives the frame's picture [height, width, 3], uint8 BGR."""
+        # Large frames shrink at once, since callers keep a second's worth of them.
+        if self.scale < 1 and frame.format.is_planar and len(frame.planes) == 3:
+            frame = _resized(frame, *self._size)
+        return partial(self._develop, frame)
+
+    def _develop(self, frame: av.VideoFrame) -> np.ndarray:
         with self._lock:
             image = self._reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()
         if frame.interlaced_frame:  # its two fields show different moments
@@ -45,6 +57,19 @@ class Developer:
         if self._flip is not None:
             image = cv2.flip(image, self._flip)
         return np.ascontiguousarray(image)
+
+
+def _resized(frame: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
+    """A planar frame at another size. OpenCV does this several times as fast as FFmpeg."""
+    result = av.VideoFrame(width, height, frame.format.name)
+    result.colorspace, result.color_range = frame.colorspace, frame.color_range
+    kind = np.uint8 if frame.format.components[0].bits <= 8 else np.uint16
+    for planes in zip(frame.planes, result.planes, strict=True):
+        source, target = (
+            np.frombuffer(memoryview(p), kind).reshape(p.height, -1)[:, : p.width] for p in planes
+        )
+        target[:] = cv2.resize(source, target.shape[::-1])
+    return result
 
 
 def _tone_curve(transfer: int) -> np.ndarray | None:

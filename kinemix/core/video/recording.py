@@ -30,6 +30,7 @@ class Recording:
             FrameFolder(self.path, folder_fps) if self.path.is_dir() else VideoFile(self.path)
         )
         self.width, self.height = self._source.width, self._source.height
+        self.scale = self._source.scale  # of its pictures to the file's: 4K is halved
         # Headers lie, so this is good for a progress bar only.
         self.expected_frames = self._source.expected_frames
         # Where `at` has got to: the frame it last gave, the one after, and the rest.

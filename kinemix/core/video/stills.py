@@ -12,6 +12,7 @@ from kinemix.core.errors import KinemixError
 
 PICTURE_SUFFIXES = frozenset([".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"])
 MAX_SIDE = 8192
+_FULL_HD, _UNSHRUNK = 1920, 2048  # pixels along the longer side
 
 # A frame's time, and a call that gives its picture (None if the frame was passed over).
 Latent = tuple[float, Callable[[], np.ndarray] | None]
@@ -39,6 +40,11 @@ def check_size(path: Path, width: float, height: float) -> None:
         )
 
 
+def working_scale(width: float, height: float) -> float:
+    """The factor that brings a large picture down to full HD, as no cue sees finer detail."""
+    return _FULL_HD / max(width, height) if max(width, height) > _UNSHRUNK else 1.0
+
+
 def list_files(folder: Path, suffixes: frozenset[str]) -> list[Path]:
     """The visible files in `folder` with one of `suffixes`, in counting order: 2 before 10."""
     paths = [p for p in folder.iterdir() if p.suffix.lower() in suffixes and p.name[0] != "."]
@@ -52,7 +58,9 @@ class FrameFolder:
         self._paths, self._rate = list_files(folder, PICTURE_SUFFIXES), rate
         if len(self._paths) < 2:
             raise KinemixError(f"There are no numbered pictures in {folder}.")
-        self.height, self.width = read_image(self._paths[0]).shape[:2]
+        self._shape = read_image(self._paths[0]).shape[:2]
+        self.scale = working_scale(*self._shape)
+        self.height, self.width = (round(side * self.scale) for side in self._shape)
         self.expected_frames: int | None = len(self._paths)
         self.warning = ""
 
@@ -69,6 +77,6 @@ class FrameFolder:
 
     def _read(self, path: Path) -> np.ndarray:
         image = read_image(path)
-        if image.shape[:2] != (self.height, self.width):
+        if image.shape[:2] != self._shape:
             raise KinemixError(f"{path} is not the size of {self._paths[0].name}.")
-        return image
+        return cv2.resize(image, (self.width, self.height), interpolation=cv2.INTER_AREA)

@@ -8,7 +8,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -53,6 +52,7 @@ class VideoFile:
             self._origin = opening[0][0]
             self._developer = Developer(first, aspect)
         self.width, self.height = self._developer.width, self._developer.height
+        self.scale = self._developer.scale
         self.expected_frames = round(self._duration / self._period) or None
 
     def scan(self, start: float = 0.0, sparse: bool = False) -> Iterator[Latent]:
@@ -68,7 +68,7 @@ class VideoFile:
                     origin = stamp - time - self._period  # joined files restart their clocks
                 time = stamp - origin
                 end = time + max(self._period, frame.duration * self._tick if frame else 0)
-                yield time, frame and partial(self._developer.develop, frame)
+                yield time, frame and self._developer.defer(frame)
         if end < self._duration - _SHORTFALL:
             self.warning = f"{self.path} is cut short at {end:.1f} s of {self._duration:.1f} s."
         elif self._damage is not None:
@@ -94,7 +94,7 @@ class VideoFile:
             for stamp, frame in self._decode(container, packets, sparse=True):
                 if frame and (reached := np.searchsorted(shown[picks], stamp, "right")) > taken:
                     taken = reached
-                    yield stamp - self._origin, partial(self._developer.develop, frame)
+                    yield stamp - self._origin, self._developer.defer(frame)
 
     @contextmanager
     def _open(self) -> Iterator[InputContainer]:

@@ -127,6 +127,16 @@ def test_grey_and_odd_sizes(encode):
     assert index_of(recording.at(1).image) == 30
 
 
+@pytest.mark.parametrize("pixels", ["yuv420p", "yuv422p10le"])
+def test_large_pictures_come_at_full_hd(encode, tmp_path, pixels):
+    video = encode("4k.mp4", f"-vf scale=3840:2880 -frames 2 -preset ultrafast -pix_fmt {pixels}")
+    ffmpeg("-i", video, tmp_path / "%d.jpg")
+    for recording in Recording(video), Recording(tmp_path):
+        image = recording.at(0).image
+        assert (recording.scale, recording.width, image.shape) == (0.5, 1920, (1440, 1920, 3))
+        assert np.abs(image[6::12, 6::12] - picture(0).astype(int)).mean() < 6
+
+
 def test_variable_rate_keeps_true_times(encode):
     path = encode("variable.mp4", r"-vf select=lt(n\,30)+not(mod(n\,2)) -vsync vfr")
     frames = list(Recording(path))
