@@ -16,6 +16,10 @@ from kinemix.core.tracking.poses import Poses
 
 _CHUNK = 2048
 _POINTS = np.eye(len(skeleton.NAMES), dtype=np.float32)
+_REST = standing_joints(skeleton.OFFSETS)
+# [J, J] Neighbouring joints err together; without this, angles seem up to twice as uncertain as
+# they are. The length, in metres, fits the landmark model's errors on held-out motion capture.
+CORRELATION = np.exp(-np.linalg.norm(_REST[:, None] - _REST, axis=-1) / 0.6)
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ def joint_angle(poses: Poses, name: str) -> tuple[np.ndarray, np.ndarray]:
     """One of `ANGLES` [N] in the selected poses of a batch, and its standard deviation, in degrees.
 
     The deviation is about the selected pose, over all five hypotheses, so it widens where they
-    disagree. Within each, the joints' errors are taken to be small and independent.
+    disagree. Within each, the joints' errors are taken to be small, with a fixed `CORRELATION`.
     """
     angle = _DEFINITIONS[name]
     standing = _measure(angle, _STANDING)[0]
@@ -78,7 +82,8 @@ def joint_angle(poses: Poses, name: str) -> tuple[np.ndarray, np.ndarray]:
         rows = slice(start, start + _CHUNK)
         part = poses[rows]
         radians, gradients, joints = _measure(angle, part.hypotheses)
-        own = ((gradients @ part.view[:, None] * part.spread[:, :, joints]) ** 2).sum((-2, -1))
+        effects = gradients @ part.view[:, None] * part.spread[:, :, joints]
+        own = (effects * (CORRELATION[np.ix_(joints, joints)] @ effects)).sum((-2, -1))
         errors = own + wrap(radians - radians[:, :1]) ** 2
         # An arm raised past the vertical goes on beyond 180 degrees instead of wrapping.
         values[rows] = wrap(radians[:, 0] - standing - 1) + 1

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kinemix.core.body import skeleton
-from kinemix.core.body.angles import ANGLES, joint_angle
+from kinemix.core.body.angles import ANGLES, CORRELATION, joint_angle
 from kinemix.core.body.motion import Motion
 from tests.tracks import make_track, posed, track_of
 
@@ -54,7 +54,8 @@ def test_the_deviation_matches_sampling(name):
     generator = np.random.default_rng(0)
     poses = certain(make_track(time=[1.4]).poses[[0] * 2500])
     poses = replace(poses, spread=poses.spread * generator.uniform(0.02, 0.1, (22, 3)))
-    noise = generator.normal(size=poses.spread.shape) * poses.spread @ poses.view[0].T
+    draws = np.linalg.cholesky(CORRELATION) @ generator.normal(size=poses.spread.shape)
+    noise = draws * poses.spread @ poses.view[0].T
     sampled = joint_angle(replace(poses, hypotheses=poses.hypotheses + noise), name)[0]
     assert joint_angle(poses[:1], name)[1] == pytest.approx(sampled.std(), rel=0.06)
 
