@@ -1,6 +1,7 @@
 """Imports take.bvh and take.glb into Blender, and tries the manual's recipe. See run.py."""
 
 import json
+import math
 import sys
 from pathlib import Path
 
@@ -15,11 +16,18 @@ JOINTS, SKIN = (np.array(TRUTH[key])[..., [0, 2, 1]] * [1, -1, 1] for key in ("j
 MANUAL = Path(__file__).parents[2] / "docs" / "blender.md"
 
 
+def step():
+    """Frames of the scene per frame of the take."""
+    render = bpy.context.scene.render
+    return render.fps / render.fps_base / TRUTH["rate"]
+
+
 def heads(armature, first, prefix=""):
     """Joint positions [N, J, 3] in every frame."""
     frames = []
     for frame in range(len(JOINTS)):
-        bpy.context.scene.frame_set(first + frame)
+        fraction, whole = math.modf(first + frame * step())
+        bpy.context.scene.frame_set(int(whole), subframe=fraction)
         bones = armature.pose.bones
         frames.append([armature.matrix_world @ bones[prefix + name].head for name in NAMES])
     return np.array(frames)
@@ -27,8 +35,7 @@ def heads(armature, first, prefix=""):
 
 def compare(armature, height):
     first, last = armature.animation_data.action.frame_range
-    render = bpy.context.scene.render
-    frames = (last - first + 1) * render.fps_base / render.fps * TRUTH["rate"]
+    frames = (last - first) / step() + 1
     errors = np.linalg.norm(heads(armature, round(first)) - JOINTS, axis=-1)
     return {
         "joint error, mm": 1000 * errors.max(),
@@ -52,9 +59,7 @@ def check_bvh():
 
 def check_glb():
     bpy.ops.wm.read_factory_settings(use_empty=True)
-    render = bpy.context.scene.render
-    render.fps = round(TRUTH["rate"])
-    render.fps_base = render.fps / TRUTH["rate"]
+    bpy.context.scene.render.fps = round(TRUTH["rate"])  # the importer misreads a fractional rate
     bpy.ops.import_scene.gltf(filepath="take.glb")
     mesh = bpy.data.objects["Mannequin"]
     height = np.ptp([(mesh.matrix_world @ vertex.co).z for vertex in mesh.data.vertices])

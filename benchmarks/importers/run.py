@@ -44,7 +44,7 @@ def main() -> int:
     if arguments.track:
         track = load_track(arguments.track)
     else:
-        track = make_track(240, height=1.83, untracked=slice(100, 110))
+        track = make_track(240, 30000 / 1001, height=1.83, untracked=slice(100, 110))
     for extension in ("bvh", "glb", "trc"):
         export(track, output / f"take.{extension}")
     take = Take(track, ExportOptions())
