@@ -1,0 +1,1 @@
+"""Cutting people out of the picture of a still camera."""

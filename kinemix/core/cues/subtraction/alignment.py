@@ -1,0 +1,43 @@
+"""Telling whether the camera has moved, and how."""
+
+import cv2
+import numpy as np
+
+STILL = 0.4  # pixels; the background model tolerates a smaller shift
+_FEW = 6  # corners
+
+
+def find_corners(plane: np.ndarray, where: np.ndarray | None = None) -> np.ndarray:
+    """Points [n, 2] that would show a shift of `plane`, spread over the picture."""
+    corners = cv2.goodFeaturesToTrack(plane, 60, 0.02, 14, mask=where)
+    return np.zeros((0, 2), np.float32) if corners is None else corners[:, 0]
+
+
+def find_motion(before: np.ndarray, after: np.ndarray, corners: np.ndarray) -> np.ndarray | None:
+    """The affine map [2, 3] that most `corners` follow from one plane to another, if any.
+
+    A scene without corners cannot show a shift, and is taken to be still.
+    """
+    if len(corners) < _FEW:
+        return np.eye(2, 3)
+    moved = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy(), winSize=(15, 15))[0]
+    # People may hold many of the corners, but a moving camera shifts them all.
+    if np.mean(np.linalg.norm(moved - corners, axis=1) < STILL) > 0.4:
+        return np.eye(2, 3)
+    motion, agree = cv2.estimateAffine2D(corners, moved, ransacReprojThreshold=1.0)
+    return motion if motion is not None and agree.sum() >= max(0.4 * len(agree), _FEW) else None
+
+
+def negligible(motion: np.ndarray | None, shape: tuple[int, ...], limit: float = STILL) -> bool:
+    """Whether `motion` moves no part of a picture of `shape` by `limit` pixels."""
+    points = (
+        np.array([[1, 1, 3, 3], [1, 3, 1, 3], [4, 4, 4, 4]]) / 4 * [[shape[1]], [shape[0]], [1]]
+    )
+    return motion is not None and bool(np.abs(motion @ points - points[:2]).max() < limit)
+
+
+def warp(plane: np.ndarray, motion: np.ndarray, onto: np.ndarray) -> np.ndarray:
+    """`plane` after `motion`. What comes into view is taken from `onto`."""
+    return cv2.warpAffine(
+        plane, motion, plane.shape[::-1], onto.copy(), borderMode=cv2.BORDER_TRANSPARENT
+    )

@@ -1,0 +1,95 @@
+"""The non-parametric background model: a few recent samples of every pixel."""
+
+import cv2
+import numpy as np
+
+from kinemix.core.cues.subtraction import pixels
+from kinemix.core.cues.subtraction.alignment import find_corners, find_motion, warp
+from kinemix.core.cues.subtraction.blobs import Box
+
+SAMPLES = 4
+
+
+class Background:
+    """A pixel is background if it is near any of its samples, or a shadow of one.
+
+    The first sample, the *plate*, follows the median and the others are replaced in turn. All keep
+    the exposure of the first picture, to which later ones are matched.
+    """
+
+    def __init__(self, plate: np.ndarray, trust: np.ndarray | None = None, noise: float = 1.5):
+        """Start from the planes `plate`. `trust` [h, w] is 0 where they may show a person."""
+        self.samples = np.repeat(plate[None], SAMPLES, 0)
+        self.trust = np.ones(plate.shape[1:], np.float32) if trust is None else trust
+        self.stillness = np.zeros(plate.shape[1:], np.uint8)  # lessons since each pixel changed
+        self._noise, self._last, self._lessons = noise, plate, 0
+        self._precision = pixels.precision(plate, noise)
+        self._corners = self._find_corners()
+
+    @property
+    def plate(self) -> np.ndarray:
+        return self.samples[0]
+
+    def compare(self, picture: np.ndarray, busy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The planes of a BGR `picture` and their odds. `busy` masks where people were."""
+        curves = pixels.match_exposure(picture, self.plate, busy == 0)
+        planes = pixels.to_planes(picture, curves)
+        return planes, pixels.compare(planes, self.samples, self._precision, curves[:, -1].copy())
+
+    def misfit(self, odds: np.ndarray, busy: np.ndarray) -> tuple[float, float]:
+        """The shares of the scene's corners, and of its area, that no longer match."""
+        columns, rows = self._corners.astype(int).T
+        around = odds[rows, columns], odds[rows - 1, columns], odds[rows, columns - 1]
+        corners = (np.max(around, 0) > 0)[busy[rows, columns] == 0]
+        area = (odds[::6, ::6] > 0)[busy[::6, ::6] == 0]
+        return corners.sum() / (len(corners) + 4), area.sum() / (len(area) + 100)
+
+    def find_motion(self, planes: np.ndarray) -> np.ndarray | None:
+        return find_motion(self.plate[1], planes[1], self._corners)
+
+    def move(self, motion: np.ndarray, planes: np.ndarray) -> None:
+        """Follow a bumped camera, which now sees `planes`."""
+        self.samples[:] = [
+            warp(old, motion, new) for old, new in zip(self.plate, planes, strict=True)
+        ]
+        self.trust = warp(self.trust, motion, np.ones_like(self.trust))
+        self._precision = pixels.precision(self.plate, self._noise)
+        self._corners = self._find_corners()
+
+    def learn(self, planes: np.ndarray, odds: np.ndarray, free: np.ndarray) -> None:
+        """Take a lesson from `planes` where the mask `free` says that nobody is."""
+        self._lessons += 1
+        steady = pixels.compare(planes, self._last[None], self._precision, pixels.WHITE) < 1
+        self.stillness = cv2.add(self.stillness, 1) * steady  # type: ignore[call-overload]
+        self._last = planes
+        self._noise += 0.3 * (pixels.measure_noise(planes, self.plate) - self._noise)
+        # What was hidden so far, or has come to rest, takes the plate's place at once.
+        hidden = free & (self.trust < 0.25)
+        replaced = hidden | free & (odds > 0) & (self.stillness > 1)
+        for channel, plane in enumerate(planes):
+            plate = self.plate[channel]
+            plate += free & (plane > plate)
+            plate -= free & (plane < plate)
+            cv2.copyTo(plane, replaced, plate)
+            for number in range(1, SAMPLES):
+                due = number == 1 + self._lessons % (SAMPLES - 1)
+                cv2.copyTo(plane, free if due else hidden, self.samples[number, channel])
+        self.trust = np.minimum(self.trust + np.float32(0.25) * free, 1)
+        self._precision = pixels.precision(self.plate, self._noise)
+        if self._lessons % 50 == 0:
+            self._corners = self._find_corners()
+
+    def presence(self, planes: np.ndarray, mask: np.ndarray, box: Box) -> float:
+        """How much sharper the outline of `mask` is in `planes` than in the plate.
+
+        It is well above 1 where something has arrived, and below 1 where something has left.
+        """
+        outline = pixels.contrast(mask[box]) * self.trust[box]
+        now, before = (
+            sum(np.vdot(pixels.contrast(plane[box]), outline) for plane in view)
+            for view in (planes, self.plate)
+        )
+        return float((now + 500) / (before + 500))
+
+    def _find_corners(self) -> np.ndarray:
+        return find_corners(self.plate[1], (self.trust > 0.5).view(np.uint8))

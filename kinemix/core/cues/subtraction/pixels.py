@@ -1,0 +1,144 @@
+"""Pictures as the subtractor sees them, and how unlike the background each pixel is.
+
+*Planes* are [3, h, w] uint8: blue, green and red on a logarithmic scale, where a shadow lowers all
+three alike. *Odds* are [h, w] float32 log odds of foreground against background.
+"""
+
+import cv2
+import numpy as np
+from numba import njit
+
+PIXELS = 320 * 240  # pictures are reduced to about this many
+CHANGED = 4.0  # odds above which a pixel has changed, though perhaps by a deep shadow
+SURE = 14.0  # odds that no shadow reaches
+WHITE = np.full(3, 255, np.uint8)
+_BLACK = 32  # added before the logarithm, which would otherwise blow up the noise of dark pixels
+_LEVELS = np.arange(256)
+_SCALE = 255 / np.log1p(255 / _BLACK)
+_LINEAR = _BLACK * np.expm1(_LEVELS / _SCALE)  # undoes the logarithm
+_f = np.float32
+
+
+def reduce(image: np.ndarray) -> np.ndarray:
+    """A BGR picture at the working size."""
+    scale = min(np.sqrt(PIXELS / (image.shape[0] * image.shape[1])), 1)
+    size = max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1)
+    if scale > 0.49:
+        return cv2.resize(image, size)
+    # OpenCV averages areas quickly only when it halves.
+    return cv2.resize(
+        cv2.resize(image, (2 * size[0], 2 * size[1])), size, interpolation=cv2.INTER_AREA
+    )
+
+
+def tone_curves(exposure: np.ndarray) -> np.ndarray:
+    """Tables [3, 256] to planes, for each channel's gain and offset [3, 2]."""
+    linear = np.clip(exposure[:, :1] * _LEVELS + exposure[:, 1:], 0, 255)
+    return (_SCALE * np.log1p(linear / _BLACK) + 0.5).astype(np.uint8)
+
+
+PLAIN = tone_curves(np.array([[1.0, 0.0]] * 3))
+
+
+def to_planes(picture: np.ndarray, curves: np.ndarray = PLAIN) -> np.ndarray:
+    return np.array([cv2.LUT(*pair) for pair in zip(cv2.split(picture), curves, strict=True)])
+
+
+def match_exposure(picture: np.ndarray, plate: np.ndarray, usable: np.ndarray) -> np.ndarray:
+    """The tone curves that make `picture` look like the planes `plate` where `usable` [h, w]."""
+    return tone_curves(_fit_exposure(picture, plate, usable, _LINEAR))
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _fit_exposure(
+    picture: np.ndarray, plate: np.ndarray, usable: np.ndarray, linear: np.ndarray
+) -> np.ndarray:
+    """Gains and offsets [3, 2]: the median ratio, refined by reweighted least squares."""
+    exposure = np.zeros((3, 2))
+    pairs = np.empty((usable.size // 81 + usable.shape[0] + usable.shape[1], 2))
+    for channel in range(3):
+        count, ratios = 0, np.zeros(256, np.int64)
+        for y in range(3, usable.shape[0], 9):
+            for x in range(3, usable.shape[1], 9):
+                seen, wanted = picture[y, x, channel], linear[plate[channel, y, x]]
+                if usable[y, x] and seen < 250 and wanted < 250:
+                    pairs[count, 0], pairs[count, 1] = seen, wanted
+                    ratios[int(256 * (wanted + 4) / (seen + wanted + 8))] += 1
+                    count += 1
+        middle, below = 0, ratios[0]
+        while 2 * below < count:
+            middle += 1
+            below += ratios[middle]
+        gain, offset = (middle + 0.5) / (255.5 - middle) if count else 1.0, 0.0
+        for _ in range(2):
+            # The starting values act as a weak prior, which settles a scene of one colour.
+            n, sx, sy, sxx, sxy = 2.0, 200.0, 200 * gain, 40000.0, 40000 * gain
+            for i in range(count):
+                seen, wanted = pairs[i, 0], pairs[i, 1]
+                weight = 1 / (1 + ((wanted - gain * seen - offset) / 4) ** 2) ** 2
+                n, sx, sy = n + weight, sx + weight * seen, sy + weight * wanted
+                sxx, sxy = sxx + weight * seen * seen, sxy + weight * seen * wanted
+            gain = (n * sxy - sx * sy) / (n * sxx - sx * sx)
+            offset = (sy - gain * sx) / n
+        exposure[channel, 0], exposure[channel, 1] = gain, offset
+    return exposure
+
+
+def measure_noise(planes: np.ndarray, others: np.ndarray) -> float:
+    """The camera's noise in grey levels, from two views [..., h, w] of mostly the same scene."""
+    gaps = np.abs(_LINEAR[planes[..., ::7, ::7]] - _LINEAR[others[..., ::7, ::7]])
+    return float(gaps[gaps <= 3 * np.median(gaps) + 3].mean())
+
+
+def contrast(plane: np.ndarray) -> np.ndarray:
+    """The range of each pixel's neighbourhood."""
+    return cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+
+
+def precision(plate: np.ndarray, noise: float) -> np.ndarray:
+    """[h, w] inverse variances of the planes, given the camera's `noise` in grey levels.
+
+    Edges flicker with compression and tiny shifts, so they are allowed more.
+    """
+    grain = 2.5**2 + ((2.1 * noise + 1.2) * _SCALE / (_LINEAR + _BLACK)) ** 2
+    flicker = (0.05 * _LEVELS) ** 2
+    return 1 / (
+        cv2.LUT(plate.min(0), grain.astype(_f)) + cv2.LUT(contrast(plate[1]), flicker.astype(_f))
+    )
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def compare(
+    planes: np.ndarray, samples: np.ndarray, precision: np.ndarray, white: np.ndarray
+) -> np.ndarray:
+    """Odds for `planes`, by each pixel's nearest of `samples` [K, 3, h, w].
+
+    A change of brightness that keeps the colour counts for little: it is a shadow or a gleam.
+    `white` [3] is the level at which this frame saturates.
+    """
+    height, width = precision.shape
+    odds = np.empty((height, width), np.float32)
+    nearest, light, hue = np.empty(width, _f), np.empty(width, _f), np.empty(width, _f)
+    top_b, top_g, top_r = _f(white[0]), _f(white[1]), _f(white[2])
+    for y in range(height):
+        for x in range(width):
+            nearest[x] = 1e9
+        for k in range(len(samples)):
+            for x in range(width):
+                b = _f(planes[0, y, x]) - min(_f(samples[k, 0, y, x]), top_b)
+                g = _f(planes[1, y, x]) - min(_f(samples[k, 1, y, x]), top_g)
+                r = _f(planes[2, y, x]) - min(_f(samples[k, 2, y, x]), top_r)
+                change = (b + g + g + r) * _f(0.25)
+                tint = (r - g) * (r - g) + _f(0.6) * (b - g) * (b - g)
+                distance = change * change + tint
+                closer = distance < nearest[x]
+                light[x] = change if closer else light[x]
+                hue[x] = tint if closer else hue[x]
+                nearest[x] = min(distance, nearest[x])
+        for x in range(width):
+            square = light[x] * light[x]
+            shade = _f(1.8) + square * (_f(1 / 20**2) if light[x] < 0 else _f(1 / 7**2))
+            shade += hue[x] / (_f(1) / precision[y, x] + _f(4) + _f(0.05) * square)
+            cost = min(nearest[x] * precision[y, x], shade)
+            odds[y, x] = _f(0.35) * cost - _f(1.9)
+    return odds

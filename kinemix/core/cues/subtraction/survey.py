@@ -1,0 +1,137 @@
+"""Learning the background from pictures that may all have somebody in them.
+
+A median would keep whoever stays on the spot. Instead the people are cut out of every picture, by
+their colours and their motion, and each pixel takes the commonest of the values left uncovered.
+The two steps take turns. What is never uncovered stays untrusted.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from kinemix.core.cues.people import find_people
+from kinemix.core.cues.subtraction import cutting, pixels
+from kinemix.core.cues.subtraction.background import Background
+from kinemix.core.cues.subtraction.blobs import (
+    LEAST,
+    despeckle,
+    grow,
+    main_pieces,
+    pieces,
+    surround,
+)
+
+MOST = 24  # pictures; each takes one bit of a uint32
+_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Survey:
+    background: Background
+    masks: np.ndarray  # [T, h, w] the people in each picture
+    colours: np.ndarray  # their palette
+
+
+def survey(pictures: list[np.ndarray]) -> Survey:
+    """Learn from 3 to MOST reduced pictures of a still camera, in order."""
+    first, count = pixels.to_planes(pictures[0]), len(pictures)
+    everywhere = np.ones(first.shape[1:], bool)
+    views = np.array(
+        [pixels.to_planes(p, pixels.match_exposure(p, first, everywhere)) for p in pictures]
+    )
+    noise = pixels.measure_noise(views[::2], np.roll(views[::2], count // 4 + 1, 0))
+    precision, moved = pixels.precision(first, noise), np.zeros(everywhere.shape, np.uint8)
+    for n, view in enumerate(views):
+        odds = pixels.compare(view, views[n - count // 3][None], precision, pixels.WHITE)
+        moved |= main_pieces(despeckle((odds > pixels.CHANGED).view(np.uint8)), 2, 0.25, LEAST // 2)
+
+    plate, trust = first.copy(), everywhere.astype(np.float32)
+    masks, colours = np.zeros((count, *moved.shape), np.uint8), cutting.palette(moved, 0 * moved)
+    if moved.any():
+        upright = _upright_people(pictures[0], moved)
+        box = surround(moved | upright, 0.2)
+        part = np.ascontiguousarray(views[..., *box])
+        plate[:, *box], trust[box], masks[:, *box], colours = _separate(
+            part, moved[box], upright[box], noise
+        )
+    return Survey(Background(plate, trust, noise), masks, colours)
+
+
+def _upright_people(picture: np.ndarray, moved: np.ndarray) -> np.ndarray:
+    """A mask of the trunks and legs that the HOG detector finds where something moves.
+
+    It reaches the parts of a standing person that motion does not, such as the legs of one who
+    only waves.
+    """
+    rows, columns = surround(moved, 0.6)
+    region = np.array([columns.start, 0, columns.stop, len(moved)])
+    mask = np.zeros_like(moved)
+    for left, top, right, bottom, _ in find_people(picture, region, threshold=0.4):
+        corners = np.array([left, top, right, bottom]).clip(0).astype(int)
+        if moved[corners[1] : corners[3], corners[0] : corners[2]].mean() > 0.03:
+            x, height = (left + right) / 2, bottom - top
+            cv2.ellipse(mask, ((x, top + 0.5 * height), (0.11 * height, 0.7 * height), 0), 1, -1)
+    return mask
+
+
+def _separate(
+    views: np.ndarray, moved: np.ndarray, upright: np.ndarray, noise: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The plate, its trust, the masks and the people's palette, for planes [T, 3, h, w]."""
+    count = len(views)
+    alike, rare = _cross_compare(views, noise)
+    support = np.bitwise_count(alike) / np.float32(count)
+    bins = [cutting.colour_bins(view) for view in views]
+    seeds = (alike & 1).astype(np.uint8) & upright  # as in the picture that the detector saw
+    remote = cv2.distanceTransform(1 - (moved | upright), cv2.DIST_L2, 3) / max(moved.shape)
+    # A value that recurs is likelier to be scenery, above all on an edge: people always sway.
+    edges = np.minimum([pixels.contrast(view[1]) for view in views], 50) * np.float32(0.09) + 2.1
+    guesses = (0.45 - support) * edges + np.float32(1.5) * seeds - (0.2 + 20 * remote)
+    person = np.sum([cutting.palette(*pair) for pair in zip(bins, rare | seeds, strict=True)], 0)
+    scene = cutting.palette(bins[0], (support[0] > 0.7) & (remote > 0))
+
+    numbers = np.arange(count, dtype=np.uint32)[:, None, None]
+    plate, trust, masks = views[0], np.zeros(moved.shape, np.float32), np.empty_like(rare)
+    for _ in range(_ROUNDS):
+        colours, precision = cutting.colour_odds(person, scene), pixels.precision(plate, noise)
+        person, scene = 0 * person, 0 * scene
+        for n, view in enumerate(views):
+            odds = pixels.compare(view, plate[None], precision, pixels.WHITE)
+            evidence = cutting.weigh(odds, colours.take(bins[n]), guesses[n], trust)
+            masks[n] = _moving_pieces(cutting.cut(evidence, view, plate, trust), rare[n])
+            if n % 2 == 0:
+                sure = (odds > pixels.SURE) & (trust > 0.5) if trust.any() else rare[n]
+                person += cutting.person_colours(bins[n], masks[n], sure | seeds[n])
+                scene += cutting.scene_colours(bins[n], masks[n])
+        free = np.array([1 - grow(mask, 1) for mask in masks])
+        votes = np.bitwise_count(alike & (free << numbers).sum(0, np.uint32)) * free
+        most, best = np.divmod((votes * np.uint32(MOST) + numbers).max(0), MOST)
+        plate = np.take_along_axis(views, best[None, None], 0)[0]
+        trust = np.minimum(most / (0.2 * count), 1).astype(np.float32)
+    return plate, trust, masks, person
+
+
+def _cross_compare(views: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
+    """For each view's pixels: bits for the views that are alike, and whether most are far off."""
+    count, shape = len(views), views.shape[2:]
+    alike, far = np.zeros((count, *shape), np.uint32), np.zeros((count, *shape), np.uint8)
+    precisions = [pixels.precision(view, noise) for view in views]
+    for n, view in enumerate(views):
+        alike[n] |= 1 << n
+        for m in range(n):
+            precision = np.maximum(precisions[n], precisions[m])
+            odds = pixels.compare(view, views[m : m + 1], precision, pixels.WHITE)
+            same = (cv2.blur(np.minimum(odds, 4), (3, 3)) < -0.4).astype(np.uint32)
+            alike[n] |= same << m
+            alike[m] |= same << n
+            far[[n, m]] += odds > pixels.SURE
+    return alike, np.array([despeckle((f > 0.7 * (count - 1)).view(np.uint8)) for f in far])
+
+
+def _moving_pieces(mask: np.ndarray, rare: np.ndarray) -> np.ndarray:
+    """Without the pieces that are small, or that look the same in most views."""
+    labels, areas = pieces(mask, 2)
+    motion = np.bincount(labels[(mask & rare) > 0], minlength=len(areas))
+    kept = (motion >= 0.15 * motion.max()) & (areas >= max(0.1 * areas.max(), LEAST))
+    return kept.view(np.uint8).take(labels)
