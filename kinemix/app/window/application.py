@@ -45,7 +45,7 @@ def run_application(source: str | None, demo: bool, settings: Settings | None) -
     if demo:
         window.studio.open_demo()
     elif source is not None:
-        window.studio.open(str(source))
+        window.studio.open(source)
     window.show()
     return application.exec()
 

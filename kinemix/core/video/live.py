@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from time import perf_counter
 
 import cv2
-from cv2_enumerate_cameras import enumerate_cameras
+from cv2_enumerate_cameras import CameraInfo, enumerate_cameras
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.video.frame import Frame
@@ -21,6 +21,13 @@ PATIENCE = 4.0  # seconds without a picture before a source counts as lost
 def list_cameras() -> dict[int, str]:
     """The names of the connected cameras, by number. Opens none of them for capture."""
     return dict(sorted((camera.index, camera.name) for camera in enumerate_cameras(BACKEND)))
+
+
+def find_camera(number: int) -> CameraInfo:
+    for camera in enumerate_cameras(BACKEND):
+        if camera.index == number:
+            return camera
+    raise KinemixError(f"There is no camera {number}. Check that it is plugged in.")
 
 
 def is_live(source: object) -> bool:
@@ -126,9 +133,7 @@ _Opened = tuple[str, cv2.VideoCapture, cv2.typing.MatLike]
 
 
 def _open_camera(number: int, size: tuple[int, int]) -> _Opened:
-    camera = next((c for c in enumerate_cameras(BACKEND) if c.index == number), None)
-    if camera is None:
-        raise KinemixError(f"There is no camera {number}. Check that it is plugged in.")
+    camera = find_camera(number)
     if sys.platform == "linux" and not os.access(camera.path, os.R_OK | os.W_OK):
         raise KinemixError(f"Permission to use {camera.name} was refused. Join the group 'video'.")
     capture = cv2.VideoCapture(number, BACKEND)

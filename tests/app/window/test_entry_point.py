@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from kinemix.app import window
+from kinemix.core.errors import KinemixError
 from tests.streams import MjpegServer
 
 pytestmark = pytest.mark.skipif(not shutil.which("Xvfb"), reason="needs Xvfb")
@@ -54,3 +56,9 @@ def test_without_a_display_says_so(qapp, tmp_path):
         [line] = app.stderr.read().decode().splitlines()
         assert app.wait() == 1
     assert "no display" in line
+
+
+@pytest.mark.parametrize("source", ["missing.mp4", __file__, "99"])
+def test_plainly_wrong_source_is_refused_before_the_window_opens(source):
+    with pytest.raises(KinemixError, match=Path(source).name):
+        window.run(source)

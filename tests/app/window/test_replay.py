@@ -1,14 +1,17 @@
 """Opening a recording, looking at it, fixing it and exporting it."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pybvh
 import pytest
 
 from kinemix.app.studio.take import Masks
+from kinemix.core.finishing.solve import solve
 from kinemix.core.formats.track_file import load_track, save_track
-from tests.tracks import make_track
+from tests.tracks import make_track, track_of
+from tests.tracks import walk as walking
 
 QtCore = pytest.importorskip("PyQt5.QtCore")
 QtGui = pytest.importorskip("PyQt5.QtGui", exc_type=ImportError)
@@ -72,15 +75,29 @@ def test_cancelling_keeps_what_was_tracked(user, video, monkeypatch):
     assert 30 < len(user.wait_for_take().finished.track) < 75
 
 
+def two_faced(source):
+    """A walk on the spot whose every frame could also be of someone who faces the other way."""
+    motion = walking(np.arange(45) / 30)
+    motion = replace(motion, root=motion.root * [0, 1, 0])
+    turned = replace(motion, rotations=np.diag([-1, 1, -1]) @ motion.rotations)
+    evidence = track_of(motion, source=source).evidence
+    evidence.sightings.means[:, 1::2] = track_of(turned).evidence.sightings.means[:, 1::2]
+    evidence.sightings.gates[:] = 0.2, 0.25, 0.15, 0.25, 0.15
+    return solve(evidence)
+
+
 def test_one_click_fixes_a_flip_which_is_undone_redone_and_saved(user, video, tmp_path):
-    take = user.open(video)
-    scrub(user, 1.5)
+    save_track(two_faced(video), tmp_path / "flipped.npz")
+    take = user.open(tmp_path / "flipped.npz")
+    user.press("N")
+    user.wait(lambda: user.workspace.cards.moment.time > 0)
     row, before = take.playhead.row, take.finished.track
     apart = np.linalg.norm(before.hypotheses[row] - before.joints[row], axis=-1).mean(-1)
     QTest.mouseClick(user.workspace.cards.cards[apart.argmax()], LEFT)
     after = user.wait(lambda: take.ready and take.finished.track.pins and take.finished.track)
     assert [frame for frame, _ in after.pins] == [row]
-    assert not np.allclose(after.joints[row], before.joints[row], atol=0.01)
+    facing = [track.poses.rotations[:, 0, :, 2] for track in (before, after)]
+    assert (np.prod(facing, 0).sum(1) < -0.8).all()
     assert take.unsaved
     user.press("Ctrl+Z")
     assert take.finished.track is before

@@ -66,15 +66,18 @@ class User:
         return self.notice if self.window.banner.property("problem") else ""
 
     def click(self, text):
-        """The visible, enabled button that starts with `text`."""
+        """The visible, enabled button whose text starts with `text` and adds the least to it."""
 
         def find():
-            for button in (QApplication.activeModalWidget() or self.window).findChildren(
-                QAbstractButton
-            ):
-                usable = button.isVisible() and button.isEnabled()
-                if usable and (button.text().strip() or button.accessibleName()).startswith(text):
-                    return button
+            top = QApplication.activeModalWidget() or self.window
+            buttons = {
+                button.text().strip() or button.accessibleName(): button
+                for button in top.findChildren(QAbstractButton)
+                if button.isVisible() and button.isEnabled()
+            }
+            return buttons.get(
+                min((t for t in buttons if t.startswith(text)), key=len, default=None)
+            )
 
         QTest.mouseClick(self.wait(find), Qt.LeftButton)
         self.window.redraw()
