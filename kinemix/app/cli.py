@@ -18,9 +18,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     if options.module != "train":  # tracking multiplies small matrices, which threads slow down
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from kinemix.app.commands.console import plain
-
     try:
+        from kinemix.app.commands.console import plain
+
         return import_module(f"kinemix.app.commands.{options.module}").run(options)
     except KeyboardInterrupt:
         print("kinemix: Interrupted.", file=sys.stderr)

@@ -3,11 +3,19 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, ProcessPoolExecutor, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +23,8 @@ from kinemix.core.batch.job import Job
 from kinemix.core.batch.listener import Listener
 from kinemix.core.errors import KinemixError
 
+# A forked child would inherit the locks of decoder threads without the threads.
+_SPAWN = multiprocessing.get_context("spawn")
 _cancel: Any = threading.Event()  # in a worker process, the event that it shares with its parent
 
 
@@ -32,6 +42,9 @@ class Outcome(Listener):
             self.notes.append(text)
 
 
+_Submit = Callable[[Job], Future[Outcome]]
+
+
 def run_jobs(
     jobs: Sequence[Job], cancel: threading.Event, workers: int = 1, scheduler: str | None = None
 ) -> Iterator[tuple[Job, Outcome]]:
@@ -39,9 +52,9 @@ def run_jobs(
 
     Once `cancel` is set no job starts, and those running on this machine write what they have.
     """
-    stop = multiprocessing.get_context("spawn").Event()
-    with _cluster(scheduler) if scheduler else _processes(workers, stop) as executor:
-        running = {executor.submit(_attempt, _portable(job)): job for job in jobs}
+    stop = _SPAWN.Event()
+    with _cluster(scheduler) if scheduler else _processes(workers, stop) as submit:
+        running = {submit(_portable(job)): job for job in jobs}
         while running:
             for future in wait(running, 0.1, FIRST_COMPLETED).done:
                 error = future.exception()
@@ -64,7 +77,7 @@ def _attempt(job: Job) -> Outcome:
 
 
 def _describe(error: BaseException) -> str:
-    return f"Its worker failed ({type(error).__name__}: {error})"
+    return f"The process that tracked it failed ({error!r})."
 
 
 def _portable(job: Job) -> Job:
@@ -82,10 +95,30 @@ def _portable(job: Job) -> Job:
     )
 
 
-def _processes(count: int, stop: Any) -> Executor:
-    # A forked child would inherit the locks of decoder threads without the threads.
-    context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(count, context, initializer=_start_worker, initargs=(stop,))
+@contextmanager
+def _processes(count: int, stop: Any) -> Iterator[_Submit]:
+    """Each process is a pool of its own, so that a crash costs one job and not the batch."""
+    idle: list[ProcessPoolExecutor] = []
+
+    def run(job: Job) -> Outcome:
+        if sys.platform != "win32":  # inherited, and so in force before the worker is ready
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            pool = idle.pop()
+        except IndexError:
+            pool = ProcessPoolExecutor(1, _SPAWN, initializer=_start_worker, initargs=(stop,))
+        outcome = pool.submit(_attempt, job).result()
+        idle.append(pool)
+        return outcome
+
+    threads = ThreadPoolExecutor(count)
+    try:
+        yield partial(threads.submit, run)
+    finally:
+        stop.set()
+        threads.shutdown(cancel_futures=True)
+        for pool in idle:
+            pool.shutdown()
 
 
 def _start_worker(stop: Any) -> None:
@@ -102,7 +135,7 @@ def _die_with_parent() -> None:
 
 
 @contextmanager
-def _cluster(scheduler: str) -> Iterator[Executor]:
+def _cluster(scheduler: str) -> Iterator[_Submit]:
     try:
         from distributed import Client
     except ImportError as error:
@@ -114,4 +147,4 @@ def _cluster(scheduler: str) -> Iterator[Executor]:
     with client:
         if not client.nthreads():
             raise KinemixError(f"The Dask cluster at {scheduler} has no workers.")
-        yield client.get_executor(pure=False)
+        yield partial(client.get_executor(pure=False).submit, _attempt)

@@ -153,6 +153,8 @@ class VideoFile:
                         codec.skip_frame = "DEFAULT"
                 last = pts
                 yield pts * self._tick, frame
+        if sparse and last is not None and self._damage is None:
+            yield from ((pts * self._tick, None) for pts in sorted(pending) if pts > last)
 
 
 def _claimed_duration(container: InputContainer, tick: float) -> float:

@@ -8,10 +8,11 @@ from tests.jobs import jobs_named
 
 
 def test_a_bad_job_does_not_stop_the_others(tmp_path):
-    jobs = jobs_named(tmp_path, "refuses", "crashes", "works")
+    jobs = jobs_named(tmp_path, "refuses", "crashes", "dies once", "works")
     outcomes = {job.source.name: outcome for job, outcome in run_jobs(jobs, threading.Event())}
     assert outcomes["refuses"].error == "No."
     assert "ZeroDivisionError" in outcomes["crashes"].error
+    assert "terminated abruptly" in outcomes["dies once"].error
     assert outcomes["works"].written == [tmp_path / "works.bvh"]
 
 

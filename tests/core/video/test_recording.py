@@ -1,4 +1,5 @@
 import shutil
+import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -190,6 +191,16 @@ def test_sparse_reading_skips_frames_but_never_for_long(encode):
 
     assert decoded(30) < 24
     assert decoded(10) > 45
+
+
+def test_sparse_reading_keeps_the_last_frames_of_a_trimmed_file(encode, tmp_path):
+    content = bytearray(encode("a.mp4", "-bf 2 -b_strategy 0 -b-pyramid none").read_bytes())
+    for milliseconds in (1833, 1866, 1900):  # as a phone trims: by shortening the edit list
+        struct.pack_into(">I", content, content.index(b"elst") + 12, milliseconds)
+        (tmp_path / "trimmed.mp4").write_bytes(content)
+        recording = Recording(tmp_path / "trimmed.mp4")
+        times = [time for time, _ in recording.latents(sparse=True)]
+        assert times == [frame.time for frame in recording] and len(times) < COUNT
 
 
 @pytest.mark.parametrize(
