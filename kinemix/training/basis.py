@@ -8,7 +8,7 @@ import numpy as np
 import optax
 
 from kinemix.core.body import state
-from kinemix.core.body.skeleton import HIPS
+from kinemix.core.body.skeleton import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
 from kinemix.models.learned import LearnedBasis, forward
 from kinemix.models.mixture import MODES, Mixture
 from kinemix.training.recipe import Schedule
@@ -17,6 +17,10 @@ Tree = dict[str, Any]
 _RATE = 1.2e-3
 _OPTIMISER = optax.chain(optax.scale_by_adam(b2=0.99), optax.add_decayed_weights(0.03))
 _TYPICAL_ERROR = 0.05  # metres
+_IMPORTANCE = np.full(state.SIZE, 0.6, np.float32)
+# The trunk and the limbs' joints make the pose; the rest is detail.
+state.vectors(_IMPORTANCE, state.POINTS)[[0, *SHOULDERS, *HIPS, *ELBOWS, *KNEES]] = 1.5
+state.vectors(_IMPORTANCE, state.POINTS)[[*WRISTS, *ANKLES]] = 1.5
 _HEAD = ("mean", "mean_bias", "noise", "noise_bias", "gate")
 
 
@@ -26,7 +30,7 @@ class BasisTrainer:
     def __init__(
         self, schedule: Schedule, inputs: np.ndarray, states: np.ndarray, rng: np.random.Generator
     ) -> None:
-        """Start at random, with the scaling of some examples `inputs` [N, D], `states` [N, SIZE]."""
+        """Start at random, scaled to some examples: `inputs` [N, D] and `states` [N, SIZE]."""
         self.schedule = schedule
         sample = inputs[:20_000].astype(np.float32)
         spread = sample.std(0)
@@ -124,7 +128,7 @@ def _loss(weights: Tree, inputs: Any, states: Any, guided: Any) -> tuple[Any, An
     shares = jax.nn.softmax(fixed(0.5 * gates - misfit / state.TEMPERATURE))
     shares = guided * _heading_shares(states) + (1 - guided) * shares
     # Means minimise distance, which is what users see. Idle experts learn a little, to stay sane.
-    distance = jnp.sqrt(errors**2 + 0.02).sum(-1)
+    distance = (jnp.sqrt(errors**2 + 0.02) * _IMPORTANCE).sum(-1)
     loss = ((shares + 0.004) * (distance + 0.25 * misfit) - 3 * (shares + 0.002) * gates).sum(-1)
     blend = (jnp.exp(gates)[..., None] * errors).sum(1)[:, state.POINTS].reshape(len(inputs), -1, 3)
     error = jnp.linalg.norm(state.JOINT_MAP @ blend, axis=-1).mean() * _TYPICAL_ERROR

@@ -16,7 +16,7 @@ _SITES = [
     ("Arm", (-0.008, 0.004, 0), 0.010, 0.010),
     ("ForeArm", (0, 0, 0), 0.008, 0.012),
     ("Hand", (0, 0, 0), 0.008, 0.012),
-    ("UpLeg", (0.008, -0.015, 0), 0.015, 0.014),
+    ("UpLeg", (0, -0.012, 0), 0.015, 0.014),
     ("Leg", (0, 0, 0.005), 0.010, 0.012),
     ("Foot", (0, 0.005, 0), 0.010, 0.011),
     ("Head", (0.034, 0.06, 0.078), 0.005, 0.003),
@@ -42,14 +42,14 @@ _ARM = np.isin(USED, [13, 14, 15, 16, 17, 18, 19, 20])
 _LIMB = _LEG | _ARM
 assert len(_CARRIER) == len(LIMBS + DETAILS)
 
-_WHOLE = Staging(distance=(1.7, 9.0), roll=0.04, wild_roll=0.45)
+_WHOLE = Staging(distance=(1.7, 9.0), roll=0.04, wild_roll=0.45, resting=0.5)
 _CLOSE = Staging(distance=(0.6, 3.0), aim=0.6, variation=0.8)
 _CHUNK = 2000  # examples that fit in the processor's cache
 
 
 class LandmarksRecipe(Recipe):
     cue = descriptor = "landmarks"
-    schedule = Schedule(rounds=30, examples=100_000, steps=400, by_heading=False)
+    schedule = Schedule(width=384, blocks=3, rounds=32, kept=6, steps=1100, by_heading=False)
 
     def draw(
         self, bank: Bank, count: int, rng: np.random.Generator, arrays: dict[str, np.ndarray]
@@ -96,6 +96,13 @@ def detect(
     hidden = _self_occlusion(image[:, 0] * distance[:, 0], depth[:, 0, :, 0])
     hidden *= rng.uniform(0, 1.15, (count, len(USED))).astype(np.float32)[:, _CARRIER]
     hidden = np.maximum(hidden, _LIMB * rng.random((count, len(USED)), np.float32) ** 8 * 0.5)
+    # Behind a table the network still guesses, where beyond the picture's edge it is ignored.
+    framed = _framing(image * distance, rng, cropped).astype(np.float32)
+    table = rng.random(count) < 0.2
+    hidden[table] = np.maximum(hidden, (1 - framed[:, 0]) * rng.uniform(0.4, 1.3, (count, 1)))[
+        table
+    ]
+    framed[table] = 1
     visibility = np.clip(1 - hidden, 0, 1)[:, None] * np.ones((len(times), 1), np.float32)
 
     # Errors last: part stays, part drifts over a second or so, and little is new in each frame.
@@ -114,7 +121,11 @@ def detect(
     swapped = (apart < 0.1) & (rng.random(apart.shape) < 0.2 * (rng.random((count, 1)) < 0.2))
     image[swapped] = image[swapped][:, np.where(_LEG, _OTHER_SIDE, np.arange(len(USED)))]
 
-    visibility *= _framing(image * distance, rng, cropped) * (body[..., 2] > 0.2)
+    # So are front and back, for a moment, when the face is hidden.
+    flipped = rng.random(apart.shape) < 0.2 * (rng.random((count, 1)) < 0.03)
+    image[flipped] = image[flipped][:, _OTHER_SIDE]
+
+    visibility *= framed * (body[..., 2] > 0.2)
     return np.concatenate([image, visibility[..., None]], -1)
 
 

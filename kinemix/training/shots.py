@@ -7,7 +7,7 @@ from numba import njit
 
 from kinemix.core.body import skeleton, state
 from kinemix.core.body.rotations import from_vector
-from kinemix.core.body.skeleton import ANKLES, HIPS, INDEX, MIRROR, NAMES, OFFSETS, PARENTS
+from kinemix.core.body.skeleton import ANKLES, HIPS, INDEX, KNEES, MIRROR, NAMES, OFFSETS, PARENTS
 from kinemix.training.mocap import RATE, Bank
 
 
@@ -37,6 +37,7 @@ class Staging:
     roll: float = 0.04  # radians, standard deviation; one camera in ten has `wild_roll`
     wild_roll: float = 0.15
     aim: float = 0.0  # the camera looks at the middle of the trunk (0), or at the head (1)
+    resting: float = 0.0  # the share of those who stand still that is seated or laid down instead
     variation: float = 1.0  # 0 plays the captured motion as it is
 
 
@@ -70,6 +71,8 @@ def draw_shots(
     bends = (
         rng.standard_normal((count, 2, len(NAMES), 3), np.float32) * (size * _LOOSENESS)[:, None]
     )
+    if staging.resting:
+        _rest(bends[:, 0], bank, frames, staging.resting, rng)
     sway = 0.6 * np.sin(times * rng.uniform(0, 4, (count, 1))) * (rng.random((count, 1)) < 0.6)
     offsets = draw_bodies(count, rng)
     joints, rotations = _perform(
@@ -106,6 +109,29 @@ def draw_bodies(count: int, rng: np.random.Generator) -> np.ndarray:
         scale[:, [INDEX[name] for name in names], axes] *= rng.normal(1, spread, (count, 1, 1))
     offsets = OFFSETS * scale[:, np.minimum(np.arange(len(NAMES)), MIRROR)]
     return (offsets * skeleton.HEIGHT / skeleton.stature(offsets)[:, None, None]).astype(np.float32)
+
+
+def _rest(
+    bends: np.ndarray, bank: Bank, frames: np.ndarray, share: float, rng: np.random.Generator
+) -> None:
+    """Add to `bends` [N, J, 3] what seats people or lays them down: captures have little of it."""
+    count = len(frames)
+    straight = bank.local[frames][:, [0, *HIPS, *KNEES], 1, 1].min(1) > 0.9
+    later = np.minimum(frames + int(RATE), bank.bounds[frames, 1])
+    still = np.minimum(bank.contacts[frames], bank.contacts[later]).min(1) > 0.9
+    chosen = straight & still & (rng.random(count) < share)
+    lying = chosen & (rng.random(count) < 0.25)
+    folded = np.where(lying, rng.random(count) ** 2, chosen)
+    thigh, recline = rng.normal(1.5, 0.13, count), rng.normal(0.2, 0.16, count)
+    shin = thigh + rng.normal(0, 0.3, count)
+    angles = np.zeros_like(bends)
+    angles[:, 0, 0], angles[:, 1, 0] = -recline, 0.7 * recline
+    angles[:, HIPS, 0], angles[:, KNEES, 0] = (recline - thigh)[:, None], shin[:, None]
+    angles[:, ANKLES, 0] = 0.7 * (thigh - shin)[:, None]
+    bends += 2 * np.tan(angles * folded[:, None, None] / 2)
+    bends[:, HIPS, 1] += (chosen * rng.normal(0.1, 0.15, count))[:, None] * [1, -1]
+    fall = rng.uniform(0, 2 * np.pi, count)
+    bends[lying, 0] = 2 * np.column_stack([np.cos(fall), 0 * fall, np.sin(fall)])[lying]
 
 
 def _draw_cameras(
@@ -204,7 +230,7 @@ def _perform(
 ) -> tuple[np.ndarray, np.ndarray]:
     """World joints and rotations at fractional frames `cursors` [N, T, (body, arms)].
 
-    Each joint is bent further by the rotation vector `bends[0] + sway * bends[1]`.
+    Each joint is bent further about `bends[0] + sway * bends[1]`, of length 2 tan(angle / 2).
     """
     count, moments, size = cursors.shape[0], cursors.shape[1], len(parents)
     joints = np.zeros((count, moments, size, 3), np.float32)

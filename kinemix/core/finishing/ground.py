@@ -26,6 +26,7 @@ class Gait:
     ankles: np.ndarray  # [M, 2, 3] about the root
     soles: np.ndarray  # [M, 2] heights about the root
     contacts: np.ndarray  # [M, 2] from 0 to 1
+    legible: np.ndarray  # [M] from 0 to 1: how well the feet are seen
     roving: np.ndarray  # [M] whether the camera is moving
 
 
@@ -58,15 +59,46 @@ def root_path(gait: Gait, floor: np.ndarray | None = None) -> np.ndarray:
     return curve.solve()
 
 
-def find_floor(gait: Gait, root: np.ndarray) -> tuple[float, np.ndarray]:
-    """The floor's height, and that height [M] in the rows where the person stands on it."""
-    heights, firm = root[:, 1] + gait.soles.min(1), firmness(gait.contacts).max(1) + 1e-3
+def stand(gait: Gait) -> tuple[np.ndarray, float]:
+    """The root [M, 3], standing on the floor unless it jumps or climbs, and the floor's height."""
+    soles, firm = gait.soles.min(1), firmness(gait.contacts).max(1) + 1e-4
+    heights, weights = root_path(gait)[:, 1] + soles, firm * (gait.legible + 1e-3)
     order = np.argsort(heights)
-    lowest = heights[order[np.searchsorted(np.cumsum(firm[order]), 0.1 * firm.sum())]]
-    on_floor = heights < lowest + _STEP_HEIGHT
-    floor = float(np.average(heights[on_floor], weights=firm[on_floor]))
-    # Under a moving camera, heights drift too much to tell a step from the floor.
-    return floor, np.where(on_floor | gait.roving, floor, np.nan)
+    lowest = heights[order[np.searchsorted(np.cumsum(weights[order]), 0.1 * weights.sum())]]
+    level = np.abs(heights - lowest) < _STEP_HEIGHT
+    floor = float(np.average(heights[level], weights=weights[level]))
+    standing = ~_climbed(gait, heights - floor, firm > 0.5)
+    root = root_path(gait, np.where(standing & level, floor, np.nan))
+    # What is left is drift. Removing it slowly leaves the arcs of jumps as they are.
+    drift = Curve(gait.time, gait.joined)
+    weights = (firm * standing + 1e-6)[:, None, None] * np.eye(3)
+    drift.near(((root[:, 1] + soles - floor) * standing)[:, None] * [0, 1, 0], weights)
+    drift.move(np.zeros(3), np.full((len(root) - 1, 1), 0.01))
+    return root - drift.solve(), floor
+
+
+def _climbed(gait: Gait, heights: np.ndarray, planted: np.ndarray) -> np.ndarray:
+    """Whether [M] the person stands on something: above the floor, after a sudden step up or down.
+
+    A height reached gradually is drift, as is any under a moving camera or with unseen feet.
+    """
+    rows = np.flatnonzero(planted & (gait.legible > 0.5) & ~gait.roving)
+    climbed = np.zeros(len(heights), bool)
+    high = heights[rows] > _STEP_HEIGHT
+    for run in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(high)) + 1):
+        if len(run) and high[run[0]]:
+            around = rows[max(run[0] - 1, 0) : run[-1] + 2]
+            earlier = np.interp(gait.time[around] - 0.4, gait.time[rows], heights[rows])
+            if (
+                max(
+                    np.abs(heights[around] - earlier).max(),
+                    np.abs(np.diff(heights[around], prepend=heights[around[0]])).max(),
+                )
+                > _STEP_HEIGHT
+            ):
+                first = around[0] + 1 if run[0] else 0
+                climbed[first : around[-1] if run[-1] + 1 < len(rows) else None] = True
+    return climbed
 
 
 def foot_paths(gait: Gait, root: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ from kinemix.core.tracking.poses import Poses, alternatives
 from kinemix.core.tracking.track import Track
 
 _CHUNK = 2000  # rows
+_BLURRED = 0.045  # metres of doubt in an ankle's height, beyond which it is hardly seen
 
 
 def solve(
@@ -34,8 +35,10 @@ def solve(
     offsets = state.bone_offsets(take.states[:: len(take.rows) // 2000 + 1]) * scale
     turn = from_vector(sightings.turn[take.rows].astype(float))
     roving = _roving(take.time, sightings.turn[take.rows])
+    doubt = state.vectors(take.deviations, state.POINTS)[:, ANKLES, 1].astype(float).min(1)
+    legible = np.clip(2 - doubt / _BLURRED, 0, 1)
     if focal is None:
-        focal = evidence.camera.focal * _focal_factor(take, roving)
+        focal = evidence.camera.focal * _focal_factor(take, legible * ~roving)
     world.refocus(take.states, focal / evidence.camera.focal)
 
     rotations = np.concatenate([pose_rotations(take.states[rows]) for rows in _chunks(len(turn))])
@@ -50,7 +53,14 @@ def solve(
         joints = body @ (level @ view).swapaxes(1, 2).astype(np.float32)
         soles, contacts = legs.sole_heights(joints, scale), take.states[:, state.CONTACTS]
         return ground.Gait(
-            take.time, take.joined, seen @ level.T, joints[:, ANKLES], soles, contacts, roving
+            take.time,
+            take.joined,
+            seen @ level.T,
+            joints[:, ANKLES],
+            soles,
+            contacts,
+            legible,
+            roving,
         )
 
     level = swing(_floor_normal(gait(level)), np.array([0, 1.0, 0])) @ level
@@ -96,11 +106,9 @@ def _roving(time: np.ndarray, turn: np.ndarray) -> np.ndarray:
     return np.interp(time + 1, time, travelled) - np.interp(time - 1, time, travelled) > 0.017
 
 
-def _focal_factor(take: Smoothed, roving: np.ndarray) -> float:
+def _focal_factor(take: Smoothed, usable: np.ndarray) -> float:
     feet = state.centred_joints(take.states)[:, ANKLES] - take.states[:, None, :3]
-    planted = (
-        ground.firmness(take.states[1:, state.CONTACTS]) * (take.joined & ~roving[1:])[:, None]
-    )
+    planted = ground.firmness(take.states[1:, state.CONTACTS]) * (take.joined * usable[1:])[:, None]
     return world.estimate_focal(take.states, feet, planted, np.diff(take.time))
 
 
@@ -108,7 +116,7 @@ def _floor_normal(gait: ground.Gait) -> np.ndarray:
     root = ground.root_path(gait)
     soles = gait.ankles + root[:, None]
     soles[..., 1] = gait.soles + root[:, None, 1]
-    seconds = np.diff(gait.time, prepend=gait.time[0]).clip(0, 0.1) * ~gait.roving
+    seconds = np.diff(gait.time, prepend=gait.time[0]).clip(0, 0.1) * ~gait.roving * gait.legible
     weights = ground.firmness(gait.contacts) * seconds[:, None]
     return world.floor_normal(soles.reshape(-1, 3), weights.ravel())
 
@@ -118,8 +126,7 @@ def _stand(gait: ground.Gait) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
     The origin is on the floor, under the person's first position.
     """
-    floor, standing = ground.find_floor(gait, ground.root_path(gait))
-    root = ground.root_path(gait, standing)
+    root, floor = ground.stand(gait)
     origin = np.array([root[0, 0], floor, root[0, 2]])
     root -= origin
     return root, ground.foot_paths(gait, root), origin

@@ -10,7 +10,8 @@ from kinemix.core.video.frame import Frame
 
 _SIZE = 320  # pixels along the longer side
 _STILL = 0.35  # pixels of that picture; a smaller shift is noise
-_FEW = 8  # corners; with fewer, the camera is taken to stay as it was
+_FAINT = 4e-4  # a corner weaker than this is noise on a plain wall
+_FEW = 10  # corners; with fewer, the camera is taken to stay as it was
 
 
 class CameraMotion:
@@ -28,7 +29,7 @@ class CameraMotion:
         self._due = -np.inf
 
     def step(self, frame: Frame, person: np.ndarray | None) -> np.ndarray:
-        """The camera's `turn` at `frame`, ignoring what lies around the `person`'s pixels [P, 2]."""
+        """The camera's `turn` at `frame`, ignoring what is near the `person`'s pixels [P, 2]."""
         if frame.time < self._due:
             return self.turn
         grey = cv2.cvtColor(shrink(frame.image, self._scale), cv2.COLOR_BGR2GRAY)
@@ -59,15 +60,19 @@ class CameraMotion:
         if good.sum() < _FEW:
             return False
         start, end = self._corners[good], moved[good]
-        # People nearby may hold many of the corners, but a moving camera shifts them all.
-        if np.percentile(np.linalg.norm(end - self._moved[good], axis=1), 35) > _STILL:
-            self.turn = cv2.Rodrigues(self._base @ self._fit(start, end))[0].ravel()
+        # People nearby may hold many of the corners, but a moving camera shifts them all alike.
+        if np.percentile(np.linalg.norm(end - self._moved[good], axis=1), 25) > _STILL:
+            rotation, miss = self._fit(start, end)
+            shift = np.median(np.linalg.norm(end - start, axis=1))
+            if miss > _STILL + 0.2 * shift:
+                return False
+            self.turn = cv2.Rodrigues(self._base @ rotation)[0].ravel()
             self._moved += np.median(end - self._moved[good], 0)
             self._moved[good] = end
         return bool(good.mean() > 0.55 and np.abs(np.median(end - start, 0)).max() < 0.06 * _SIZE)
 
-    def _fit(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-        """The rotation that takes rays through `end` to those through `start`, robustly."""
+    def _fit(self, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, float]:
+        """The rotation that takes rays through `end` to `start`, and its usual miss in pixels."""
         flat = self._camera.normalise(np.array([start, end], float) / self._scale)
         a, b = unit(np.concatenate([flat, np.ones((2, len(start), 1))], -1))
         miss = np.linalg.norm(a - b - np.median(a - b, 0), axis=1)
@@ -76,13 +81,15 @@ class CameraMotion:
             left, _, right = np.linalg.svd((a.T * weights) @ b)
             rotation = (left * [1, 1, np.linalg.det(left @ right)]) @ right
             miss = np.linalg.norm(a - b @ rotation.T, axis=1)
-        return rotation
+        return rotation, float(np.percentile(miss, 65) * self._camera.focal * self._scale)
 
     def _renew(self, grey: np.ndarray, box: np.ndarray) -> None:
         mask = np.full_like(grey, 255)
         (left, top), (right, bottom) = box.clip(0, _SIZE).astype(int)
         mask[top:bottom, left:right] = 0
-        corners = cv2.goodFeaturesToTrack(grey, 48, 0.02, 16, mask=mask)
-        self._corners = np.zeros((0, 2), np.float32) if corners is None else corners[:, 0]
+        corners, strength = cv2.goodFeaturesToTrackWithQuality(grey, 48, 0.01, 16, mask)
+        self._corners = (
+            self._corners[:0] if corners is None else corners[strength.ravel() > _FAINT, 0]
+        )
         self._reference, self._moved = grey, self._corners.copy()
         self._base = cv2.Rodrigues(self.turn)[0]

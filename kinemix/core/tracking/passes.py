@@ -6,8 +6,9 @@ import numpy as np
 
 from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Observation, Status
-from kinemix.core.cues.landmarks.ahead import Key, Keyframer
+from kinemix.core.cues.landmarks.ahead import Keyframer
 from kinemix.core.cues.landmarks.history import describe_at, interpolate
+from kinemix.core.cues.landmarks.sights import Key, sights
 from kinemix.core.finishing.solve import solve
 from kinemix.core.tracking.camera_motion import CameraMotion
 from kinemix.core.tracking.choice import Choice
@@ -22,8 +23,6 @@ from kinemix.core.video.recording import Recording
 Develop = Callable[[], np.ndarray]
 Watch = Callable[[float, Observation], None]
 _CHUNK = 1000  # rows
-_SHORTEST_SIGHT = 0.25  # seconds; a shorter one, in a longer clip, is a false alarm
-_OVERHANG = 0.1  # seconds for which a sight lasts beyond its last key, if the clip ends there
 
 
 class EveryFrame:
@@ -124,16 +123,7 @@ class Keyframes:
         sightings.turn[:] = np.transpose(
             [np.interp(time, turns[:, 0], axis) for axis in turns.T[1:]]
         )
-        for times, points in _sights(keys):
-            if times[-1] - times[0] < min(_SHORTEST_SIGHT, time[-1] / 3):
-                continue
-            if 0 < time[-1] - times[-1] < _OVERHANG:
-                # The last frames were passed over: carry on at the speed before.
-                before = interpolate(
-                    times, points, np.array([max(2 * times[-1] - time[-1], times[0])])
-                )
-                times, points = np.append(times, time[-1]), np.concatenate([points, points[-1:]])
-                points[-1, :, :2] += (points[-1] - before[0])[:, :2] * (before[0, :, 2:] > 0)
+        for times, points in sights(keys, time[-1]):
             first, stop = np.searchsorted(time, [times[0] - 1e-9, times[-1] + 1e-9])
             for start in range(first, stop, _CHUNK):
                 rows = np.arange(start, min(start + _CHUNK, stop))
@@ -147,14 +137,3 @@ class Keyframes:
 
     def reason(self) -> Status:
         return Status.NOBODY
-
-
-def _sights(keys: list[Key]) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The times [K] and landmarks [K, 33, 3] of each unbroken run of keys."""
-    runs: list[list[tuple[float, np.ndarray]]] = [[]]
-    for key in keys:
-        if key.landmarks:
-            runs[-1].append((key.time, key.landmarks.points))
-        else:
-            runs.append([])
-    return [(np.array([t for t, _ in run]), np.array([p for _, p in run])) for run in runs if run]

@@ -3,14 +3,13 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from kinemix.core.cues.landmarks.allowance import Allowance
-from kinemix.core.cues.landmarks.blazepose import Landmarks
 from kinemix.core.cues.landmarks.crowd import Crowd, Person
+from kinemix.core.cues.landmarks.sights import Key
 from kinemix.core.descriptors.landmarks import LIMBS
 from kinemix.core.video.frame import Frame
 
@@ -19,12 +18,6 @@ _RATE = 8.0  # keyframes a second and person, in the long run
 _SURPRISE = 0.022  # sides of the crop by which limbs may leave their course between keyframes
 _CENSUS = 1.5  # seconds between steps of the search, when one person is followed
 _MEMORY = 1.0  # seconds for which frames are kept, to go back to
-
-
-@dataclass(frozen=True)
-class Key:
-    time: float
-    landmarks: Landmarks | None  # None marks the end of a sight
 
 
 class Keyframer:

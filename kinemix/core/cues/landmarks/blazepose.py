@@ -20,6 +20,7 @@ class Crop:
 
     centre: np.ndarray  # [2] pixels
     rim: np.ndarray  # [2] the point above the head on the circle that holds the body
+    score: float = 1.0  # the detector's, if it proposed this crop
 
     @property
     def side(self) -> float:
@@ -103,7 +104,8 @@ class Detector:
             best = scores.argmax()
             apart = np.linalg.norm(points[:, 0] - points[best, 0], axis=1)
             near = apart <= 0.7 * abs(pairs[best, 1, 0]) * side
-            crops.append(Crop(*np.average(points[near], 0, scores[near])[1:]))
+            _, centre, rim = np.average(points[near], 0, scores[near])
+            crops.append(Crop(centre, rim, float(scores[best])))
             scores[near] = 0
         return crops
 

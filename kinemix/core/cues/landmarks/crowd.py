@@ -8,10 +8,11 @@ import numpy as np
 from kinemix.core.cues.landmarks.appearance import appearance, blend, difference
 from kinemix.core.cues.landmarks.blazepose import Crop, Detector, Landmarker, Landmarks
 from kinemix.core.cues.landmarks.search import Search
-from kinemix.core.descriptors.landmarks import HIPS, SHOULDERS
+from kinemix.core.descriptors.landmarks import HIPS, SHOULDERS, USED
 from kinemix.core.video.frame import Frame
 
 MAX_PEOPLE = 30  # who are remembered
+SURE = 0.99  # a landmarker's score that people reach and furniture seldom does
 _SAME = 13.0  # a difference of appearance below which two sights are of one person
 _PATIENCE = 1.0  # seconds for which a hidden person's place is watched, and nobody else takes it
 _TRUNK = SHOULDERS + HIPS
@@ -85,8 +86,9 @@ class Crowd:
         return found
 
     def search(self, frame: Frame) -> None:
-        """Take one step of the search: at most one run of the detector, and two of the landmarker."""
+        """Take one step of the search: about one run of the detector and two of the landmarker."""
         self._steps += 1
+        self._search.watch(frame)
         if self._pointed is not None:
             self._choose(frame, self._pointed)
             return
@@ -115,11 +117,18 @@ class Crowd:
         return found if plausible and (found.points[_TRUNK, 2] > 0.3).any() else None
 
     def _settle(self, image: np.ndarray, crop: Crop) -> Landmarks | None:
-        """Look twice: on a real person the network soon agrees with its own crop."""
+        """Look twice: on a real person the network soon agrees with its own crop.
+
+        The networks take some furniture for people, but weakly, and furniture does not move.
+        """
         first = self._find(image, crop)
         second = first and self._find(image, first.crop)
-        agreed = first and second and second.crop.misfit(first.crop) < 0.15
-        return second if second and agreed and second.score > 0.8 else None
+        if not (first and second and second.crop.misfit(first.crop) < 0.15):
+            return None
+        if crop.score > 0.62 and first.score > 0.9 and second.score > SURE:
+            return second
+        seen = second.points[USED][second.points[USED, 2] > 0.5, :2]
+        return second if second.score > 0.8 and len(seen) and self._search.moves(seen) else None
 
     def _taken(self, crop: Crop) -> Person | None:
         """The followed person whom `crop` shows, if any."""

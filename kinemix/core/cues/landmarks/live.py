@@ -11,7 +11,8 @@ from kinemix.core.cues.landmarks.allowance import Allowance
 from kinemix.core.cues.landmarks.crowd import Crowd, Person
 from kinemix.core.cues.landmarks.flow import Flow
 from kinemix.core.cues.landmarks.history import describe_at
-from kinemix.core.descriptors.landmarks import HIPS, MOMENTS
+from kinemix.core.cues.landmarks.sides import Sides
+from kinemix.core.descriptors.landmarks import HIPS, MOMENTS, SHOULDERS
 from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.frame import Frame
 
@@ -47,6 +48,7 @@ class LandmarksCue(Cue):
                 self._history.clear()
             if lost or found is not person:
                 self._person, points = found, found.landmarks.points
+                self._sides = Sides(frame.time, points)
                 self._flow = Flow(frame.image, points, np.zeros((len(points), 2)))
         assert self._flow
         return self._describe(frame, self._flow.points.copy())
@@ -58,11 +60,12 @@ class LandmarksCue(Cue):
         if flow.doubt < self._allowance.thrift and frame.time - person.time < _LONGEST:
             return False
         self._allowance.spend(frame.time)
-        moved = flow.points[:, :2] - person.landmarks.points[:, :2]
-        crop = person.landmarks.crop.moved(np.median(moved[[0, 11, 12, *HIPS]], 0))
+        moved = (flow.points - person.landmarks.points)[SHOULDERS + HIPS, :2]
+        crop = person.landmarks.crop.moved(moved.mean(0))
         if found := self._crowd.follow(person, frame, crop):
             # Where flow and network nearly agree, their mean is steadier than either.
-            points, gap = found.points.copy(), flow.points[:, :2] - found.points[:, :2]
+            points = self._sides.step(frame.time, found.points).copy()
+            gap = flow.points[:, :2] - points[:, :2]
             apart = np.hypot(*gap.T)[:, None] / (0.012 * crop.side)
             points[:, :2] += gap * 0.5 / (1 + apart**2)
             self._flow = Flow(frame.image, points, flow.velocity)

@@ -7,8 +7,10 @@ import numpy as np
 
 from kinemix.core.cues.landmarks.blazepose import Crop, Detector
 from kinemix.core.cues.people import find_people, search_heights, shrink
+from kinemix.core.video.frame import Frame
 
 _SMALL = 160  # pixels along the longer side, for finding motion
+_LATELY = 0.3  # seconds
 
 
 class Search:
@@ -20,8 +22,27 @@ class Search:
     def __init__(self, detector: Detector) -> None:
         self._detector = detector
         self._image = np.zeros((0, 0, 3), np.uint8)
-        self._before: np.ndarray | None = None
+        self._before, self._since = np.zeros((0, 0, 3), np.uint8), -np.inf
+        self._changed, self._scale = np.zeros((1, 1), np.uint8), 1.0
         self._steps = self._plan()
+
+    def watch(self, frame: Frame) -> None:
+        """Note what has moved lately."""
+        self._scale = _SMALL / max(frame.image.shape)
+        small = shrink(frame.image, self._scale)
+        if self._before.shape == small.shape:
+            # A change of exposure is no motion.
+            gain = (small.mean() + 1) / (self._before.mean() + 1)
+            change = cv2.absdiff(small, cv2.convertScaleAbs(self._before, alpha=gain))
+            self._changed = (change.max(2) > 18).astype(np.uint8)
+        if frame.time - self._since > _LATELY:
+            self._before, self._since = small, frame.time
+
+    def moves(self, pixels: np.ndarray) -> bool:
+        """Whether the picture has changed lately at a fair share of `pixels` [P, 2]."""
+        near = cv2.dilate(self._changed, np.ones((3, 3), np.uint8))
+        x, y = np.clip(pixels * self._scale, 0, np.array(near.shape[::-1]) - 1).astype(int).T
+        return bool(near[y, x].mean() > 0.2)
 
     def whole(self, image: np.ndarray) -> list[Crop]:
         """The people whom the detector sees in the whole picture."""
@@ -61,13 +82,8 @@ class Search:
         return self.around(self._image, centre, side)
 
     def _moving(self) -> list[np.ndarray]:
-        """Boxes (left, top, right, bottom) of what changed since the last call, largest first."""
-        scale = _SMALL / max(self._image.shape)
-        small = shrink(self._image, scale)
-        before, self._before = self._before, small
-        if before is None or before.shape != small.shape:
-            return []
-        changed = (cv2.absdiff(small, before).max(2) > 25).astype(np.uint8)
+        """Boxes (left, top, right, bottom) of what has moved, largest first."""
+        changed, scale = self._changed, self._scale
         joined = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, np.ones((9, 5), np.uint8))
         blobs = cv2.connectedComponentsWithStats(joined)[2][1:]
         blobs = blobs[(blobs[:, 4] > 25) & (blobs[:, 2:4].max(1) < 0.6 * _SMALL)]
