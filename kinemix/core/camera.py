@@ -41,7 +41,7 @@ class Camera:
 
 
 def ray_frame(position: np.ndarray) -> np.ndarray:
-    """Rotations [..., 3, 3] to the camera frame from the ray frames of normalised points [..., 2]."""
+    """Rotations [..., 3, 3] to the camera frame from those of normalised points [..., 2]."""
     z = 1 / np.sqrt(1 + position[..., 0] ** 2 + position[..., 1] ** 2)
     x, y, k = position[..., 0] * z, position[..., 1] * z, 1 / (1 + z)
     entries = [1 - k * x * x, -k * x * y, x, -k * x * y, 1 - k * y * y, y, -x, -y, z]

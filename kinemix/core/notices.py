@@ -7,6 +7,7 @@ from numba.core import event
 
 # A sentence, and how far that work has got from 0 to 1, or None for a notice.
 Notify = Callable[[str, float | None], None]
+COMPILING = "Compiling for this computer. Only the first start takes this long."
 
 
 def silent(text: str, fraction: float | None) -> None:
@@ -23,7 +24,7 @@ def announcing_compilation(notify: Notify) -> Iterator[None]:
         def on_start(self, _: event.Event) -> None:
             if not self.told:
                 self.told = True
-                notify("Compiling for this computer. Only the first start takes this long.", None)
+                notify(COMPILING, None)
 
         def on_end(self, _: event.Event) -> None:
             pass

@@ -24,7 +24,6 @@ class Dynamics:
 
     calm: float = 0.05  # the acceleration's density at rest, per s^3
     agility: float = 4.0  # what the squared speed adds to that, per s
-    damping: float = 2.0  # of the speed, per s
     noise: float = 0.03  # seconds for which an expert's error lasts
     renewal: float = 0.3  # the share of weight that starts afresh from p(x|r), per s
 
@@ -55,9 +54,7 @@ class MixtureFilter:
         self._time = time
         means, variances = experts.means.astype(float), experts.variances.astype(float)
         gates = np.log(experts.weights.astype(float) + 1e-30)
-        _predict(
-            self._modes, elapsed, self._scales, dynamics.calm, dynamics.agility, dynamics.damping
-        )
+        _predict(self._modes, elapsed, self._scales, dynamics.calm, dynamics.agility)
         noise = dynamics.noise / elapsed
         misfits, candidates = _update(self._modes, means, variances, noise, self._scales)
         news = min(elapsed / _MEMORY, 1)
@@ -76,19 +73,15 @@ class MixtureFilter:
 
 
 @njit(cache=True, fastmath=True, nogil=True)
-def _predict(
-    modes: np.ndarray, dt: float, scales: np.ndarray, calm: float, agility: float, damping: float
-) -> None:
-    keep = np.exp(-damping * dt)
+def _predict(modes: np.ndarray, dt: float, scales: np.ndarray, calm: float, agility: float) -> None:
     for i in range(len(modes)):
         m = modes[i]
         for d in range(len(scales)):
             q = calm * scales[d] ** 2 + agility * m[_V, d] ** 2
             m[_X, d] += dt * m[_V, d]
-            m[_V, d] *= keep
             m[_XX, d] += dt * (2 * m[_XV, d] + dt * m[_VV, d]) + q * dt**3 / 3
-            m[_XV, d] = keep * (m[_XV, d] + dt * m[_VV, d]) + q * dt**2 / 2
-            m[_VV, d] = keep**2 * m[_VV, d] + q * dt
+            m[_XV, d] += dt * m[_VV, d] + q * dt**2 / 2
+            m[_VV, d] += q * dt
 
 
 @njit(cache=True, fastmath=True, nogil=True)

@@ -10,7 +10,7 @@ from kinemix.models.mixture import Mixture
 _MEMORY = 0.1  # seconds; frames closer than this repeat each other's evidence
 _JUMP = 9.0  # the most that a change of mode costs, in nats
 _SPEED = 0.5  # scales per second by which a mode may move unpunished
-_PIN_REACH = 3.0  # seconds for which a pin holds against the evidence
+_PIN_REACH = 1.0  # seconds for which a pin holds against the evidence
 
 
 def choose_modes(
@@ -19,8 +19,8 @@ def choose_modes(
     scales: np.ndarray,
     temperature: float,
     pins: Sequence[tuple[int, int]] = (),
-) -> tuple[np.ndarray, np.ndarray]:
-    """The likeliest path [N] through the modes, and each mode's probability [N, K].
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The likeliest path [N], each mode's probability [N, K], and the rows [N] that pins hold.
 
     A pin (row, mode) holds that mode, and its continuation both ways until it meets the free path.
     """
@@ -31,21 +31,27 @@ def choose_modes(
     )
     links = -np.minimum(costs, _JUMP)
     path, weights = decode(evidence, links)
-    if not pins:
-        return path, weights
+    pinned = np.zeros(len(time), bool)
     for row, mode in pins:
         for direction in (1, -1):
             at, held = row, mode
-            while 0 <= at < len(time) and (at == row or held != path[at]):
-                if abs(time[at] - time[row]) > _PIN_REACH and mixtures.weights[at, held] < 0.02:
+            while 0 <= at < len(time):
+                # It lets go where the modes have drawn together, or the evidence has ruled it out.
+                apart = np.abs((mixtures.means[at, held] - mixtures.means[at, path[at]]) / scales)
+                if at == row:
+                    at_first = apart.mean()
+                ruled_out = (
+                    abs(time[at] - time[row]) > _PIN_REACH and mixtures.weights[at, held] < 0.02
+                )
+                if at != row and (apart.mean() <= at_first / 3 or ruled_out):
                     break
                 evidence[at] = np.where(np.arange(evidence.shape[1]) == held, 0, -1e3)
-                at += direction
+                pinned[at], at = True, at + direction
                 if 0 <= at < len(time):
                     held = int(
                         (costs[at, held] if direction > 0 else costs[at + 1, :, held]).argmin()
                     )
-    return decode(evidence, links)
+    return (*decode(evidence, links), pinned) if pins else (path, weights, pinned)
 
 
 @njit(cache=True, fastmath=True, nogil=True)

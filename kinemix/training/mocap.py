@@ -80,6 +80,7 @@ class Bank:
     contacts: np.ndarray  # [F, 2]
     bounds: np.ndarray  # [F, 2] first and last frame of each frame's clip
     chance: np.ndarray  # [F] of drawing each frame
+    variation: float = 1.0  # scales every Staging's
 
     @classmethod
     def of(cls, clips: list[Clip]) -> "Bank":

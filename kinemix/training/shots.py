@@ -56,7 +56,7 @@ def draw_shots(
     times = np.broadcast_to(times, (count, np.shape(times)[-1])).astype(np.float32)
     if frames is None:
         frames = rng.choice(len(bank.chance), count, p=bank.chance)
-    vary = staging.variation
+    vary = staging.variation * bank.variation
     # Arms borrowed from another clip multiply the poses: gestures while seated, carrying a load.
     arms = np.where(
         rng.random(count) < 0.3 * vary, rng.choice(len(bank.chance), count, p=bank.chance), frames

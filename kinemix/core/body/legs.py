@@ -19,7 +19,7 @@ def sole_heights(joints: np.ndarray, scale: float) -> np.ndarray:
 def plant(
     rotations: np.ndarray, root: np.ndarray, ankles: np.ndarray, offsets: np.ndarray
 ) -> np.ndarray:
-    """Bend the legs in `rotations` to `ankles`, keep the body above the floor, return its joints."""
+    """Bend the legs in `rotations` to `ankles`; return the joints, kept above the floor."""
     scale = float(skeleton.stature(offsets)) / skeleton.HEIGHT
     _reach(rotations, forward_kinematics(root, rotations, offsets), ankles)
     joints = forward_kinematics(root, rotations, offsets)

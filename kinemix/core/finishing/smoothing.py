@@ -8,7 +8,7 @@ import numpy as np
 from kinemix.core.body import state
 from kinemix.core.camera import Camera
 from kinemix.core.tracking.evidence import Sightings
-from kinemix.models.mixture import MODES, consensus
+from kinemix.models.mixture import MODES, Mixture, consensus
 from kinemix.models.smoother import choose_modes, smooth
 
 LONGEST_BRIDGE = 0.6  # seconds; across a longer gap the pose holds still
@@ -69,7 +69,9 @@ def _smooth_run(
     source = np.maximum(np.cumsum(tracked) - 1, 0)
     mixtures = sightings[tracked].mixtures(camera)
     pins = [(int(source[row]), mode) for row, mode in pins]
-    path, weights = choose_modes(time[tracked], mixtures, scales, state.TEMPERATURE, pins)
+    path, weights, pinned = choose_modes(time[tracked], mixtures, scales, state.TEMPERATURE, pins)
+    gates = np.where(pinned[:, None], np.eye(MODES)[path], mixtures.weights)
+    mixtures = Mixture(gates, mixtures.means, mixtures.variances)
     mixtures, path, weights = mixtures[source], path[source], weights[source]
     states = mixtures.means[np.arange(len(time)), path]
     spans = np.minimum(np.gradient(time), 0.1) if len(time) > 1 else np.full(1, 0.1)
@@ -78,7 +80,8 @@ def _smooth_run(
     for _ in range(2):
         shares = consensus(mixtures, states, REACH).astype(np.float32)[:, None]
         means, variances = (shares @ mixtures.means)[:, 0], (shares @ mixtures.variances)[:, 0]
-        precisions = (tracked * spans / _NOISE)[:, None] / variances
+        # The user's choice counts for more, so that one frame of it is not smoothed away.
+        precisions = (tracked * (1 + 9 * pinned[source]) * spans / _NOISE)[:, None] / variances
         states, speeds = smooth(time, means, precisions, density)
         states = states.astype(np.float32)
         density = _CALM * scales**2 + _AGILITY * _activity(time, speeds)

@@ -51,6 +51,8 @@ def _run(
     """
     recording = source if isinstance(source, Recording) else Recording(source)
     notify = notify or silent
+    if settings.focal:
+        settings = replace(settings, focal=settings.focal * recording.scale)
     choice = choose_cue(settings, notify, recording)
 
     def through(run: EveryFrame | Keyframes) -> list[Track]:

@@ -13,7 +13,7 @@ from kinemix.core.finishing.solve import solve
 from kinemix.core.tracking.camera_motion import CameraMotion
 from kinemix.core.tracking.choice import Choice
 from kinemix.core.tracking.evidence import Evidence, Sightings
-from kinemix.core.tracking.live import Tracker
+from kinemix.core.tracking.live import Estimate, Tracker
 from kinemix.core.tracking.poses import Poses
 from kinemix.core.tracking.settings import Settings
 from kinemix.core.tracking.track import Track
@@ -26,25 +26,27 @@ _CHUNK = 1000  # rows
 
 
 class EveryFrame:
+    """Runs the live tracker on each frame of a recording or, if that is None, of a camera."""
+
     sparse = False
 
     def __init__(
-        self, recording: Recording, settings: Settings, choice: Choice, watch: Watch | None
+        self, recording: Recording | None, settings: Settings, choice: Choice, watch: Watch | None
     ) -> None:
         self._tracker, self._settings, self._watch = (
             Tracker(settings, None, choice),
             settings,
             watch,
         )
-        self._source = str(recording.path)
-        if not settings.causal:
+        self._source = str(recording.path) if recording else ""
+        if recording and not settings.causal:
             self._tracker.preview(recording)
         self.follow, self.finish = self._tracker.follow, self._tracker.close
         self._sightings: list[Sightings] = []
         self._poses: list[Poses] = []
         self._count = 0
 
-    def add(self, time: float, develop: Develop | None) -> None:
+    def add(self, time: float, develop: Develop | None) -> Estimate:
         assert develop
         estimate = self._tracker.step(Frame(time, develop()))
         row, self._count = self._count % _CHUNK, self._count + 1
@@ -56,6 +58,7 @@ class EveryFrame:
             self._poses[-1].put(row, estimate.poses)
         if estimate.observation and self._watch:
             self._watch(time, estimate.observation)
+        return estimate
 
     def tracks(self) -> list[Track]:
         if not self._count:
@@ -78,6 +81,8 @@ class EveryFrame:
 
 
 class Keyframes:
+    """Runs the landmark network on keyframes, and describes each frame from both sides."""
+
     sparse = True
 
     def __init__(

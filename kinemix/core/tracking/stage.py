@@ -108,7 +108,7 @@ class Stage:
     def _pin(
         self, joints: np.ndarray, firm: np.ndarray, elapsed: float, resumed: bool
     ) -> np.ndarray:
-        """Where the ankles [2, 3] should be: planted ones where they were, free ones easing back."""
+        """Places [2, 3] for the ankles: planted ones stay, and free ones ease back."""
         ankles = joints[ANKLES]
         if resumed:
             self._held = ankles

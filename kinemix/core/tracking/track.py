@@ -12,7 +12,7 @@ from kinemix.core.tracking.poses import Poses
 
 @dataclass(frozen=True)
 class Track:
-    """One row per decoded frame. Where `tracked` is false, the poses bridge the gap or hold still."""
+    """One row per decoded frame. Where nobody is seen, poses bridge the gap or hold still."""
 
     evidence: Evidence
     poses: Poses

@@ -5,7 +5,7 @@ import numpy as np
 
 
 def _samples() -> np.ndarray:
-    """[parts, 9, 33]: points on chest, belly, thighs, shins and upper arms, as mixes of landmarks."""
+    """[parts, 9, 33]: points on chest, belly, thighs, shins and arms, as mixes of landmarks."""
     table = np.zeros((5, 9, 33), np.float32)
     quads = [
         ((11, 12), (23, 24), (0.1, 0.25, 0.4), (0.25, 0.5, 0.75)),

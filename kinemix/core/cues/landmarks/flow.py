@@ -6,6 +6,7 @@ import numpy as np
 from kinemix.core.descriptors.landmarks import LIMBS, USED
 
 _SIZE = 256  # of the patch, in pixels
+_DRAG = 1.15  # the still background around a limb holds its flow back by about this much
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 # Points too small to follow on their own move with a neighbour in USED.
 _LEADER = np.array([0, 2, 2, 2, 5, 5, 5, *range(7, 17), *[15, 16] * 3, *range(23, 33)])
@@ -14,7 +15,7 @@ _SLOT = np.searchsorted(_FOLLOWED, _LEADER)
 
 
 class Flow:
-    """Starts from landmarks [33, 3] in a keyframe, and follows them in a patch fixed around them."""
+    """Follows a keyframe's landmarks [33, 3] in a patch that stays fixed around them."""
 
     def __init__(self, image: np.ndarray, points: np.ndarray, velocity: np.ndarray) -> None:
         self.points, self.velocity = points.copy(), velocity  # [33, 2] pixels per second
@@ -46,7 +47,7 @@ class Flow:
             shift[~self._seen] = shift[good].mean(0)
         trouble = np.where(good, np.hypot(*shift.T) / 12 + error[:, 0] / 60, 0.6) * self._seen
         self.doubt += float(np.sort(trouble[_SLOT[LIMBS]])[-2:].mean())
-        shift = shift[_SLOT] * self._scale
+        shift = shift[_SLOT] * self._scale * _DRAG
         self.points[:, :2] += shift
         self.velocity, self._patch = shift / elapsed, patch
 

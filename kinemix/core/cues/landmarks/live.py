@@ -62,12 +62,19 @@ class LandmarksCue(Cue):
         self._allowance.spend(frame.time)
         moved = (flow.points - person.landmarks.points)[SHOULDERS + HIPS, :2]
         crop = person.landmarks.crop.moved(moved.mean(0))
+        keyed = person.time
         if found := self._crowd.follow(person, frame, crop):
             # Where flow and network nearly agree, their mean is steadier than either.
             points = self._sides.step(frame.time, found.points).copy()
             gap = flow.points[:, :2] - points[:, :2]
             apart = np.hypot(*gap.T)[:, None] / (0.012 * crop.side)
             points[:, :2] += gap * 0.5 / (1 + apart**2)
+            # The flow drifted little by little, so put the frames since the last keyframe right.
+            for time, past in self._history:
+                if time > keyed:
+                    past[:, :2] += (
+                        (points - flow.points)[:, :2] * (time - keyed) / (frame.time - keyed)
+                    )
             self._flow = Flow(frame.image, points, flow.velocity)
         return True
 
@@ -79,4 +86,4 @@ class LandmarksCue(Cue):
         times, past = (np.array(column) for column in zip(*history, strict=True))
         camera = Camera.usual(frame.image.shape[1], frame.image.shape[0], self._focal)
         descriptors, windows = describe_at(times, past, times[-1:], camera)
-        return Observation(descriptors[0], windows[0], points)
+        return Observation(descriptors[0], windows[0], points.copy())

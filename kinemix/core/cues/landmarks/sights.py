@@ -22,7 +22,7 @@ class Key:
 
 
 def sights(keys: list[Key], end: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The times [K] and landmarks [K, 33, 3] of each credible sight in a clip that lasts to `end`."""
+    """The times [K] and landmarks [K, 33, 3] of each credible sight, in a clip to `end`."""
     for _, group in groupby(keys, lambda key: key.landmarks is None):
         run = [(key.time, key.landmarks) for key in group if key.landmarks]
         if not run or not _credible(run, end):
