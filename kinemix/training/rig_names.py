@@ -1,5 +1,6 @@
 """Finding the kinemix skeleton's joints in another rig, by their names or by a joint map."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -132,7 +133,7 @@ def _unplaced(rig: Rig, found: dict[str, int]) -> list[str]:
 
 
 def _is_bone(rig: Rig, start: int, end: int) -> bool:
-    return start in _ancestors(rig, end) and np.linalg.norm(rig.rest[end] - rig.rest[start]) > 1e-6
+    return start in _ancestors(rig, end) and math.dist(rig.rest[end], rig.rest[start]) > 1e-6
 
 
 def _ancestors(rig: Rig, joint: int) -> list[int]:

@@ -45,7 +45,8 @@ class Job:
             cancel=cancel,
         )
         tracks = found if isinstance(found, list) else [found]
-        interrupted, written = cancel.is_set(), []
+        interrupted = cancel.is_set()
+        written: list[Path] = []
         # The first person's files mark the job as done, so they are written last.
         for person in range(len(tracks), 0, -1):
             paths = self.paths(person)

@@ -82,7 +82,7 @@ def _describe(error: BaseException) -> str:
 
 def _portable(job: Job) -> Job:
     """The job with absolute paths, since a worker has a current folder of its own."""
-    files = {
+    files: dict[str, Any] = {
         name: Path(value).absolute()
         for name in ("model", "background", "networks")
         if (value := getattr(job.settings, name)) and Path(value).exists()
@@ -113,7 +113,7 @@ def _processes(count: int, stop: Any) -> Iterator[_Submit]:
 
     threads = ThreadPoolExecutor(count)
     try:
-        yield partial(threads.submit, run)
+        yield lambda job: threads.submit(run, job)
     finally:
         stop.set()
         threads.shutdown(cancel_futures=True)

@@ -44,7 +44,8 @@ class Developer:
 
     def _develop(self, frame: av.VideoFrame) -> np.ndarray:
         with self._lock:
-            image = self._reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()
+            converted = self._reformatter.reformat(frame, format="bgr24", threads=1)
+        image: np.ndarray = converted.to_ndarray()
         if frame.interlaced_frame:  # its two fields show different moments
             image = image[::2]
         if image.shape[1::-1] != self._size:
@@ -63,7 +64,7 @@ def _resized(frame: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
     """A planar frame at another size. OpenCV does this several times as fast as FFmpeg."""
     result = av.VideoFrame(width, height, frame.format.name)
     result.colorspace, result.color_range = frame.colorspace, frame.color_range
-    kind = np.uint8 if frame.format.components[0].bits <= 8 else np.uint16
+    kind = np.dtype("u1" if frame.format.components[0].bits <= 8 else "u2")
     for planes in zip(frame.planes, result.planes, strict=True):
         source, target = (
             np.frombuffer(memoryview(p), kind).reshape(p.height, -1)[:, : p.width] for p in planes

@@ -68,7 +68,7 @@ class VideoFile:
                     origin = stamp - time - self._period  # joined files restart their clocks
                 time = stamp - origin
                 end = time + max(self._period, frame.duration * self._tick if frame else 0)
-                yield time, frame and self._developer.defer(frame)
+                yield time, self._developer.defer(frame) if frame else None
         if end < self._duration - _SHORTFALL:
             self.warning = f"{self.path} is cut short at {end:.1f} s of {self._duration:.1f} s."
         elif self._damage is not None:
@@ -93,7 +93,7 @@ class VideoFile:
             packets = (p for p, need in zip(self._packets(container), needed, strict=False) if need)
             for stamp, frame in self._decode(container, packets, sparse=True):
                 if frame and (reached := np.searchsorted(shown[picks], stamp, "right")) > taken:
-                    taken = reached
+                    taken = int(reached)
                     yield stamp - self._origin, self._developer.defer(frame)
 
     @contextmanager
@@ -143,7 +143,7 @@ class VideoFile:
                 self._damage = self._damage or (last or 0) * self._tick
                 continue
             for frame in frames:
-                pts = pending[0] if pending and (self._shuffled or frame.pts is None) else frame.pts
+                pts = min(pending, default=0) if self._shuffled or frame.pts is None else frame.pts
                 passed = []
                 while pending and pending[0] <= pts:
                     passed.append(heapq.heappop(pending))
