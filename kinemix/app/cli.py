@@ -27,6 +27,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return INTERRUPTED
     except KinemixError as error:
         problem = str(error)
+    except RuntimeError as error:
+        if "no locator available" not in str(error):  # Numba has no exception of its own for it
+            raise
+        problem = "Compiled code cannot be cached. Set NUMBA_CACHE_DIR to a folder you can write."
     except MemoryError:
         problem = "There is not enough memory."
     except OSError as error:
