@@ -32,7 +32,7 @@ class SilhouetteRecipe(Recipe):
     """
 
     cue = "silhouette"
-    schedule = Schedule()
+    schedule = Schedule(width=448, features=192, rounds=25, examples=80_000, kept=5, batch=384)
 
     def __init__(self, descriptor: str = "outline", backgrounds: Path | None = None) -> None:
         self.descriptor = silhouettes.check_descriptor(descriptor)

@@ -25,7 +25,7 @@ def spoil(
     """A mask (0 or 1) as the subtractor might give it, for a person rendered alone.
 
     `mask` (0 or 255), `colour` and `shadow` are the renderer's; `joints` [J, 2] and `metre` are in
-    its pixels. Half of all people are cut out nearly clean, and the others have several faults.
+    its pixels. Nearly half of all people are cut out well, and the others have several faults.
     """
     draws = iter(rng.random(96).tolist())  # one call, because this runs for every example
 
@@ -46,7 +46,7 @@ def spoil(
         else:
             cv2.fillConvexPoly(image, cv2.boxPoints(box).astype(np.int32), value)
 
-    trouble = 0.25 if next(draws) < 0.5 else 1.0
+    trouble = 0.3 if next(draws) < 0.45 else 1.0
     height, width = mask.shape
     top, left = (int(between(0, len(_FIELD) - side)) for side in mask.shape)
     field = _FIELD[top : top + height, left : left + width]
@@ -62,9 +62,9 @@ def spoil(
             spoilt &= ~(alike & region)
     if happens(0.3):
         patch(spoilt, near(joints[_EXTREMITIES], 0.08), 0.25, 0)
-    if happens(0.3):  # feet that never move are taken for the floor
+    if happens(0.4):  # feet that never move are taken for the floor
         for ankle, knee in zip(joints[ANKLES], joints[KNEES], strict=True):
-            if next(draws) < 0.75:
+            if next(draws) < 0.85:
                 start = ankle + (knee - ankle) * (between(0, 1) ** 3 * 0.8 - 0.05)
                 x, y, reach = int(start[0]), max(int(start[1]), 0), int(0.2 * metre)
                 spoilt[y:, max(x - reach, 0) : max(x + reach, 0)] = 0
@@ -81,13 +81,13 @@ def spoil(
         spoilt |= cv2.warpAffine(mask, shift, (width, height)) * (field > between(-1.5, 0.5))
     for chance, points, size in (
         (0.4, joints, 0.25),
-        (0.15, joints, 0.45),
-        (0.15, joints[:1], 0.45),
+        (0.25, joints, 0.45),
+        (0.2, joints[:1], 0.5),
     ):
         if happens(chance):  # scenery that sticks to the person, such as their chair
             patch(spoilt, near(points, 0.2), size, 255)
 
     side = 3 if next(draws) < 0.75 else 5
-    level = field * between(0, 20 + 30 * trouble) + between(75, 150)
+    level = field * between(0, 20 + 30 * trouble) + between(65, 145)
     found = (cv2.GaussianBlur(spoilt, (side, side), 0) > level.clip(30, 240)).view(np.uint8)
     return main_pieces(found, max(round(0.05 * metre), 1), 0.04) if trouble == 1 else found

@@ -6,12 +6,13 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from kinemix.core.body.skeleton import OFFSETS
 from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Cue, Observation, Status
 from kinemix.core.cues.subtraction import alignment, pixels, survey
 from kinemix.core.cues.subtraction.background import Background
-from kinemix.core.cues.subtraction.body import judge
 from kinemix.core.cues.subtraction.figures import Figure
+from kinemix.core.cues.subtraction.roster import Roster
 from kinemix.core.cues.subtraction.subtractor import Subtractor
 from kinemix.core.descriptors import silhouettes
 from kinemix.core.errors import KinemixError
@@ -19,6 +20,8 @@ from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording
 from kinemix.core.video.stills import read_image
+
+_FEWEST = 5  # pictures that line up; with fewer, a recording is tracked as if it were live
 
 
 def is_still(recording: Recording) -> bool:
@@ -29,23 +32,18 @@ def is_still(recording: Recording) -> bool:
 
 
 class SilhouetteCue(Cue):
-    """Follows person `settings.person`, counted in order of appearance.
-
-    When they have gone, a newcomer takes their place: anyone for person 1, and otherwise only
-    somebody in the same colours.
-    """
+    """Follows `settings.person`, as `Roster` counts them, in front of a still camera."""
 
     def __init__(self, descriptor: str, arrays: dict[str, np.ndarray], settings: Settings) -> None:
         self._descriptor, self._arrays = silhouettes.check_descriptor(descriptor), arrays
-        self._settings = settings
+        self._settings, self._roster = settings, Roster(settings.person)
         self._empty = None if settings.background is None else read_image(settings.background)
         self._survey: survey.Survey | None = None
         self._subtractor: Subtractor | None = None
-        self._size = (0, 0)
-        self._chosen: Figure | None = None
-        self._known = 0  # the highest number seen while the chosen person was there
-        self._pointed: np.ndarray | None = None
-        self._frames: deque[tuple[float, np.ndarray]] = deque()  # the chosen person's latest
+        self._camera = Camera.usual(1, 1)
+        self._pointed: tuple[float, float] | None = None
+        self._frames: deque[tuple[float, np.ndarray, Figure]] = deque()  # the latest described
+        self._warm_up()
 
     def preview(self, recording: Recording) -> None:
         if self._empty is not None:
@@ -53,43 +51,30 @@ class SilhouetteCue(Cue):
         pictures = [pixels.reduce(frame.image) for frame in recording.spread(survey.MOST)]
         first = _grey(pictures[0])
         corners = alignment.find_corners(first)
-        pictures = [p for p in pictures if _lines_up(first, corners, _grey(p))]
-        if len(pictures) >= 5:
+        pictures = [picture for picture in pictures if _lines_up(first, corners, _grey(picture))]
+        if len(pictures) >= _FEWEST:
             self._survey = survey.survey(pictures)
 
     def follow(self, pixel: tuple[float, float]) -> None:
-        self._pointed = np.array(pixel, float)
+        self._pointed = pixel
 
     def observe(self, frame: Frame, expected: np.ndarray | None) -> Observation | Status:
-        picture, size = pixels.reduce(frame.image), frame.image.shape[1::-1]
-        if self._subtractor is None or size != self._size:
-            self._subtractor, self._size = self._start(picture, frame.time), (size[0], size[1])
-        zoom = np.divide(size, picture.shape[1::-1])
+        picture, (height, width) = pixels.reduce(frame.image), frame.image.shape[:2]
+        if not self._subtractor or (width, height) != (self._camera.width, self._camera.height):
+            self._camera = Camera.usual(width, height, self._settings.focal)
+            self._subtractor = self._start(picture, frame.time)
+        zoom = np.array([width / picture.shape[1], height / picture.shape[0]])
+        if self._pointed is not None:
+            self._roster.point_at(self._pointed / zoom)
+            self._pointed = None
         joints = None if expected is None else expected / zoom
-        status = self._subtractor.step(picture, frame.time, joints, self._chosen)
-        figures = [figure for figure in self._subtractor.figures if figure.time == frame.time]
-        self._choose([figure for figure in figures if figure.number], zoom)
-        figure = self._chosen
-        if figure is None or figure not in figures or not figure.number:
-            return _explain(figures) if status == Status.NOBODY else status
-        if (status := judge(figure.mask)) != Status.TRACKED:
+        status = self._subtractor.step(picture, frame.time, joints)
+        if status != Status.TRACKED or not self._roster.chosen:
             return status
-
-        camera = Camera.usual(*self._size, self._settings.focal)
-        place = figure.frame * zoom[[0, 1, 1, 0]]
-        bounds = np.concatenate([-camera.centre, camera.centre]) / camera.focal
-        parts = [
-            silhouettes.describe(
-                self._descriptor, self._arrays, picture, figure.mask, figure.frame
-            ),
-            silhouettes.circumstances(
-                camera.normalise(place), bounds, self._motion(frame.time, place)
-            ),
-        ]
-        return Observation(np.concatenate(parts), place[:3], mask=figure.mask * np.uint8(255))
+        return self._describe(self._roster.chosen, picture, zoom, frame.time)
 
     def _start(self, picture: np.ndarray, time: float) -> Subtractor:
-        subtractor, (height, width) = Subtractor(picture, time), picture.shape[:2]
+        subtractor, (height, width) = Subtractor(picture, time, self._roster), picture.shape[:2]
         if self._empty is not None:
             if abs(np.log(self._empty.shape[1] / self._empty.shape[0] * height / width)) > 0.03:
                 raise KinemixError(f"{self._settings.background} does not have the video's shape.")
@@ -97,31 +82,29 @@ class SilhouetteCue(Cue):
             subtractor.use(Background(pixels.to_planes(empty)), time)
         elif self._survey and self._survey.masks.shape[1:] == (height, width):
             subtractor.adopt(self._survey, 0, time)
-        self._survey, self._chosen, self._known = None, None, 0
+        self._survey = None
         return subtractor
 
-    def _choose(self, people: list[Figure], zoom: np.ndarray) -> None:
-        before, wanted = self._chosen, self._settings.person
-        assert self._subtractor
-        if self._pointed is not None and people:
-            pixel, self._pointed = self._pointed / zoom, None
-            self._chosen = min(people, key=lambda figure: _distance(figure.mask, pixel))
-        elif before is None:
-            self._chosen = next((figure for figure in people if figure.number == wanted), None)
-        elif before not in self._subtractor.figures or not before.number:
-            heirs = [
-                f for f in people if f.number > self._known and (wanted == 1 or _alike(f, before))
-            ]
-            self._chosen = min(heirs, key=lambda figure: figure.number, default=before)
-        if self._chosen in people:
-            self._known = max(self._known, *(figure.number for figure in people))
-        if self._chosen is not before:
-            self._frames.clear()
+    def _describe(
+        self, figure: Figure, picture: np.ndarray, zoom: np.ndarray, time: float
+    ) -> Observation:
+        camera, frame = self._camera, figure.frame * zoom[[0, 1, 1, 0]]
+        bounds = np.array([[-camera.width, -camera.height, camera.width, camera.height]]) / 2
+        motion = self._motion(time, frame, figure)
+        rest = silhouettes.circumstances(
+            camera.normalise(frame[None]), bounds / camera.focal, motion[None]
+        )
+        shape = silhouettes.describe(
+            self._descriptor, self._arrays, picture, figure.mask, figure.frame
+        )
+        return Observation(np.append(shape, rest), frame[:3], mask=figure.mask * np.uint8(255))
 
-    def _motion(self, time: float, frame: np.ndarray) -> np.ndarray:
+    def _motion(self, time: float, frame: np.ndarray, figure: Figure) -> np.ndarray:
         """The `frame_motion` over LOOK_BACK, or NaN if the person has only just been found."""
         frames = self._frames
-        frames.append((time, frame))
+        if frames and frames[-1][2] is not figure:
+            frames.clear()
+        frames.append((time, frame, figure))
         while len(frames) > 1 and time - frames[1][0] >= silhouettes.LOOK_BACK - 1e-3:
             frames.popleft()
         span = (time - frames[0][0]) / silhouettes.LOOK_BACK
@@ -129,29 +112,21 @@ class SilhouetteCue(Cue):
             return np.full(4, np.nan)
         return silhouettes.frame_motion(frame, frames[0][1]) / span
 
-
-def _explain(figures: list[Figure]) -> Status:
-    """Why nobody is followed, going by the largest thing that moves and is not somebody else."""
-    moving = [figure for figure in figures if not figure.number and figure.travel > 3]
-    if not moving:
-        return Status.NOBODY
-    status = judge(max(moving, key=lambda figure: figure.area).mask)
-    return Status.NOT_A_PERSON if status == Status.TRACKED else status
-
-
-def _alike(a: Figure, b: Figure) -> bool:
-    shares = [figure.colours / (figure.colours.sum() + 1) for figure in (a, b)]
-    return bool(np.minimum(*shares).sum() > 0.5)
-
-
-def _distance(mask: np.ndarray, pixel: np.ndarray) -> float:
-    return float(np.linalg.norm(cv2.findNonZero(mask).reshape(-1, 2) - pixel, axis=1).min())
+    def _warm_up(self) -> None:
+        """Compile the kernels now, and not when the first person walks in."""
+        picture, roster = np.zeros((64, 64, 3), np.uint8), Roster(1)
+        subtractor = Subtractor(picture, 0.0, roster)
+        subtractor.use(subtractor.background, 0.0)
+        cv2.drawMarker(picture, (32, 32), (255, 255, 255), cv2.MARKER_CROSS, 40, 6)
+        for time in (0.0, 0.01):
+            subtractor.step(picture, time, OFFSETS[:, :2] + 32)
+        self._describe(subtractor.figures[0], picture, np.ones(2), 0.0)
 
 
 def _grey(picture: np.ndarray) -> np.ndarray:
-    """One plane of fixed mean brightness, which optical flow needs."""
+    """One plane of a fixed brightness, which optical flow needs."""
     plane = pixels.to_planes(picture)[1]
-    return cv2.convertScaleAbs(plane, beta=150 - float(np.median(plane[::4, ::4])))
+    return np.clip(plane + (150 - np.median(plane[::4, ::4])), 0, 255).astype(np.uint8)
 
 
 def _lines_up(first: np.ndarray, corners: np.ndarray, other: np.ndarray) -> bool:

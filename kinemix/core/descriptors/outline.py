@@ -63,12 +63,15 @@ def crop(image: np.ndarray, frame: np.ndarray) -> np.ndarray:
 def _moments(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The centre and the variances, taking each pixel as a unit square."""
     area = sx = sy = sxx = syy = 0
+    columns = np.zeros(mask.shape[1], np.int32)
     for y in range(mask.shape[0]):
         count = 0
         for x in range(mask.shape[1]):
-            on = np.int64(mask[y, x])
-            count, sx, sxx = count + on, sx + on * x, sxx + on * x * x
+            count += mask[y, x]
+            columns[x] += mask[y, x]
         area, sy, syy = area + count, sy + count * y, syy + count * y * y
+    for x in range(mask.shape[1]):
+        sx, sxx = sx + columns[x] * x, sxx + columns[x] * x * x
     centre, variances = np.empty(2), np.empty(2)
     for axis, (first, second) in enumerate(((sx, sxx), (sy, syy))):
         centre[axis] = first / area + 0.5

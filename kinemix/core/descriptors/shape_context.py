@@ -36,7 +36,7 @@ def point_contexts(picture: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, n
 
 
 def describe_shape(picture: np.ndarray, mask: np.ndarray, codebooks: np.ndarray) -> np.ndarray:
-    """[2 * WORDS]: each word's share of the votes, square-rooted, for `codebooks` [2, WORDS, 60]."""
+    """[2 * WORDS]: the root of each word's share of the votes, for `codebooks` [2, WORDS, 60]."""
     votes = [
         soft_votes(distances(contexts, words), _SOFTNESS).mean(0)
         if len(contexts)

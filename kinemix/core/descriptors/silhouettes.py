@@ -1,6 +1,7 @@
 """The descriptors that the silhouette cue can use, and the circumstances that they all add."""
 
 import numpy as np
+from numba import njit
 
 from kinemix.core.descriptors.outline import describe_outline
 from kinemix.core.descriptors.shape_context import describe_shape
@@ -36,20 +37,21 @@ def frame_motion(frame: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     return np.concatenate([shift, np.log(frame[..., 2:] / earlier[..., 2:])], -1)
 
 
-def circumstances(frame: np.ndarray, bounds: np.ndarray, motion: np.ndarray) -> np.ndarray:
-    """[..., 13]: where a frame [..., 4] is, its shape, what cuts it off and how it moves.
+@njit(cache=True, nogil=True)
+def circumstances(frames: np.ndarray, bounds: np.ndarray, motions: np.ndarray) -> np.ndarray:
+    """[N, 13]: where each of the `frames` [N, 4] is, its shape, what cuts it off and how it moves.
 
-    `frame` and the picture's `bounds` [..., 4] (left, top, right, bottom) are normalised. `motion`
-    is the `frame_motion` over LOOK_BACK, or NaN if that is unknown.
+    Frames and the picture's `bounds` [N, 4] (left, top, right, bottom) are normalised. `motions`
+    are the `frame_motion` over LOOK_BACK, or NaN where that is unknown.
     """
-    centre, sides = frame[..., :2], frame[..., 2:]
-    room = np.concatenate([centre - bounds[..., :2], bounds[..., 2:] - centre], -1)
-    entries = [
-        2 * centre.clip(-0.7, 0.7),
-        np.log(sides[..., :1]).clip(-2, 1),
-        2 * np.log(sides[..., 1:] / sides[..., :1]),
-        4 * np.maximum(0.55 - room / sides[..., [1, 0, 1, 0]], 0),
-        np.tanh(8 * np.nan_to_num(motion)),
-        np.isnan(motion[..., :1]),
-    ]
-    return np.concatenate(entries, -1).astype(np.float32)
+    rows = np.zeros((len(frames), 13), np.float32)
+    for n, row in enumerate(rows):
+        x, y, height, width = frames[n]
+        row[0], row[1] = 2 * min(max(x, -0.7), 0.7), 2 * min(max(y, -0.7), 0.7)
+        row[2], row[3] = min(max(np.log(height), -2), 1), 2 * np.log(width / height)
+        row[12] = np.isnan(motions[n, 0])
+        for k in range(4):
+            room = (bounds[n, k] - frames[n, k % 2]) / (height if k % 2 else width)
+            row[4 + k] = 4 * max(0.55 + (room if k < 2 else -room), 0)
+            row[8 + k] = 0 if row[12] else np.tanh(8 * motions[n, k])
+    return rows

@@ -2,10 +2,11 @@
 
 import cv2
 import numpy as np
+from numba import njit
 
 from kinemix.core.cues.subtraction import pixels
 from kinemix.core.cues.subtraction.alignment import find_corners, find_motion, warp
-from kinemix.core.cues.subtraction.blobs import Box
+from kinemix.core.cues.subtraction.blobs import surround
 
 SAMPLES = 4
 
@@ -32,17 +33,13 @@ class Background:
 
     def compare(self, picture: np.ndarray, busy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The planes of a BGR `picture` and their odds. `busy` masks where people were."""
-        curves = pixels.match_exposure(picture, self.plate, busy == 0)
-        planes = pixels.to_planes(picture, curves)
-        return planes, pixels.compare(planes, self.samples, self._precision, curves[:, -1].copy())
+        exposure = pixels.match_exposure(picture, self.plate, busy)
+        planes, white = (pixels.to_planes(p, exposure) for p in (picture, pixels.WHITE[None, None]))
+        return planes, pixels.compare(planes, self.samples, self._precision, white.ravel())
 
     def misfit(self, odds: np.ndarray, busy: np.ndarray) -> tuple[float, float]:
         """The shares of the scene's corners, and of its area, that no longer match."""
-        columns, rows = self._corners.astype(int).T
-        around = odds[rows, columns], odds[rows - 1, columns], odds[rows, columns - 1]
-        corners = (np.max(around, 0) > 0)[busy[rows, columns] == 0]
-        area = (odds[::6, ::6] > 0)[busy[::6, ::6] == 0]
-        return corners.sum() / (len(corners) + 4), area.sum() / (len(area) + 100)
+        return _misfit(odds, busy, self._corners)
 
     def find_motion(self, planes: np.ndarray) -> np.ndarray | None:
         return find_motion(self.plate[1], planes[1], self._corners)
@@ -62,7 +59,6 @@ class Background:
         steady = pixels.compare(planes, self._last[None], self._precision, pixels.WHITE) < 1
         self.stillness = cv2.add(self.stillness, 1) * steady  # type: ignore[call-overload]
         self._last = planes
-        self._noise += 0.3 * (pixels.measure_noise(planes, self.plate) - self._noise)
         # What was hidden so far, or has come to rest, takes the plate's place at once.
         hidden = free & (self.trust < 0.25)
         replaced = hidden | free & (odds > 0) & (self.stillness > 1)
@@ -75,21 +71,39 @@ class Background:
                 due = number == 1 + self._lessons % (SAMPLES - 1)
                 cv2.copyTo(plane, free if due else hidden, self.samples[number, channel])
         self.trust = np.minimum(self.trust + np.float32(0.25) * free, 1)
-        self._precision = pixels.precision(self.plate, self._noise)
+        if self._lessons % 4 == 2:
+            self._noise += 0.5 * (pixels.measure_noise(planes, self.plate) - self._noise)
+            self._precision = pixels.precision(self.plate, self._noise)
         if self._lessons % 50 == 0:
             self._corners = self._find_corners()
 
-    def presence(self, planes: np.ndarray, mask: np.ndarray, box: Box) -> float:
+    def presence(self, planes: np.ndarray, mask: np.ndarray) -> float:
         """How much sharper the outline of `mask` is in `planes` than in the plate.
 
         It is well above 1 where something has arrived, and below 1 where something has left.
         """
-        outline = pixels.contrast(mask[box]) * self.trust[box]
+        box = surround(mask, 0)
+        outline = pixels.contrast(mask[box])
         now, before = (
-            sum(np.vdot(pixels.contrast(plane[box]), outline) for plane in view)
+            sum(cv2.norm(pixels.contrast(plane[box]), cv2.NORM_L1, outline) for plane in view)
             for view in (planes, self.plate)
         )
         return float((now + 500) / (before + 500))
 
     def _find_corners(self) -> np.ndarray:
         return find_corners(self.plate[1], (self.trust > 0.5).view(np.uint8))
+
+
+@njit(cache=True, nogil=True)
+def _misfit(odds: np.ndarray, busy: np.ndarray, corners: np.ndarray) -> tuple[float, float]:
+    # The counts start above zero, so that a few corners or pixels cannot make a large share.
+    moved, tried, changed, seen = 0, 4, 0, 100
+    for i in range(len(corners)):
+        x, y = int(corners[i, 0]), int(corners[i, 1])
+        if not busy[y, x]:
+            moved, tried = moved + (max(odds[y, x], odds[y - 1, x], odds[y, x - 1]) > 0), tried + 1
+    for y in range(0, odds.shape[0], 6):
+        for x in range(0, odds.shape[1], 6):
+            if not busy[y, x]:
+                changed, seen = changed + (odds[y, x] > 0), seen + 1
+    return moved / tried, changed / seen

@@ -2,9 +2,11 @@
 
 import cv2
 import numpy as np
+from numba import njit
 
 LEAST = 100  # pixels in the smallest blob that may be a person
 Box = tuple[slice, slice]  # rows and columns
+_BLOCK = 8  # pixels
 
 
 def grow(mask: np.ndarray, radius: int) -> np.ndarray:
@@ -25,8 +27,9 @@ def surround(mask: np.ndarray, margin: float) -> Box:
 
 def pieces(mask: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
     """Labels [h, w] and areas by label of the parts that lie over 2 * `gap` apart. 0 is outside."""
-    labels = cv2.connectedComponents(grow(mask, gap), ltype=cv2.CV_16U)[1] * mask
-    return labels, np.bincount(labels[mask.view(bool)], minlength=1)
+    count, labels = cv2.connectedComponents(grow(mask, gap), ltype=cv2.CV_16U)
+    labels *= mask
+    return labels, count_labels(labels, count, np.ascontiguousarray(mask), 0, 0)
 
 
 def main_pieces(mask: np.ndarray, gap: int, share: float, least: int = 1) -> np.ndarray:
@@ -35,27 +38,36 @@ def main_pieces(mask: np.ndarray, gap: int, share: float, least: int = 1) -> np.
     return (areas >= max(share * areas.max(), least)).view(np.uint8).take(labels)
 
 
-def boxes_around(mask: np.ndarray, least: int) -> list[Box]:
-    """A box, with room for movement, around each group of at least `least` pixels."""
-    coarse = np.ascontiguousarray(mask[::3, ::3])
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(grow(coarse, 2))
-    areas, boxes = 9 * np.bincount(labels[coarse > 0], minlength=count), []
-    for x, y, width, height in (3 * stats[areas >= least, :4]).tolist():
-        spare = max(width, height) // 20
-        boxes.append(
-            np.s_[max(y - spare, 0) : y + height + spare, max(x - spare, 0) : x + width + spare]
-        )
-    return boxes
+def boxes_around(odds: np.ndarray, level: float, mask: np.ndarray) -> list[Box]:
+    """A box, with room for movement, around each sizeable patch of `mask` or of high `odds`."""
+    blocks = _fill_blocks(odds, np.float32(level), mask)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(grow((blocks > 10).view(np.uint8), 1))
+    large = np.bincount(labels.ravel(), blocks.ravel())[1:] >= LEAST
+    return [np.s_[y : y + h, x : x + w] for x, y, w, h in (_BLOCK * stats[1:][large, :4]).tolist()]
 
 
-def overlap(a: np.ndarray, b: np.ndarray) -> int:
-    return cv2.countNonZero(a & b)
+@njit(cache=True, nogil=True)
+def _fill_blocks(odds: np.ndarray, level: float, mask: np.ndarray) -> np.ndarray:
+    height, width = mask.shape
+    blocks = np.zeros((-(-height // _BLOCK), -(-width // _BLOCK)))
+    for row in range(len(blocks)):
+        counts = np.zeros(width, np.uint8)
+        for y in range(row * _BLOCK, min(row * _BLOCK + _BLOCK, height)):
+            for x in range(width):
+                counts[x] += (odds[y, x] > level) | mask[y, x]
+        for x in range(width):
+            blocks[row, x // _BLOCK] += counts[x]
+    return blocks
 
 
-def shift(mask: np.ndarray, by: np.ndarray) -> np.ndarray:
-    """Move a mask `by` (x, y), rounded to whole pixels."""
-    moved, (height, width) = np.zeros_like(mask), mask.shape
-    x, y = np.clip(np.rint(by), (-width, -height), (width, height)).astype(int).tolist()
-    source = mask[max(-y, 0) : height - max(y, 0), max(-x, 0) : width - max(x, 0)]
-    moved[max(y, 0) : height + min(y, 0), max(x, 0) : width + min(x, 0)] = source
-    return moved
+@njit(cache=True, nogil=True)
+def count_labels(
+    labels: np.ndarray, count: int, mask: np.ndarray, left: int, top: int
+) -> np.ndarray:
+    """How many pixels [count] of each label lie on `mask`, if `labels` starts at (left, top)."""
+    found = np.zeros(count, np.int64)
+    for y in range(max(-top, 0), min(labels.shape[0], mask.shape[0] - top)):
+        for x in range(max(-left, 0), min(labels.shape[1], mask.shape[1] - left)):
+            if mask[y + top, x + left]:
+                found[labels[y, x]] += 1
+    return found

@@ -2,12 +2,15 @@
 
 import cv2
 import numpy as np
+from numba import njit
 
-from kinemix.core.body.skeleton import HIPS, INDEX, KNEES, PARENTS, SHOULDERS
+from kinemix.core.body.skeleton import NAMES, PARENTS
 from kinemix.core.cues.base import Status
 
+# Zones around an expected pose: out of reach, within it, on a limb, on the trunk or a thigh.
+FAR, REACH, LIMB, CORE = range(4)
 _SHORTEST = 30  # pixels from head to foot
-_TRUNK = [INDEX["Head"], SHOULDERS[0], HIPS[0], HIPS[1], SHOULDERS[1]]
+_IS_CORE = np.array([not name.endswith(("ForeArm", "Hand", "Foot", "ToeBase")) for name in NAMES])
 
 
 def judge(mask: np.ndarray) -> Status:
@@ -29,16 +32,25 @@ def judge(mask: np.ndarray) -> Status:
     return Status.NOT_A_PERSON if boxy or wispy or ragged else Status.TRACKED
 
 
-def draw_body(joints: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of what is surely body and of all that may be, for expected `joints` [J, 2]."""
-    lengths = np.linalg.norm(joints[1:] - joints[PARENTS[1:]], axis=1)
-    size = min(lengths.sum() / 2.3, 3 * max(shape))  # about the person's height
-    points = joints.clip(-4 * max(shape), 4 * max(shape)).astype(np.int32)
-    core, reach = np.zeros((2, *shape), np.uint8)
-    cv2.fillPoly(core, [points[_TRUNK]], 1)
-    cv2.polylines(
-        core, list(np.stack([points[HIPS], points[KNEES]], 1)), False, 1, int(0.03 * size) + 1
-    )
-    bones = list(np.stack([points[1:], points[PARENTS[1:]]], 1))
-    cv2.polylines(reach, bones, False, 1, int(0.3 * size) + 1)
-    return core, reach
+def draw_body(joints: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A map [h, w] of FAR, REACH, LIMB and CORE, for expected `joints` [J, 2]."""
+    return _draw(joints, PARENTS, _IS_CORE, shape[0], shape[1])
+
+
+@njit(cache=True, nogil=True)
+def _draw(
+    joints: np.ndarray, parents: np.ndarray, is_core: np.ndarray, height: int, width: int
+) -> np.ndarray:
+    zones, size = np.zeros((height, width), np.uint8), 0.0
+    for j in range(1, len(joints)):
+        size += np.hypot(joints[j, 0] - joints[parents[j], 0], joints[j, 1] - joints[parents[j], 1])
+    size /= 2.3  # about the person's height
+    for zone, reach, steps in ((REACH, 0.15, 1), (LIMB, 0.06, 3), (CORE, 0.025, 6)):
+        for j in range(1, len(joints)):
+            for step in range(steps if zone != CORE or is_core[j] else 0):
+                x = joints[j, 0] + (joints[parents[j], 0] - joints[j, 0]) * step / steps
+                y = joints[j, 1] + (joints[parents[j], 1] - joints[j, 1]) * step / steps
+                left, right = max(int(x - reach * size), 0), max(int(x + reach * size) + 1, 0)
+                top, bottom = max(int(y - reach * size), 0), max(int(y + reach * size) + 1, 0)
+                zones[top:bottom, left:right] = zone
+    return zones

@@ -11,6 +11,7 @@ _STEPS = np.arange(-255, 256)
 _TINTS = np.clip(_BINS / 2 + 3.2 * np.arcsinh(_STEPS / 12), 0, _BINS - 1).astype(np.uint16)
 _BLUR = np.exp(-(np.subtract.outer(np.arange(_BINS), np.arange(_BINS)) ** 2), dtype=np.float32)
 _COHESION = 9.0  # the cost, in log odds, of cutting between two pixels of one colour
+_SWEEPS = 2
 _f = np.float32
 
 
@@ -32,14 +33,26 @@ def colour_odds(person: np.ndarray, scene: np.ndarray) -> np.ndarray:
     return np.clip(np.log(shares[0] / shares[1]), -3, 3)
 
 
-def weigh(odds: np.ndarray, colour: np.ndarray, guess: np.ndarray, trust: np.ndarray) -> np.ndarray:
-    """All the evidence at each pixel, as log odds.
+@njit(cache=True, nogil=True, fastmath=True)
+def weigh(
+    odds: np.ndarray, bins: np.ndarray, colours: np.ndarray, guess: np.ndarray, trust: np.ndarray
+) -> np.ndarray:
+    """All the evidence at each pixel, as log odds. The arrays are contiguous.
 
     Where the background is trusted, the `odds` against it lead. Where it has never been seen,
-    there are only the `colour` odds and a `guess`.
+    there are only the odds of the pixel's bin in `colours`, and a `guess`.
     """
-    known = np.minimum(np.minimum(odds, 2.5 + 0.1 * odds), 5) + 0.5 * colour
-    return trust * known + (1 - trust) * (0.9 * colour + guess)
+    evidence = np.empty_like(odds)
+    for y in range(odds.shape[0]):
+        for x in range(odds.shape[1]):
+            evidence[y, x] = colours[bins[y, x]]
+        for x in range(odds.shape[1]):
+            known = (
+                min(odds[y, x], _f(2.5) + _f(0.1) * odds[y, x], _f(5)) + _f(0.5) * evidence[y, x]
+            )
+            unknown = _f(0.9) * evidence[y, x] + guess[y, x]
+            evidence[y, x] = unknown + trust[y, x] * (known - unknown)
+    return evidence
 
 
 def person_colours(bins: np.ndarray, mask: np.ndarray, sure: np.ndarray) -> np.ndarray:
@@ -59,11 +72,13 @@ def cut(odds: np.ndarray, planes: np.ndarray, plate: np.ndarray, trust: np.ndarr
     """
     arrays = map(np.ascontiguousarray, (planes, plate, trust))
     down, across = _bonds(*arrays)
-    across, rows = cv2.transpose(across), np.zeros_like(odds)
-    for _ in range(3):
-        belief = odds + _messages(odds + rows, down)
-        rows = cv2.transpose(_messages(cv2.transpose(belief), across))
-    return (belief + rows > 0).view(np.uint8)
+    across, rows = cv2.transpose(across), odds
+    for _ in range(_SWEEPS):
+        columns = _messages(rows, down)
+        columns += odds
+        along = cv2.transpose(_messages(cv2.transpose(columns), across))
+        rows = odds + along
+    return (columns > -along).view(np.uint8)
 
 
 @njit(cache=True, nogil=True)

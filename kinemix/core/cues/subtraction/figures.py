@@ -1,12 +1,18 @@
 """Who is who: keeping the pieces of foreground with the people they belong to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+
+from operator import itemgetter
 
 import cv2
 import numpy as np
 
 from kinemix.core.cues.subtraction import cutting
-from kinemix.core.cues.subtraction.blobs import LEAST, grow, overlap, pieces, shift, surround
+from kinemix.core.cues.subtraction.blobs import LEAST, Box, count_labels, pieces, surround
+from kinemix.core.cues.subtraction.body import judge
+from kinemix.core.cues.subtraction.alignment import warp
+from kinemix.core.cues.base import Status
 from kinemix.core.descriptors.outline import frame_mask
 
 _PATIENCE = 0.7  # seconds for which a hidden person's place is kept
@@ -23,19 +29,32 @@ class Figure:
     number: int = 0  # in order of appearance, or 0 until it is known to be a person
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))  # pixels per second
     travel: float = 0.0  # the furthest that its frame has been from the first, in pixels
-    doubts: int = 0  # lessons in a row at which it did not look like a person
+    doubts: int = 0  # grows while it seems not to be a person after all
     crowded: bool = False  # touching another person
 
     def __post_init__(self) -> None:
         self.frame = self._first = frame_mask(self.mask)  # see `frame_moments`
-        self.born = self.time
+        self.born, self.area = self.time, cv2.countNonZero(self.mask)
+        self._judged = 0, self.time, Status.NOBODY
 
     @property
-    def area(self) -> int:
-        return cv2.countNonZero(self.mask)
+    def verdict(self) -> Status:
+        """Whether it looks like a person. That is asked anew when it has changed, or soon after."""
+        area, time, verdict = self._judged
+        if abs(self.area - area) > 0.1 * area or self.time - time > 0.15:
+            self._judged = self.area, self.time, (verdict := judge(self.mask))
+        return verdict
 
-    def predict(self, time: float) -> np.ndarray:
-        return shift(self.mask, self.velocity * (time - self.time))
+    def drift(self, time: float) -> np.ndarray:
+        """How far (x, y) it should have moved by `time`."""
+        return self.velocity * (time - self.time)
+
+    def overlaps(self, labels: np.ndarray, count: int, box: Box, time: float) -> np.ndarray:
+        """How many pixels of each of the `labels` in `box` it should cover at `time`."""
+        x, y = self.drift(time).tolist()
+        return count_labels(
+            labels, count, self.mask, box[1].start - round(x), box[0].start - round(y)
+        )
 
     def see(self, mask: np.ndarray, time: float) -> None:
         frame, elapsed = frame_mask(mask), time - self.time
@@ -43,46 +62,52 @@ class Figure:
         memory = 0.6 if self.crowded else 0.1
         self.velocity += (frame[:2] - self.frame[:2] - self.velocity * elapsed) / (elapsed + memory)
         self.travel = max(self.travel, np.abs((frame - self._first) * (1, 1, 0.5, 0.5)).max())
-        self.mask, self.frame, self.time = mask, frame, time
+        self.mask, self.frame, self.time, self.area = mask, frame, time, cv2.countNonZero(mask)
 
 
 def follow_figures(
-    figures: list[Figure], foreground: np.ndarray, planes: np.ndarray, time: float
+    figures: list[Figure],
+    foreground: np.ndarray,
+    planes: np.ndarray,
+    time: float,
+    is_solid: Callable[[np.ndarray], bool],
 ) -> list[Figure]:
-    """Share `foreground` among the figures, in place. Returns those that go on, and new ones."""
+    """Share `foreground` among the figures, in place. Returns those that go on, and new ones.
+
+    A loose piece joins the figure beside it only if it `is_solid`, and not perhaps a shadow.
+    """
     box = surround(foreground, 0)
     labels, areas = pieces(foreground[box], 2)
-    places = {figure: grow(figure.predict(time), 2) for figure in figures}
-    claims: dict[Figure, list[np.ndarray]] = {figure: [] for figure in figures}
+    overlaps = {figure: figure.overlaps(labels, len(areas), box, time) for figure in figures}
+    claims: dict[Figure, list[tuple[int, np.ndarray]]] = {figure: [] for figure in figures}
     crowded, strays = set(), []
-    for label in np.argsort(-areas)[: min(np.count_nonzero(areas > 8), _MOST)]:
-        piece = np.zeros_like(foreground)
+    for label in np.argsort(-areas)[: min(np.count_nonzero(areas > 8), _MOST)].tolist():
+        piece = np.zeros(foreground.shape, np.uint8)
         piece[box] = labels == label
-        owners = [
-            f for f in figures if overlap(piece, places[f]) > 0.15 * min(areas[label], f.area)
-        ]
+        owners = [f for f in figures if overlaps[f][label] > 0.1 * min(areas[label], f.area)]
         people = [figure for figure in owners if figure.number]
         if len(people) > 1:
             crowded.update(people)
             for figure, share in zip(people, _divide(piece, people, planes, time), strict=True):
-                claims[figure].append(share)
+                claims[figure].append((overlaps[figure][label], share))
         elif owners:
-            claims[max(people or owners, key=lambda figure: figure.area)].append(piece)
+            owner = max(people or owners, key=lambda figure: figure.area)
+            claims[owner].append((overlaps[owner][label], piece))
         else:
             strays.append(piece)
 
     masks = {}
     for figure, claimed in claims.items():
         figure.crowded = figure in crowded
-        claimed.sort(key=lambda piece, place=places[figure]: overlap(piece, place))  # type: ignore[misc]
-        if claimed and cv2.countNonZero(claimed[-1]) > LEAST * (0.3 + 0.7 * figure.crowded):
-            masks[figure] = claimed.pop()
-            strays += claimed
+        own = [piece for _, piece in sorted(claimed, key=itemgetter(0))]
+        if own and cv2.countNonZero(own[-1]) > LEAST * (0.3 + 0.7 * figure.crowded):
+            masks[figure] = own.pop()
+            strays += own
     for piece in sorted(strays, key=cv2.countNonZero, reverse=True):
-        owner = next((figure for figure, mask in masks.items() if _belongs(piece, mask)), None)
-        if owner:
-            masks[owner] = masks[owner] | piece
-        elif cv2.countNonZero(piece) >= LEAST:
+        whole = next((figure for figure, mask in masks.items() if _belongs(piece, mask)), None)
+        if whole and is_solid(piece):
+            masks[whole] = masks[whole] | piece
+        elif not whole and cv2.countNonZero(piece) >= LEAST:
             masks[Figure(piece, time, cutting.palette(piece, 0 * piece))] = piece
     for figure, mask in masks.items():
         figure.see(mask, time)
@@ -91,13 +116,13 @@ def follow_figures(
 
 
 def _belongs(piece: np.ndarray, body: np.ndarray) -> bool:
-    """Whether a piece lies above or below a body, as a cut-off shin does, or is a hand near it."""
+    """Whether a piece lies above or below a body, as a cut-off shin does, or is a limb near it."""
     (x, y, width, height), (left, top, wide, tall) = cv2.boundingRect(piece), cv2.boundingRect(body)
-    across = max(left - x - width, x - left - wide)
-    down = max(top - y - height, y - top - tall)
-    if cv2.countNonZero(piece) < 0.12 * cv2.countNonZero(body):
-        return max(across, down) < 0.1 * max(wide, tall)
-    return across < -0.5 * min(width, wide) and down < 0.3 * max(tall, height)
+    across, down = max(left - x - width, x - left - wide), max(top - y - height, y - top - tall)
+    share = cv2.countNonZero(piece) / cv2.countNonZero(body)
+    if share < 0.4 and max(across, down) < 0.08 * max(wide, tall):
+        return True
+    return share > 0.1 and across < -0.5 * min(width, wide) and down < 0.3 * max(tall, height)
 
 
 def _divide(
@@ -109,7 +134,8 @@ def _divide(
     scores = []
     for figure in people:
         others = np.sum([other.colours for other in people if other is not figure], 0)
-        away = cv2.distanceTransform(1 - figure.predict(time)[box], cv2.DIST_L2, 3)
+        place = warp(figure.mask, np.column_stack([np.eye(2), figure.drift(time)]), 0 * piece)
+        away = cv2.distanceTransform(1 - place[box], cv2.DIST_L2, 3)
         colour = cutting.colour_odds(figure.colours, others).take(bins) * inside
         scores.append(cv2.blur(colour, (5, 5)) - np.minimum(away * (25 / figure.frame[2]), 1e3))
     shares = np.zeros((len(people), *piece.shape), np.uint8)

@@ -4,7 +4,7 @@ import numpy as np
 
 from kinemix.core.cues.subtraction import pixels
 from kinemix.core.cues.subtraction.background import Background
-from kinemix.core.cues.subtraction.blobs import LEAST, despeckle, main_pieces, surround
+from kinemix.core.cues.subtraction.blobs import LEAST, despeckle, main_pieces
 from kinemix.core.cues.subtraction.survey import Survey, survey
 
 _STAGES = (3, 7, 16)  # numbers of pictures at which the background is learned anew
@@ -12,11 +12,12 @@ _SPACING = 0.14  # seconds between pictures, at least
 
 
 class Opening:
-    """Collects pictures that differ, until it is clear that the first was empty or there are enough."""
+    """Collects pictures that differ, until there are enough or the first proves empty."""
 
     def __init__(self, picture: np.ndarray, time: float) -> None:
         self.over = False
         self._pictures, self._time = [picture], time
+        self._changed = -np.inf  # the time of the last picture kept
         self._latest = Background(pixels.to_planes(picture))
 
     def offer(self, picture: np.ndarray, time: float, busy: np.ndarray) -> Survey | None:
@@ -33,11 +34,15 @@ class Opening:
             self.over = True
             return None
         self._pictures.append(picture)
-        self._latest.samples[:] = planes
+        self._latest.samples[:], self._changed = planes, time
         self.over = len(self._pictures) == _STAGES[-1]
         return survey(self._pictures) if len(self._pictures) in _STAGES else None
+
+    def undecided(self, time: float) -> bool:
+        """Whether something has just moved that may be a part of somebody in the first picture."""
+        return len(self._pictures) < _STAGES[0] and time - self._changed < 3 * _SPACING
 
     def _walks_in(self, planes: np.ndarray, changed: np.ndarray) -> bool:
         """Whether the change comes over the picture's edge, and only covers what was there."""
         at_edge = np.count_nonzero(changed) > np.count_nonzero(changed[2:-2, 2:-2])
-        return at_edge and self._latest.presence(planes, changed, surround(changed, 0)) > 1.5
+        return at_edge and self._latest.presence(planes, changed) > 1.5

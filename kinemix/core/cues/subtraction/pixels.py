@@ -16,52 +16,62 @@ _BLACK = 32  # added before the logarithm, which would otherwise blow up the noi
 _LEVELS = np.arange(256)
 _SCALE = 255 / np.log1p(255 / _BLACK)
 _LINEAR = _BLACK * np.expm1(_LEVELS / _SCALE)  # undoes the logarithm
+_AS_IT_IS = np.array([[1.0, 0.0]] * 3)
 _f = np.float32
 
 
 def reduce(image: np.ndarray) -> np.ndarray:
-    """A BGR picture at the working size."""
-    scale = min(np.sqrt(PIXELS / (image.shape[0] * image.shape[1])), 1)
-    size = max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1)
-    if scale > 0.49:
-        return cv2.resize(image, size)
-    # OpenCV averages areas quickly only when it halves.
-    return cv2.resize(
-        cv2.resize(image, (2 * size[0], 2 * size[1])), size, interpolation=cv2.INTER_AREA
-    )
+    """A BGR picture at the working size. OpenCV averages areas quickly only when it halves."""
+    while (scale := np.sqrt(PIXELS / (image.shape[0] * image.shape[1]))) < 0.95:
+        scale = max(scale, 0.5)
+        size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
+        image = cv2.resize(image, size)
+    return np.ascontiguousarray(image)
 
 
-def tone_curves(exposure: np.ndarray) -> np.ndarray:
-    """Tables [3, 256] to planes, for each channel's gain and offset [3, 2]."""
-    linear = np.clip(exposure[:, :1] * _LEVELS + exposure[:, 1:], 0, 255)
-    return (_SCALE * np.log1p(linear / _BLACK) + 0.5).astype(np.uint8)
+def to_planes(picture: np.ndarray, exposure: np.ndarray = _AS_IT_IS) -> np.ndarray:
+    """The planes of a BGR picture, after each channel's gain and offset `exposure` [3, 2]."""
+    return _logarithm(picture, exposure)
 
 
-PLAIN = tone_curves(np.array([[1.0, 0.0]] * 3))
+def match_exposure(picture: np.ndarray, plate: np.ndarray, busy: np.ndarray) -> np.ndarray:
+    """The exposure that makes `picture` look like the planes `plate`, outside the mask `busy`."""
+    return _fit_exposure(picture, plate, busy, _LINEAR)
 
 
-def to_planes(picture: np.ndarray, curves: np.ndarray = PLAIN) -> np.ndarray:
-    return np.array([cv2.LUT(*pair) for pair in zip(cv2.split(picture), curves, strict=True)])
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _logarithm(picture: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+    values, count = picture.reshape(-1), picture.size // 3
+    planes = np.empty((3, count), np.uint8)
+    for i in range(count):
+        planes[0, i], planes[1, i] = values[3 * i], values[3 * i + 1]
+        planes[2, i] = values[3 * i + 2]
+    for channel in range(3):
+        gain, offset = _f(exposure[channel, 0]), _f(exposure[channel, 1])
+        for i in range(count):
+            # The series for log(x / 3) about x = 3 vectorises, where a table would not.
+            x = min(max(gain * _f(planes[channel, i]) + offset, _f(0)), _f(255)) / _f(_BLACK) + _f(
+                1
+            )
+            z = (x - _f(3)) / (x + _f(3))
+            log = z * (_f(2) + z * z * (_f(0.66) + _f(0.5) * z * z)) + _f(np.log(3))
+            planes[channel, i] = np.uint8(np.int32(_f(_SCALE) * log + _f(0.5)))
+    return planes.reshape(3, picture.shape[0], picture.shape[1])
 
 
-def match_exposure(picture: np.ndarray, plate: np.ndarray, usable: np.ndarray) -> np.ndarray:
-    """The tone curves that make `picture` look like the planes `plate` where `usable` [h, w]."""
-    return tone_curves(_fit_exposure(picture, plate, usable, _LINEAR))
-
-
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _fit_exposure(
-    picture: np.ndarray, plate: np.ndarray, usable: np.ndarray, linear: np.ndarray
+    picture: np.ndarray, plate: np.ndarray, busy: np.ndarray, linear: np.ndarray
 ) -> np.ndarray:
     """Gains and offsets [3, 2]: the median ratio, refined by reweighted least squares."""
     exposure = np.zeros((3, 2))
-    pairs = np.empty((usable.size // 81 + usable.shape[0] + usable.shape[1], 2))
+    pairs = np.empty((busy.size // 121 + busy.shape[0] + busy.shape[1], 2))
     for channel in range(3):
         count, ratios = 0, np.zeros(256, np.int64)
-        for y in range(3, usable.shape[0], 9):
-            for x in range(3, usable.shape[1], 9):
+        for y in range(3, busy.shape[0], 11):
+            for x in range(3, busy.shape[1], 11):
                 seen, wanted = picture[y, x, channel], linear[plate[channel, y, x]]
-                if usable[y, x] and seen < 250 and wanted < 250:
+                if not busy[y, x] and seen < 250 and wanted < 250:
                     pairs[count, 0], pairs[count, 1] = seen, wanted
                     ratios[int(256 * (wanted + 4) / (seen + wanted + 8))] += 1
                     count += 1
@@ -86,7 +96,7 @@ def _fit_exposure(
 
 def measure_noise(planes: np.ndarray, others: np.ndarray) -> float:
     """The camera's noise in grey levels, from two views [..., h, w] of mostly the same scene."""
-    gaps = np.abs(_LINEAR[planes[..., ::7, ::7]] - _LINEAR[others[..., ::7, ::7]])
+    gaps = np.abs(_LINEAR.take(planes[..., ::11, ::11]) - _LINEAR.take(others[..., ::11, ::11]))
     return float(gaps[gaps <= 3 * np.median(gaps) + 3].mean())
 
 

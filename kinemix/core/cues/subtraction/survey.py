@@ -21,6 +21,7 @@ from kinemix.core.cues.subtraction.blobs import (
     pieces,
     surround,
 )
+from kinemix.core.descriptors.outline import frame_mask
 
 MOST = 24  # pictures; each takes one bit of a uint32
 _ROUNDS = 4
@@ -36,17 +37,17 @@ class Survey:
 def survey(pictures: list[np.ndarray]) -> Survey:
     """Learn from 3 to MOST reduced pictures of a still camera, in order."""
     first, count = pixels.to_planes(pictures[0]), len(pictures)
-    everywhere = np.ones(first.shape[1:], bool)
+    nowhere = np.zeros(first.shape[1:], np.uint8)
     views = np.array(
-        [pixels.to_planes(p, pixels.match_exposure(p, first, everywhere)) for p in pictures]
+        [pixels.to_planes(p, pixels.match_exposure(p, first, nowhere)) for p in pictures]
     )
     noise = pixels.measure_noise(views[::2], np.roll(views[::2], count // 4 + 1, 0))
-    precision, moved = pixels.precision(first, noise), np.zeros(everywhere.shape, np.uint8)
+    precision, moved = pixels.precision(first, noise), nowhere.copy()
     for n, view in enumerate(views):
         odds = pixels.compare(view, views[n - count // 3][None], precision, pixels.WHITE)
         moved |= main_pieces(despeckle((odds > pixels.CHANGED).view(np.uint8)), 2, 0.25, LEAST // 2)
 
-    plate, trust = first.copy(), everywhere.astype(np.float32)
+    plate, trust = first.copy(), np.ones(nowhere.shape, np.float32)
     masks, colours = np.zeros((count, *moved.shape), np.uint8), cutting.palette(moved, 0 * moved)
     if moved.any():
         upright = _upright_people(pictures[0], moved)
@@ -64,7 +65,7 @@ def _upright_people(picture: np.ndarray, moved: np.ndarray) -> np.ndarray:
     It reaches the parts of a standing person that motion does not, such as the legs of one who
     only waves.
     """
-    rows, columns = surround(moved, 0.6)
+    columns = surround(moved, 0.6)[1]
     region = np.array([columns.start, 0, columns.stop, len(moved)])
     mask = np.zeros_like(moved)
     for left, top, right, bottom, _ in find_people(picture, region, threshold=0.4):
@@ -93,17 +94,19 @@ def _separate(
 
     numbers = np.arange(count, dtype=np.uint32)[:, None, None]
     plate, trust, masks = views[0], np.zeros(moved.shape, np.float32), np.empty_like(rare)
+    left = np.zeros_like(guesses)
     for _ in range(_ROUNDS):
         colours, precision = cutting.colour_odds(person, scene), pixels.precision(plate, noise)
         person, scene = 0 * person, 0 * scene
         for n, view in enumerate(views):
             odds = pixels.compare(view, plate[None], precision, pixels.WHITE)
-            evidence = cutting.weigh(odds, colours.take(bins[n]), guesses[n], trust)
+            evidence = cutting.weigh(odds, bins[n], colours, guesses[n] - left[n], trust)
             masks[n] = _moving_pieces(cutting.cut(evidence, view, plate, trust), rare[n])
             if n % 2 == 0:
                 sure = (odds > pixels.SURE) & (trust > 0.5) if trust.any() else rare[n]
                 person += cutting.person_colours(bins[n], masks[n], sure | seeds[n])
                 scene += cutting.scene_colours(bins[n], masks[n])
+        left = np.maximum(left, np.float32(4) * _left_behind(masks, alike))
         free = np.array([1 - grow(mask, 1) for mask in masks])
         votes = np.bitwise_count(alike & (free << numbers).sum(0, np.uint32)) * free
         most, best = np.divmod((votes * np.uint32(MOST) + numbers).max(0), MOST)
@@ -127,6 +130,15 @@ def _cross_compare(views: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndar
             alike[m] |= same << n
             far[[n, m]] += odds > pixels.SURE
     return alike, np.array([despeckle((f > 0.7 * (count - 1)).view(np.uint8)) for f in far])
+
+
+def _left_behind(masks: np.ndarray, alike: np.ndarray) -> np.ndarray:
+    """Which pixels [T, h, w] of the largest figure stay the same when it has moved well aside."""
+    largest = [main_pieces(mask, 2, 1) for mask in masks]
+    frames = np.array([frame_mask(mask) if mask.any() else [np.nan] * 4 for mask in largest])
+    aside = np.abs(frames[:, 0] - frames[:, :1]) > 0.17 * np.maximum(frames[:, 2], frames[:, 2:3])
+    bits = (aside << np.arange(len(masks))).sum(1).astype(np.uint32)
+    return (np.bitwise_count(alike & bits[:, None, None]) > 1) & (np.array(largest) > 0)
 
 
 def _moving_pieces(mask: np.ndarray, rare: np.ndarray) -> np.ndarray:
