@@ -10,8 +10,8 @@ from kinemix.core.body.rotations import from_vector, unit
 from kinemix.core.camera import Camera
 from kinemix.core.video.frame import Frame
 from kinemix.training.demo_motion import RATE, routine
-from kinemix.training.render import floor_shadows, render
 from kinemix.training.render_looks import Looks
+from kinemix.training.sequences import paste_person
 from kinemix.training.shots import Shots
 
 _SKIN, _HAIR, _WHITE = (0.42, 0.56, 0.78), (0.09, 0.12, 0.18), (0.95, 0.95, 0.95)
@@ -70,21 +70,8 @@ class Demo:
         return (self.frame(index) for index in range(len(self)))
 
     def frame(self, index: int) -> Frame:
-        image, pixels = self.room.copy(), self.pixels[index]
-        # Only the figure's surroundings are drawn, with room on the right for its shadow.
-        size = image.shape[1::-1]
-        start = np.clip(pixels.min(0) - 45, 0, size).astype(int)
-        stop = np.clip(pixels.max(0) + np.array([170, 45]), 0, size).astype(int)
-        width, height = (stop - start).tolist()
-        if width and height:
-            window = self.camera.normalise(np.array([[*(start + stop) / 2, width]]))
-            view = self.shots, _LOOKS, window, (width, height), index
-            figure, patch = render(*view), image[start[1] : stop[1], start[0] : stop[0]]
-            behind = (255 - figure.mask[0]) * (1 - 0.3 * floor_shadows(*view)[0])
-            behind = cv2.cvtColor(_soften(behind.astype(np.uint8)), cv2.COLOR_GRAY2BGR)
-            patch[:] = cv2.add(
-                cv2.multiply(patch, behind, scale=1 / 255), _soften(figure.colour[0])
-            )
+        image = self.room.copy()
+        paste_person(image, self.shots, _LOOKS, self.camera, index)
         return Frame(float(self.motion.time[index]), image)
 
     def _draw_room(self) -> np.ndarray:
@@ -115,7 +102,3 @@ class Demo:
         return (image * (1.02 - 0.35 * ((x - 0.42) ** 2 + (y - 0.3) ** 2))[..., None]).astype(
             np.uint8
         )
-
-
-def _soften(image: np.ndarray) -> np.ndarray:
-    return cv2.GaussianBlur(image, (3, 3), 0.6)

@@ -29,6 +29,7 @@ class Pictures:
     colour: np.ndarray  # [N, H, W, 3] uint8 BGR, black off the person
     mask: np.ndarray  # [N, H, W] uint8, 255 on the person
     depth: np.ndarray  # [N, H, W] float32 metres along the optical axis, infinite off the person
+    part: np.ndarray  # [N, H, W] uint8 index into `render_body.PARTS`, 255 off the person
 
 
 def render(
@@ -36,17 +37,16 @@ def render(
 ) -> Pictures:
     """Draw each person in their own window [N, 3], at `size` (width, height)."""
     shape = (len(windows), size[1], size[0])
-    pictures = Pictures(
-        np.zeros((*shape, 3), np.uint8), np.zeros(shape, np.uint8), np.empty(shape, np.float32)
-    )
+    colour, mask = np.zeros((*shape, 3), np.uint8), np.zeros(shape, np.uint8)
+    pictures = Pictures(colour, mask, np.empty(shape, np.float32), np.empty(shape, np.uint8))
     ends, axes = place_parts(shots.joints[:, moment], shots.rotations[:, moment])
     parts, grids = dress_parts(looks), _grids(windows, size)
-    owner = np.empty(shape[1:], np.uint8)
-    for n, (grid, depth) in enumerate(zip(grids, pictures.depth, strict=True)):
+    for n, (grid, depth, owner) in enumerate(
+        zip(grids, pictures.depth, pictures.part, strict=True)
+    ):
         _cast(ends[n], axes[n], parts[n], grid, depth, owner)
         surface = looks.colours[n], looks.patterns[n], _NOISE, looks.light[n], looks.exposure[n]
-        out = pictures.colour[n], pictures.mask[n]
-        _shade(ends[n], axes[n], parts[n], grid, depth, owner, *surface, *out)
+        _shade(ends[n], axes[n], parts[n], grid, depth, owner, *surface, colour[n], mask[n])
     return pictures
 
 

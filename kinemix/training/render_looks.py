@@ -48,7 +48,7 @@ def draw_looks(count: int, rng: np.random.Generator) -> Looks:
     bulk = np.minimum(rng.exponential(0.009, (count, 2)), 0.035)
     bulk[:, 0] *= np.where(sleeves < 0, 0.3, 1)
     lamp = rng.normal((0, -0.9, -0.45), (0.7, 0.4, 0.6), (count, 3))
-    ambient = between(0.3, 0.85)
+    ambient = between(0.2, 0.8)
     return Looks(
         girth=0.86 + rng.gamma(3, 0.05, count).clip(0, 0.5),
         curves=either(0.5, between(0, 0.2), between(0.5, 1)),
@@ -63,7 +63,7 @@ def draw_looks(count: int, rng: np.random.Generator) -> Looks:
         colours=_draw_colours(count, rng),
         patterns=_draw_patterns(count, rng),
         light=unit(lamp),
-        exposure=np.stack([ambient, (1.1 - ambient) * between(0.6, 1.5), between(0, 0.4) ** 2], 1),
+        exposure=np.stack([ambient, (1.1 - ambient) * between(0.7, 1.6), between(0, 0.4) ** 2], 1),
     )
 
 
