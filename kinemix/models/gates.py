@@ -26,11 +26,13 @@ def fit_gates(
     *,
     steps: int = 20,
     penalty: np.ndarray | None = None,
+    offsets: np.ndarray | float = 0.0,
     ard: bool = True,
 ) -> Gates:
     """Fit soft labels [N, K] from `design` [N, F], alternating weights and ARD precisions.
 
-    `penalty` [F, F] adds to the prior precision of each class's weights.
+    `penalty` [F, F] adds to the prior precision of each class's weights, and `offsets` [N, K] to
+    the logits. Without `ard` the precisions stay as they start.
     """
     size, classes = design.shape[1], targets.shape[1]
     start = start or Gates(np.zeros((size, classes)), np.ones(size))
@@ -41,7 +43,9 @@ def fit_gates(
         alpha = precisions[kept]
         prior = np.diag(alpha) if penalty is None else np.diag(alpha) + penalty[np.ix_(kept, kept)]
         columns = design if len(kept) == size else design[:, kept]
-        weights[kept], variances, converged = _newton_step(columns, targets, weights[kept], prior)
+        weights[kept], variances, converged = _newton_step(
+            columns, targets, weights[kept], prior, offsets
+        )
         if ard and converged:  # Laplace's approximation holds only near the mode
             determined = alpha * (classes * np.linalg.inv(prior).diagonal() - variances)
             precisions[kept] = update_precisions(
@@ -52,12 +56,16 @@ def fit_gates(
 
 
 def _newton_step(
-    design: np.ndarray, targets: np.ndarray, weights: np.ndarray, prior: np.ndarray
+    design: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    prior: np.ndarray,
+    offsets: np.ndarray | float,
 ) -> tuple[np.ndarray, np.ndarray, bool]:
     """Better weights, their posterior variances [F] summed over classes, and if they settled."""
 
     def loss(candidate: np.ndarray) -> tuple[float, np.ndarray]:
-        chances = softmax(design @ candidate.astype(design.dtype))
+        chances = softmax(design @ candidate.astype(design.dtype) + offsets)
         misfit = -(targets * np.log(chances + 1e-37)).sum(dtype=float)
         return misfit + (candidate * (prior @ candidate)).sum() / 2, chances
 

@@ -19,8 +19,8 @@ from kinemix.models.kernel_map import KernelMap, fit_kernel_pca
 class KernelPCABasis:
     """The inputs' leading kernel principal components. The other parameters are `RBFBasis`'s."""
 
-    n_components: int = 128
-    n_centres: int = 384
+    n_components: int = 96
+    n_centres: int = 256
     width: float = 4.0
 
     def fit(self, X: np.ndarray) -> Self:
