@@ -2,25 +2,26 @@
 
 import threading
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 
 from kinemix.app.commands.console import Console
 from kinemix.core.batch.outputs import check_outputs, name_outputs, write_all
 from kinemix.core.errors import KinemixError
-from kinemix.core.finishing.solve import solve
 from kinemix.core.formats.export import ExportOptions
 from kinemix.core.formats.vmc import VmcSender
-from kinemix.core.tracking.evidence import Sightings
+from kinemix.core.notices import announcing_compilation
+from kinemix.core.tracking.choice import choose_cue
 from kinemix.core.tracking.live import Tracker
+from kinemix.core.tracking.passes import EveryFrame
 from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.live import LiveSource, is_live
 from kinemix.core.video.recording import Recording
 
-_CHUNK = 256  # rows are joined this many at a time, since single ones waste memory
 _ADVICE_PAUSE = 5.0  # seconds, so that a flickering status does not flood the terminal
 
 
@@ -36,26 +37,27 @@ def record(
     live = is_live(name)
     paths = name_outputs(options.output, Path("live" if live else name))
     check_outputs(paths, [name, settings.model, settings.background or ""])
-    chunks: list[Sightings] = []
-    rows: list[Sightings] = []
     with ExitStack() as stack:
         vmc = options.vmc and stack.enter_context(VmcSender(options.vmc, mirror=options.mirror))
         if options.recentre:
             vmc.recentre()
         source = stack.enter_context(LiveSource(name)) if live else Recording(name)
-        tracker = stack.enter_context(closing(Tracker(settings, console.notify)))
-        if isinstance(source, Recording):
-            tracker.preview(source)
+        recording = source if isinstance(source, Recording) else None
+        if recording and settings.focal:
+            settings = replace(settings, focal=settings.focal * recording.scale)
+        stack.enter_context(announcing_compilation(console.notify))
+        choice = choose_cue(settings, console.notify, recording)
+        if paths:
+            take = EveryFrame(recording, settings, choice, None)
+            stack.callback(take.finish)
+        else:  # keeps nothing, so it can stream all day
+            tracker = stack.enter_context(closing(Tracker(settings, console.notify, choice)))
         console.say("Tracking. Press Ctrl-C to finish.")
         progress, advised = console.progress("Tracking"), 0.0
-        for count, frame in enumerate(source if live else _in_real_time(source, cancel), 1):
-            estimate = tracker.step(frame)
+        for count, frame in enumerate(_in_real_time(source, cancel), 1):
+            estimate = take.add(frame.time, frame.image.view) if paths else tracker.step(frame)
             if vmc:
                 vmc.send(estimate.time, estimate.poses)
-            if paths:
-                rows.append(estimate.sighting)
-            if len(rows) == _CHUNK:
-                chunks, rows = [*chunks, Sightings.join(rows)], []
             advice = (vmc and vmc.error) or estimate.status.advice
             if advice and frame.time - advised > _ADVICE_PAUSE:
                 console.notify(advice)
@@ -66,19 +68,18 @@ def record(
     if source.warning:
         console.say(source.warning)
     if paths:
-        sightings = Sightings.join(chunks + rows).from_zero()
-        if not sightings.tracked.any():
+        if not (tracks := take.tracks()):
             raise KinemixError("Nobody was seen, so there is nothing to write.")
-        evidence = tracker.evidence(sightings, "" if live else str(Path(name).absolute()))
-        take = solve(evidence, height=settings.height, focal=settings.focal)
-        write_all(take, paths, how, console)
+        write_all(tracks[0], paths, how, console)
         console.wrote(paths)
 
 
-def _in_real_time(frames: Iterable[Frame], cancel: threading.Event) -> Iterator[Frame]:
-    start = None
-    for frame in frames:
-        if start is not None:
+def _in_real_time(source: LiveSource | Recording, cancel: threading.Event) -> Iterator[Frame]:
+    """The frames on a clock that starts with the first, and no sooner than they are due."""
+    origin = start = None
+    for frame in source:
+        origin = frame.time if origin is None else origin
+        if start and isinstance(source, Recording):
             cancel.wait(start + frame.time - perf_counter())
-        yield frame
+        yield Frame(frame.time - origin, frame.image)
         start = start or perf_counter()  # the first frame may take long, to compile
