@@ -139,28 +139,22 @@ def measure_replay(window: MainWindow, pulse: Pulse, video: Path) -> None:
     shows: dict[str, list[tuple[float, float]]] = {"pose": [], "picture": []}
     for name, view in (("pose", workspace.scene), ("picture", workspace.picture)):
         Paints(view, lambda moment, name=name: shows[name].append((perf_counter(), moment.time)))
-    rng, seen = np.random.default_rng(0), playhead.times[studio.take.finished.track.tracked]
-    for phase in ("straight after tracking", "once the sketches are made"):
-        delays: dict[str, list[float]] = {"pose": [], "a picture": [], "the exact picture": []}
-        for time in rng.choice(seen, SCRUBS):
-            place = QPoint(round(timeline.x_at(time)), 40)
-            before, start = playhead.position, perf_counter()
-            QTest.mouseClick(timeline, Qt.LeftButton, pos=place)
-            wait(window, lambda: workspace.picture.moment.time == playhead.position)
-            spin(0.05)
-            for delay, name, slack in zip(
-                delays, ("pose", "picture", "picture"), (0, 0.5, 0), strict=True
-            ):
-                near = (
-                    at
-                    for at, t in shows[name]
-                    if at > start and abs(t - playhead.position) <= slack
-                )
-                if playhead.position != before and (at := next(near, None)):
-                    delays[delay].append(at - start)
-        for name, values in delays.items():
-            print(f"scrub, {phase}, to {name}: {percentiles(values)}")
-        wait(window, lambda: len(studio.tasks.running) == 1)
+    delays: dict[str, list[float]] = {"the pose": [], "a picture": [], "the exact picture": []}
+    seen = playhead.times[studio.take.finished.track.tracked]
+    for time in np.random.default_rng(0).choice(seen, SCRUBS):
+        before, start = playhead.position, perf_counter()
+        QTest.mouseClick(timeline, Qt.LeftButton, pos=QPoint(round(timeline.x_at(time)), 40))
+        target = playhead.position
+        wait(window, lambda: workspace.picture.moment.time == playhead.position)
+        spin(0.05)
+        for delay, name, slack in zip(
+            delays, ("pose", "picture", "picture"), (0, 0.5, 0), strict=True
+        ):
+            near = [at for at, t in shows[name] if at > start and abs(t - target) <= slack]
+            if near and target != before:
+                delays[delay].append(near[0] - start)
+    for name, values in delays.items():
+        print(f"scrub to {name}: {percentiles(values)}")
     pulse.report("scrubbing")
 
 

@@ -1,31 +1,40 @@
 """The demo, delivered as a camera would deliver it."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from time import perf_counter
 
 from kinemix.core.video.frame import Frame
-from kinemix.training.demo import Demo
+
+LONGEST_STEP = 6  # frames
 
 
 class DemoFeed:
-    """Has the face of a `LiveSource`, and loops for ever."""
+    """Has the face of a `LiveSource`, and loops for ever.
+
+    The figure waits outside until `watched()`, and a tracker that is held up, by compiling say,
+    holds up the figure too. So the tracker always gets to see the empty room first.
+    """
 
     name, warning = "Demo", ""
 
-    def __init__(self) -> None:
+    def __init__(self, watched: Callable[[], bool]) -> None:
+        from kinemix.training.demo import Demo  # slow to import, and only the demo needs it
+
         self.max_fps: float | None = None
-        self._demo, self._stopped = Demo(), threading.Event()
+        self._demo, self._watched, self._stopped = Demo(), watched, threading.Event()
         self.origin = perf_counter()
 
     def __iter__(self) -> Iterator[Frame]:
-        demo, due = self._demo, 0.0
+        demo, due, count, index = self._demo, 0.0, 0, 0
         self.origin = perf_counter()
         while not self._stopped.wait(self.origin + due - perf_counter()):
-            now = perf_counter() - self.origin
-            index = int(now * demo.rate + 0.01)
-            due = max(due + 1 / (self.max_fps or demo.rate), (index + 1) / demo.rate)
-            yield Frame(index / demo.rate, demo.frame(index % len(demo)).image)
+            late = int((perf_counter() - self.origin) * demo.rate + 0.01) - count
+            step = min(late, LONGEST_STEP)
+            self.origin += (late - step) / demo.rate
+            count, index = count + step, index + step if self._watched() else 0
+            due = max(due + 1 / (self.max_fps or demo.rate), (count + 1) / demo.rate)
+            yield Frame(count / demo.rate, demo.frame(index % len(demo)).image)
 
     def stop(self) -> None:
         self._stopped.set()

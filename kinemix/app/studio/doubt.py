@@ -11,7 +11,7 @@ import numpy as np
 from kinemix.core.tracking.poses import Poses
 from kinemix.core.tracking.track import Track
 
-SAME, DIFFERENT = 0.05, 0.25  # metres between the joints that disagree most
+SAME, DIFFERENT = 0.04, 0.25  # metres between the joints that disagree most
 COMPETING = 0.2  # the probability at which different hypotheses, together, are worth a look
 HOPELESS = 0.35  # the expected joint error, in metres, that counts as no confidence
 _CHUNK = 2000
@@ -30,7 +30,7 @@ def differences(poses: Poses) -> np.ndarray:
 
 def opacities(poses: Poses) -> np.ndarray:
     """[..., 5] from 0 to 1: how strongly to draw each hypothesis as a ghost."""
-    distinct = np.clip((differences(poses) - SAME) / (DIFFERENT - SAME), 0, 1)
+    distinct = np.clip(differences(poses) / SAME - 1, 0, 3) / 3
     return distinct * np.minimum(np.sqrt(2 * poses.weights), 1)
 
 

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from kinemix.app.studio.doubt import Overview
+from kinemix.app.studio.footage import Footage
 from kinemix.app.studio.journal import Journal
 from kinemix.app.studio.preferences import HEIGHTS
+from kinemix.app.studio.recorder import Recorder
 from kinemix.app.studio.take import Click, Masks, Take, Version
 from kinemix.app.studio.tasks import Task, Tasks
 from kinemix.core.body.skeleton import stature
@@ -19,11 +21,10 @@ from kinemix.core.formats.track_file import load_track
 from kinemix.core.tracking import offline
 from kinemix.core.tracking.settings import CUES, Settings
 from kinemix.core.tracking.track import Track
-from kinemix.core.video.recording import Recording
 
 
 class Library:
-    """Each method returns at once. A take that ends up with nothing to show is removed."""
+    """Each method returns at once. A take that ends up with no motion and no video is removed."""
 
     def __init__(self, tasks: Tasks) -> None:
         self.takes: list[Take] = []
@@ -36,7 +37,7 @@ class Library:
         def work(task: Task) -> Version:
             if path.suffix.lower() == ".npz":
                 return self._adopt(take, load_track(path))
-            take.video = Recording(path)
+            take.video = Footage(path)
             version = self._track(take, task, settings, ())
             if task.cancel.is_set() and take in self.takes:
                 self._tasks.tell("Tracking was cancelled. The part before that is kept.")
@@ -50,19 +51,21 @@ class Library:
         self,
         journal: Journal,
         ready: Callable[[Take], None],
-        wait: Callable[[], None] = lambda: None,
+        recorder: Recorder | None = None,
     ) -> Take:
-        """Solve a recording, once `wait` has seen its video completed."""
+        """Solve what `recorder` has just made, or what an earlier run left behind."""
         header = journal.header
         take = Take(header.name, journal)
 
         def work(_: Task) -> Version:
-            wait()
+            if recorder:
+                recorder.close()
             evidence = journal.read()
             if not evidence.sightings.tracked.any():
                 take.mark_saved(None)
                 raise KinemixError(f"Nobody was seen during {take.name}, so it holds no motion.")
-            return self._adopt(take, solve(evidence, height=header.height, focal=header.focal))
+            version = self._adopt(take, solve(evidence, height=header.height, focal=header.focal))
+            return replace(version, masks=recorder.masks) if recorder else version
 
         self.takes.append(take)
         self._run(take, "Finishing the take", work, then=ready)
@@ -70,10 +73,11 @@ class Library:
 
     def change_settings(self, take: Take, settings: Settings) -> None:
         """Solve again for a new height, or track the video again with a new cue or model."""
-        if not take.ready or (version := take.finished) is None:
+        if take.task:
             return
-        if replace(version.settings, height=settings.height) != settings:
-            self._retrack(take, settings, version.clicks)
+        version = take.finished
+        if version is None or replace(version.settings, height=settings.height) != settings:
+            self._retrack(take, settings, version.clicks if version else ())
             return
         old = version.track
 
@@ -110,8 +114,8 @@ class Library:
             export(version.track, path, options, lambda done, of: task.report(text, done / of))
 
         def done(_: None) -> None:
-            # An excerpt or a film leaves motion behind that exists nowhere else.
-            if options.span is None and path.suffix.lower() != ".mp4":
+            # An excerpt, a pinned root or a film leaves out motion that exists nowhere else.
+            if not (options.span or options.in_place) and path.suffix.lower() != ".mp4":
                 take.mark_saved(version)
             then()
 
@@ -151,7 +155,7 @@ class Library:
                 take.mark_saved(None)
             elif take.finished:
                 then(take)
-            else:
+            elif take.journal or not take.video:
                 self.takes.remove(take)
                 if take.journal:
                     take.journal.close()
@@ -163,7 +167,7 @@ class Library:
         evidence = track.evidence
         if evidence.source:
             try:
-                take.video = Recording(evidence.source)
+                take.video = Footage(evidence.source)
             except KinemixError as error:
                 self._tasks.tell(f"The track is shown without its video: {error}")
         height = float(np.clip(stature(track.offsets).round(2), *HEIGHTS))
@@ -194,7 +198,7 @@ class Library:
             progress=progress,
             notify=self._tasks.notifier(task),
             cancel=task.cancel,
-            partial=partial,
+            partial=None if take.finished else partial,
             watch=masks.keep,
             follows=clicks,
         )

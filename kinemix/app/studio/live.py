@@ -86,13 +86,13 @@ class Live:
         return History(np.array([time for time, _ in seen]) - end, poses, (-HISTORY, 0.0))
 
     def speed(self) -> tuple[float, dict[str, float]]:
-        """The recent frames per second, and the mean seconds that each stage takes."""
+        """The recent frames per second, and the usual seconds that each stage takes."""
         now = perf_counter()
         recent = [entry for entry in self._timings.copy() if entry[0] > now - 2]
         if len(recent) < 2:
             return 0.0, {}
         stages = {
-            stage: float(np.mean([timings.get(stage, 0) for _, timings in recent]))
+            stage: float(np.median([times[stage] for _, times in recent if stage in times]))
             for stage in recent[-1][1]
         }
         return (len(recent) - 1) / (recent[-1][0] - recent[0][0]), stages
@@ -170,7 +170,7 @@ class Live:
     def _record(self, frame: Frame, tracker: Tracker, estimate: Estimate) -> None:
         if recorder := self.recorder:
             try:
-                recorder.add(frame, tracker.evidence(estimate.sighting))
+                recorder.add(frame, tracker.evidence(estimate.sighting), estimate.observation)
             except KinemixError as error:
                 problem = str(error)
                 self._tasks.post(lambda: self._cannot_record(problem))

@@ -51,7 +51,7 @@ class Orbit:
         self.target = self.target + away * max(0.03, 1 - _LEASH / (np.linalg.norm(away) + 1e-9))
 
     def look(self, view: str) -> None:
-        """Look from the figure's front, side or top, or from the camera."""
+        """Look from the figure's front, side or top, from the camera, or if "" as at first."""
         self.reset()
         self.view = view
         if view in VIEWS:

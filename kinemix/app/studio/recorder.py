@@ -11,6 +11,8 @@ import cv2
 import numpy as np
 
 from kinemix.app.studio.journal import Header, Journal
+from kinemix.app.studio.take import Masks
+from kinemix.core.cues.base import Observation
 from kinemix.core.errors import KinemixError
 from kinemix.core.tracking.evidence import Evidence
 from kinemix.core.tracking.settings import Settings
@@ -27,6 +29,7 @@ class Recorder:
         self, countdown: float, settings: Settings, journals: Path, videos: Path | None
     ) -> None:
         self.name = f"Take {datetime.now() + timedelta(seconds=countdown):%Y-%m-%d %H.%M.%S}"
+        self.masks = Masks()
         self._start = perf_counter() + countdown
         self._settings, self._journals, self._videos = settings, journals, videos
         self._journal: Journal | None = None
@@ -39,7 +42,7 @@ class Recorder:
         """Seconds recorded; negative during the countdown."""
         return perf_counter() - self._start
 
-    def add(self, frame: Frame, evidence: Evidence) -> None:
+    def add(self, frame: Frame, evidence: Evidence, seen: Observation | None = None) -> None:
         """Keep one frame with its `evidence` of one row, once the countdown is over."""
         with self._lock:
             if self._finished or self.elapsed < 0:
@@ -49,6 +52,8 @@ class Recorder:
                 self._first_time, self._journal = frame.time, self._begin(frame, evidence)
             time = frame.time - self._first_time
             self._journal.append(replace(evidence.sightings, time=np.array([time])))
+            if seen:
+                self.masks.keep(time, seen)
             if self._video:
                 self._video.add(Frame(time, frame.image))
             self._finished = False
@@ -92,7 +97,7 @@ class _VideoFile:
         self._encoder = ThreadPoolExecutor(1, "kinemix-video")
         self._waiting: list[Future] = []
         self._written = 0
-        self._previous: np.ndarray | None = None
+        self._previous = np.zeros((*size[::-1], 3), np.uint8)
 
     def add(self, frame: Frame) -> None:
         self._waiting = [picture for picture in self._waiting if not picture.done()]
@@ -106,6 +111,5 @@ class _VideoFile:
     def _write(self, frame: Frame) -> None:
         slot = int(frame.time * VIDEO_RATE)  # the one that is showing at that time
         for index in range(self._written, slot + 1):
-            own = index == slot or self._previous is None
-            self._writer.write(frame.image if own else self._previous)  # type: ignore[arg-type]
+            self._writer.write(frame.image if index == slot else self._previous)
         self._written, self._previous = max(self._written, slot + 1), frame.image

@@ -3,8 +3,8 @@
 import numpy as np
 
 from kinemix.app.studio.doubt import stretches
+from kinemix.app.studio.footage import Pictures
 from kinemix.app.studio.moment import HISTORY, TRAIL, Figure, History, Moment
-from kinemix.app.studio.pictures import Pictures
 from kinemix.app.studio.take import Take, Version
 from kinemix.app.studio.tasks import Tasks
 from kinemix.core.camera import Camera
@@ -46,7 +46,7 @@ class Replay:
             return
         self._pictures = self._pictures or Pictures(take.video, self._tasks)
         if take.ready:
-            self._pictures.sketch(self.extent[1])
+            self._pictures.sketch_all()
         frame = self._pictures.near(time)
         if frame and (changed or frame is not self._frame):
             self._frame, self.picture = frame, self._moment(frame.time, frame.image)

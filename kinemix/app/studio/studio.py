@@ -167,7 +167,7 @@ class Studio:
 
         def open_feed() -> Feed:
             if source is None:
-                return DemoFeed()
+                return DemoFeed(lambda: bool(self.live and self.live.cue))
             feed = LiveSource(source, (width, height))
             if not source.isdecimal() and without_secrets(source) == source:
                 self.tasks.post(lambda: self.preferences.remember(source))
@@ -207,7 +207,7 @@ class Studio:
         if self.live and (recorder := self.live.recorder):
             self.live.recorder = None
             if journal := recorder.stop():
-                return self.library.finish(journal, ready or self._announce, recorder.close)
+                return self.library.finish(journal, ready or self._announce, recorder)
         return None
 
     def _restore(self, journal: Journal) -> None:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinemix.app.studio.doubt import Overview
+from kinemix.app.studio.footage import Footage
 from kinemix.app.studio.journal import Journal
 from kinemix.app.studio.playhead import Playhead
 from kinemix.app.studio.tasks import Task
 from kinemix.core.cues.base import Observation
 from kinemix.core.tracking.settings import Settings
 from kinemix.core.tracking.track import Track
-from kinemix.core.video.recording import Recording
 
 UNDO_FRAMES = 200_000  # in all the versions kept for undoing, beyond the latest
 
@@ -40,7 +40,7 @@ class Masks:
         return bits[: shape[0] * shape[1]].reshape(shape)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Version:
     """One solution of a take, with what led to it."""
 
@@ -55,7 +55,7 @@ class Take:
     def __init__(self, name: str, journal: Journal | None = None) -> None:
         self.name, self.from_file = name, journal is None
         self.journal = journal  # until the take is saved or discarded
-        self.video: Recording | None = None
+        self.video: Footage | None = None
         self.playhead = Playhead()
         self.task: Task | None = None  # the tracking or solving in progress
         self.preview: Version | None = None  # what that task has so far
@@ -93,7 +93,7 @@ class Take:
 
     def add(self, version: Version) -> None:
         # Opening its file again brings back a first version, or one that only has other settings.
-        if not self.unsaved and (self.finished is None or not _edited(version)):
+        if self.from_file and not self.unsaved and (self.finished is None or not _edited(version)):
             self._saved = version
         kept = max(UNDO_FRAMES // len(version.track), 1)
         self._versions, self._undone = [*self._versions[-kept:], version], []

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kinemix.core.errors import KinemixError
-from kinemix.core.notices import Notify
+from kinemix.core.notices import COMPILING, Notify
 
 
 class Cancelled(Exception):
@@ -96,7 +96,7 @@ class Tasks:
         def notify(text: str, fraction: float | None) -> None:
             if fraction is not None:
                 task.report(text, fraction)
-            elif text.startswith("Compiling"):
+            elif text == COMPILING:
                 task.text, task.fraction = text, None
             else:
                 self.tell(text)

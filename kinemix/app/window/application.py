@@ -1,5 +1,6 @@
 """Setting up the process for the window."""
 
+import gc
 import logging
 import os
 import signal
@@ -27,9 +28,11 @@ def create_application() -> QApplication:
     qInstallMessageHandler(_log)
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_EnableHighDpiScaling)
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_UseHighDpiPixmaps)
-    if sys.platform == "win32":  # where 125% and 150% are usual; X servers report odd scales
-        rounding = Qt.HighDpiScaleFactorRoundingPolicy.PassThrough
-        QApplication.setHighDpiScaleFactorRoundingPolicy(rounding)
+    # Scales such as 125% are usual on Windows. X servers report odd ones that nobody asked for.
+    policies = Qt.HighDpiScaleFactorRoundingPolicy
+    rounding = policies.PassThrough if sys.platform == "win32" else policies.RoundPreferFloor
+    QApplication.setHighDpiScaleFactorRoundingPolicy(rounding)
+    gc.freeze()  # a full collection would stall the window while it walks all that is imported
     application = QApplication(["kinemix"])
     application.setStyle("Fusion")
     application.setWindowIcon(QIcon(str(ASSETS / "icon.svg")))

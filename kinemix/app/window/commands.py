@@ -9,8 +9,8 @@ from PyQt5.QtGui import QKeySequence
 from PyQt5.QtWidgets import QAction, QMenu
 
 from kinemix.app.studio.orbit import VIEWS
-from kinemix.app.studio.playhead import Playhead
 from kinemix.app.studio.preferences import CHOICES
+from kinemix.app.studio.replay import Replay
 from kinemix.app.window.icons import icon
 from kinemix.core.video.live import is_live
 from kinemix.models.mixture import MODES
@@ -19,6 +19,15 @@ if TYPE_CHECKING:
     from kinemix.app.window.main_window import MainWindow
 
 Test = Callable[[], Any]
+OnReplay = Callable[[Replay], Any]
+_STEPS = (
+    ("previous", "&Previous frame", -1, "Left"),
+    ("next", "&Next frame", 1, "Right"),
+    ("back", "Ten frames back", -10, "Shift+Left"),
+    ("on", "Ten frames on", 10, "Shift+Right"),
+    ("first", "&First frame", -(10**9), "Home"),
+    ("last", "&Last frame", 10**9, "End"),
+)
 # Preference: its name on screen, and what it shows.
 PICTURE_LAYERS = {
     "skeleton": ("Skeleton", "the pose over the picture"),
@@ -35,6 +44,10 @@ SCENE_LAYERS = {
 
 def source_name(source: str) -> str:
     return source if is_live(source) else Path(source).name
+
+
+def _step(frames: int, replay: Replay) -> None:
+    replay.playhead.step(frames)
 
 
 class Commands(dict[str, QAction]):
@@ -92,6 +105,25 @@ class Commands(dict[str, QAction]):
         self._menu.addAction(action)
         self._rules.append((action, when, checked))
 
+    def _add_replay(
+        self,
+        name: str,
+        text: str,
+        run: OnReplay,
+        key: str | QKeySequence.StandardKey,
+        glyph: str = "",
+        when: OnReplay = bool,
+        checked: OnReplay | None = None,
+    ) -> None:
+        """A command that applies to a replay, which its callbacks are given."""
+
+        def bound(call: OnReplay) -> Test:
+            return lambda: self._studio.replay and call(self._studio.replay)
+
+        self._add(
+            name, text, bound(run), key, glyph, "", bound(when), bound(checked) if checked else None
+        )
+
     def _toggle(self, name: str, text: str, tip: str, key: str = "", glyph: str = "") -> None:
         shown = vars(self._studio.preferences)
 
@@ -121,30 +153,30 @@ class Commands(dict[str, QAction]):
         self._add("quit", "&Quit", self._window.close, "Ctrl+Q")
 
     def _edit(self) -> None:
-        studio = self._studio
-
-        def take(name: str) -> Any:
-            return studio.replay and getattr(studio.replay.take, name)
-
-        for name, key in (("undo", QKeySequence.Undo), ("redo", QKeySequence.Redo)):
-            run, possible = lambda n=name: take(n)(), partial(take, f"can_{name}")
-            self._add(name, f"&{name.title()}", run, key, name, when=possible)
+        self._add_replay(
+            "undo",
+            "&Undo",
+            lambda r: r.take.undo(),
+            QKeySequence.Undo,
+            "undo",
+            lambda r: r.take.can_undo,
+        )
+        self._add_replay(
+            "redo",
+            "&Redo",
+            lambda r: r.take.redo(),
+            QKeySequence.Redo,
+            "redo",
+            lambda r: r.take.can_redo,
+        )
         self._menu.addSeparator()
         for index in range(1, MODES):
-            self._add(
-                f"choose{index}",
-                f"Choose hypothesis &{index + 1}",
-                lambda index=index: self._window.workspace.cards.choose(index),  # type: ignore[misc]
-                str(index + 1),
-                when=lambda: self._window.workspace.cards.can_choose,
-            )
+            text, choose = f"Choose hypothesis &{index + 1}", partial(self._choose, index)
+            self._add(f"choose{index}", text, choose, str(index + 1), when=self._choosing)
         self._menu.addSeparator()
-        for name, text, move, key, glyph in (
-            ("in", "Set the &in point", Playhead.mark_in, "I", "in"),
-            ("out", "Set the &out point", Playhead.mark_out, "O", "out"),
-            ("whole", "&Clear in and out", Playhead.clear_marks, "X", ""),
-        ):
-            self._add_move(name, text, move, key, glyph)
+        self._add_replay("in", "Set the &in point", lambda r: r.playhead.mark_in(), "I", "in")
+        self._add_replay("out", "Set the &out point", lambda r: r.playhead.mark_out(), "O", "out")
+        self._add_replay("whole", "&Clear in and out", lambda r: r.playhead.clear_marks(), "X")
 
     def _take(self) -> None:
         add, studio = self._add, self._studio
@@ -154,48 +186,27 @@ class Commands(dict[str, QAction]):
         tip = "Return to the camera"
         add("live", "&Back to live", studio.leave_replay, "Esc", "camera", tip, self._away)
         self._menu.addSeparator()
-        for name, text, frames, key in (
-            ("previous", "&Previous frame", -1, "Left"),
-            ("next", "&Next frame", 1, "Right"),
-            ("back", "Ten frames back", -10, "Shift+Left"),
-            ("on", "Ten frames on", 10, "Shift+Right"),
-            ("first", "&First frame", -(10**9), "Home"),
-            ("last", "&Last frame", 10**9, "End"),
-        ):
-            step = partial(Playhead.step, frames=frames)
-            self._add_move(name, text, step, key, name if abs(frames) == 1 else "")
+        for name, text, frames, key in _STEPS:
+            glyph = name if abs(frames) == 1 else ""
+            self._add_replay(name, text, partial(_step, frames), key, glyph)
         for name, direction, key in (("Previous", -1, "Shift+N"), ("Next", 1, "N")):
-            add(
-                f"{name.lower()}_contest",
-                f"{name} place where hypotheses compete",
-                lambda d=direction: studio.replay and studio.replay.seek_contest(d),  # type: ignore[misc]
-                key,
-                when=lambda: studio.replay,
-            )
-        add(
+            seek = partial(Replay.seek_contest, direction=direction)
+            self._add_replay(f"{name.lower()}_contest", f"{name} competing hypotheses", seek, key)
+        self._add_replay(
             "loop",
             "L&oop",
-            lambda: studio.replay and studio.replay.playhead.toggle_loop(),
+            lambda r: r.playhead.toggle_loop(),
             "L",
             "loop",
-            when=lambda: studio.replay,
-            checked=lambda: studio.replay and studio.replay.playhead.looping,
+            checked=lambda r: r.playhead.looping,
         )
 
     def _view(self) -> None:
-        window, preferences = self._window, self._studio.preferences
         for number, view in enumerate([*VIEWS, "camera"], 1):
-            self._add(
-                view,
-                view.title(),
-                lambda v=view: window.workspace.scene.orbit.look(v),  # type: ignore[misc]
-                f"Ctrl+{number}",
-                tip=f"Look from the {view}. Drag to turn, right-drag to pan, scroll to zoom",
-                checked=lambda v=view: window.workspace.scene.orbit.view == v,  # type: ignore[misc]
-            )
-        self._add(
-            "reset", "&Reset the view", lambda: window.workspace.scene.orbit.reset(), "Ctrl+0"
-        )
+            tip = f"Look from the {view}. Drag to turn, right-drag to pan, scroll to zoom"
+            look, looking = partial(self._look, view), partial(self._looking, view)
+            self._add(view, view.title(), look, f"Ctrl+{number}", tip=tip, checked=looking)
+        self._add("reset", "&Reset the view", partial(self._look, ""), "Ctrl+0")
         for layers in (PICTURE_LAYERS, SCENE_LAYERS):
             self._menu.addSeparator()
             for name, (text, what) in layers.items():
@@ -203,23 +214,8 @@ class Commands(dict[str, QAction]):
         self._menu.addSeparator()
         self._toggle("sidebar", "Side&bar", "Show the sidebar", "Ctrl+B", "sidebar")
         for name, text in CHOICES["theme"].items():
-            self._add(
-                name,
-                f"{text} theme",
-                partial(window.set_theme, name),
-                checked=lambda n=name: preferences.theme == n,  # type: ignore[misc]
-            )
-
-    def _add_move(
-        self, name: str, text: str, move: Callable[[Playhead], None], key: str, glyph: str
-    ) -> None:
-        studio = self._studio
-
-        def run() -> None:
-            if studio.replay:
-                move(studio.replay.playhead)
-
-        self._add(name, text, run, key, glyph, when=lambda: studio.replay)
+            use = partial(self._window.set_theme, name)
+            self._add(name, f"{text} theme", use, checked=partial(self._themed, name))
 
     def _fill_recent(self, menu: QMenu) -> None:
         menu.clear()
@@ -228,6 +224,21 @@ class Commands(dict[str, QAction]):
             entry.triggered.connect(lambda _, source=source: self._studio.open(source))
         if menu.isEmpty():
             menu.addAction("Nothing yet").setEnabled(False)
+
+    def _choose(self, hypothesis: int) -> None:
+        self._window.workspace.cards.choose(hypothesis)
+
+    def _choosing(self) -> bool:
+        return self._window.workspace.cards.can_choose
+
+    def _look(self, view: str) -> None:
+        self._window.workspace.scene.orbit.look(view)
+
+    def _looking(self, view: str) -> bool:
+        return self._window.workspace.scene.orbit.view == view
+
+    def _themed(self, name: str) -> bool:
+        return self._studio.preferences.theme == name
 
     def _open(self) -> bool:
         return bool(self._studio.live or self._studio.replay)

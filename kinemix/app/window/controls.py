@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from PyQt5.QtCore import QSize, Qt
 from PyQt5.QtWidgets import (
@@ -24,7 +24,7 @@ from kinemix.app.window.icons import icon
 
 Widget = TypeVar("Widget", bound=QWidget)
 STRETCH = None
-Item = QWidget | QLayout | int | None  # a number is a gap in pixels
+Item: TypeAlias = QWidget | QLayout | int | None  # a number is a gap in pixels
 
 
 def styled(widget: Widget, role: str) -> Widget:
@@ -169,3 +169,7 @@ def refill(layout: QBoxLayout, widgets: list[QWidget]) -> None:
 def clock(seconds: float, digits: int = 2) -> str:
     minutes, seconds = divmod(round(seconds, digits), 60)
     return f"{minutes:.0f}:{seconds:0{2 + digits + bool(digits)}.{digits}f}"
+
+
+def percent(probability: float) -> str:
+    return f"{probability:.0%}" if probability >= 0.01 else "<1%"

@@ -14,14 +14,23 @@ from PyQt5.QtWidgets import (
     QFormLayout,
     QGridLayout,
     QLayout,
-    QMessageBox,
     QWidget,
 )
 
 from kinemix.app.studio.preferences import CHOICES
 from kinemix.app.studio.studio import Studio
 from kinemix.app.studio.take import Take
-from kinemix.app.window.controls import STRETCH, button, choice, clock, column, label, row, switch
+from kinemix.app.window.controls import (
+    STRETCH,
+    button,
+    choice,
+    clock,
+    column,
+    label,
+    row,
+    styled,
+    switch,
+)
 from kinemix.core.formats.export import ExportOptions
 from kinemix.core.video.recording import VIDEO_SUFFIXES
 
@@ -72,11 +81,10 @@ class Dialogs:
                 widget.setEnabled(suffix != ".npz")
 
         def proceed() -> None:
-            dialog.accept()
             options = ExportOptions(
                 preferences.export_fps or None,
                 preferences.export_units,
-                preferences.export_in_place,
+                preferences.export_in_place and in_place.isEnabled(),
             )
             self.export(preferences.export_format, options)
 
@@ -88,17 +96,11 @@ class Dialogs:
         form.addRow("Units", units)
         form.addRow("Range", label(" to ".join(map(clock, span)) if span else "The whole take"))
         form.addRow("", in_place)
-        dialog = self._sheet("Export as", form, ("Export…", proceed))
+        self._sheet("Export as", form, ("Export…", proceed), ("Cancel", None))
 
     def confirm_discard(self, names: list[str], verb: str, then: Callable[[], None]) -> None:
-        listed = "\n".join([*names[:6], "…"] if len(names) > 6 else names)
-        box = QMessageBox(self._window)
-        box.setWindowTitle("Unsaved work")
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(f"This has not been saved or exported:\n\n{listed}\n")
-        box.addButton(verb, QMessageBox.DestructiveRole).clicked.connect(lambda: then())
-        box.setDefaultButton(box.addButton("Keep it", QMessageBox.RejectRole))
-        _show(box)
+        listed = map(label, [*names[:6], "…"] if len(names) > 6 else names)
+        self._sheet("This is not saved", column(*listed), ("Keep it", None), (verb, then))
 
     def discard(self, take: Take) -> None:
         def remove() -> None:
@@ -114,12 +116,13 @@ class Dialogs:
         actions = [a for a in self._window.findChildren(QAction) if not a.shortcut().isEmpty()]
         grid, half = QGridLayout(), (len(actions) + 1) // 2
         grid.setHorizontalSpacing(24)
+        grid.setVerticalSpacing(7)
         for index, action in enumerate(actions):
             side, line = divmod(index, half)
             keys = action.shortcut().toString(QKeySequence.NativeText)
             grid.addWidget(label(keys, "section"), line, 2 * side, Qt.AlignmentFlag.AlignRight)
             grid.addWidget(label(action.iconText().rstrip("…")), line, 2 * side + 1)
-        self._sheet("Keyboard shortcuts", grid)
+        self._sheet("Keyboard shortcuts", grid, ("Close", None))
 
     def about(self) -> None:
         lines = [
@@ -127,21 +130,23 @@ class Dialogs:
             "Motion capture from one ordinary camera. Video never leaves this computer.",
             "Free software under the GNU GPL, version 3 or later.",
         ]
-        self._sheet("About kinemix", column(*map(label, lines)))
+        self._sheet("About kinemix", column(*map(label, lines)), ("Close", None))
 
     def _sheet(
-        self, title: str, body: QLayout, main: tuple[str, Callable[[], None]] | None = None
-    ) -> QDialog:
+        self, title: str, body: QLayout, *answers: tuple[str, Callable[[], None] | None]
+    ) -> None:
+        """Each answer closes the dialog. The first is the default."""
         dialog = QDialog(self._window)
         dialog.setWindowTitle(title)
-        buttons = [button("Cancel" if main else "Close", dialog.reject)]
-        if main:
-            buttons.append(button(*main, "primary"))
-        buttons[-1].setDefault(True)
-        parts = label(title, "title"), body, row(STRETCH, *buttons)
+        buttons = [button(text, dialog.accept) for text, _ in answers]
+        for widget, (_, effect) in zip(buttons, answers, strict=True):
+            if effect:
+                widget.clicked.connect(lambda _, effect=effect: effect())
+        styled(buttons[0], "primary").setDefault(True)
+        parts = label(title, "title"), body, row(STRETCH, *reversed(buttons))
         dialog.setLayout(column(*parts, gap=18, margins=(24, 20)))
         _show(dialog)
-        return dialog
+        buttons[0].setFocus()
 
 
 def _show(dialog: QDialog) -> None:

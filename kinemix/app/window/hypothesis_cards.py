@@ -9,7 +9,7 @@ from kinemix.app.studio import doubt
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.studio import Studio
 from kinemix.app.window.canvas import CENTRED, draw_sticks, pen, set_font
-from kinemix.app.window.controls import row
+from kinemix.app.window.controls import percent, row
 from kinemix.app.window.scene_view import SceneView
 from kinemix.app.window.theme import colour
 from kinemix.models.mixture import MODES
@@ -90,7 +90,7 @@ class _Card(QAbstractButton):
             caption = QRectF(0, height - _CAPTION, width, 17)
             painter.setPen(colour("text"))
             set_font(painter, 13, bold=True)
-            painter.drawText(caption, CENTRED, f"{poses.weights[self.index]:.0%}")
+            painter.drawText(caption, CENTRED, percent(poses.weights[self.index]))
             painter.setPen(colour("muted"))
             set_font(painter, 11)
             note = f"{100 * apart:.0f} cm apart" if self.index else "selected"

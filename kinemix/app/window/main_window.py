@@ -50,14 +50,13 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         self.resize(1280, 720)
-        self.restoreGeometry(
-            QByteArray.fromBase64(studio.preferences.geometry.encode("utf-8", "ignore"))
-        )
+        geometry = studio.preferences.geometry.encode("ascii", "ignore")
+        self.restoreGeometry(QByteArray.fromBase64(geometry))
 
-        self._playback = QTimer(self, interval=PLAYBACK, timeout=self._advance)  # type: ignore[call-arg]
+        self._playback = QTimer(self, interval=PLAYBACK, timeout=self._advance)
         self._playback.setTimerType(Qt.TimerType.PreciseTimer)
         for interval, call in ((CONTROLS, self.refresh), (CAMERAS, self._find_cameras)):
-            QTimer(self, interval=interval, timeout=call).start()  # type: ignore[call-arg]
+            QTimer(self, interval=interval, timeout=call).start()
         studio.find_cameras()
         self.refresh()
 
@@ -75,9 +74,8 @@ class MainWindow(QMainWindow):
         self.commands.refresh()
         self.banner.show_notice(studio.notice)
         self.offer.show_notice(studio.recovery.offer)
-        self.status.refresh(
-            self.workspace.picture.painting_time + self.workspace.scene.painting_time
-        )
+        views = self.workspace.picture, self.workspace.scene
+        self.status.refresh(sum(view.painting_time for view in views))
         self.header.refresh()
         title = self.header.title.text()
         self.setWindowTitle(f"{title} - kinemix" if title else "kinemix")
@@ -95,8 +93,7 @@ class MainWindow(QMainWindow):
     def set_theme(self, name: str) -> None:
         self.studio.preferences.theme = name
         theme.apply(name)
-        if self.workspace.plot:
-            self.workspace.plot.apply_theme()
+        self.workspace.plot.apply_theme()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

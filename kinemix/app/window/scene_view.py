@@ -9,6 +9,7 @@ from kinemix.app.studio.moment import Figure, Moment
 from kinemix.app.studio.orbit import NEAR, Lens, Orbit
 from kinemix.app.studio.studio import Studio
 from kinemix.app.window.canvas import SIDES, Canvas, draw_pill, draw_sticks, lines, pen, set_font
+from kinemix.app.window.controls import percent
 from kinemix.app.window.figure_renderer import FigureRenderer
 from kinemix.app.window.theme import colour
 from kinemix.core.body import skeleton
@@ -139,7 +140,8 @@ class SceneView(Canvas):
         self, painter: QPainter, lens: Lens, figure: Figure, metre: float
     ) -> list[tuple[QPointF, str]]:
         """Returns their labels, each at the joint that is furthest from the figure on screen."""
-        poses, labels = figure.poses, []
+        poses = figure.poses
+        labels: list[tuple[QPointF, str]] = []
         opacities = doubt.opacities(poses) * self._studio.preferences.ghosts
         pixels = lens.project(poses.hypotheses)[0]
         for ghost in np.flatnonzero(opacities > FAINTEST):
@@ -149,7 +151,7 @@ class SceneView(Canvas):
             place = QPointF(*pixels[ghost, gaps.argmax()]) - QPointF(0, 16)
             free = all((place - other).manhattanLength() > 44 for other, _ in labels)
             if free and opacities[ghost] > 3 * FAINTEST:
-                labels.append((place, f"{poses.weights[ghost]:.0%}"))
+                labels.append((place, percent(poses.weights[ghost])))
         return labels
 
     def _draw_uncertainty(self, painter: QPainter, lens: Lens, figure: Figure) -> None:

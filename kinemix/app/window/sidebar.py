@@ -1,7 +1,5 @@
 """The takes, and the settings of tracking, the camera and live output."""
 
-from collections.abc import Callable
-
 from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QLineEdit, QScrollArea, QWidget
 
@@ -31,11 +29,13 @@ _CUE_TIP = (
 
 
 class Sidebar(QScrollArea):
-    def __init__(self, studio: Studio, takes: TakeList, plot: Callable[[str], None]) -> None:
+    def __init__(self, studio: Studio, takes: TakeList) -> None:
         super().__init__()
         self._studio, self.takes = studio, takes
         angles = {"": "None"} | {name: name.replace("_", " ").capitalize() for name in ANGLES}
-        self.angle = Picker(angles, plot, "Plot a joint's angle over time, with its uncertainty")
+        self.angle = Picker(
+            angles, lambda _: None, "Plot a joint's angle over time, with its uncertainty"
+        )
         self._live_parts = self._camera(), self._avatar()
         sections = _section("Takes", takes), self._tracking(), *self._live_parts
         self.setWidget(holding(column(*sections, STRETCH, gap=18, margins=(14, 14))))
@@ -47,10 +47,10 @@ class Sidebar(QScrollArea):
 
     def refresh(self) -> None:
         studio, settings, replay = self._studio, self._studio.settings, self._studio.replay
-        free = replay.take.ready if replay else not studio.recorder
+        free = replay.take.task is None if replay else not studio.recorder
         for picker, value in ((self.cue, settings.cue), (self.model, settings.model)):
             picker.setEnabled(free and not (replay and replay.take.video is None))
-            picker.show_value(value if isinstance(value, str) else "")
+            picker.show_value(str(value))
         self.person_height.setEnabled(free)
         if not self.person_height.hasFocus():
             self.person_height.setValue(settings.height)
@@ -80,6 +80,7 @@ class Sidebar(QScrollArea):
         height.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         height.setToolTip("The person's height, which sets the scale of everything exported")
         height.editingFinished.connect(lambda: change(height=height.value()))
+        height.editingFinished.connect(height.clearFocus)  # give the keys back to the shortcuts
         return _section(
             "Tracking",
             _field("Cue", self.cue),

@@ -36,9 +36,9 @@ class StartPage(QScrollArea):
         self.url = QLineEdit()
         self.url.setPlaceholderText("Or a stream URL")
         self.url.setToolTip("An http:// or rtsp:// address, such as a phone's camera app gives")
+        self.url.setMinimumHeight(31)
         self.url.returnPressed.connect(self._connect)
         stream = row(self.url, button("Connect", self._connect), gap=6)
-        stream.itemAt(0).widget().setMinimumHeight(31)
 
         hint = label("Drop a video or a saved track here", "muted", wrap=True)
         hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -86,12 +86,15 @@ class StartPage(QScrollArea):
             return
         self._shown = studio.cameras, recent
         cameras: list[QWidget] = [
-            button(name, partial(studio.open, str(number)), "primary", "camera", name)
+            button(self._short(name), partial(studio.open, str(number)), "primary", "camera", name)
             for number, name in studio.cameras.items()
         ]
         none = "No camera was found. Plug one in, and it will appear here."
         refill(self._cameras, cameras or [label(none, "muted", wrap=True)])
         refill(self._recent, [self._entry(source) for source in recent])
+
+    def _short(self, name: str) -> str:
+        return self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 190)
 
     def _entry(self, source: str) -> QWidget:
         glyph = "stream" if is_live(source) else "figure" if source.endswith(".npz") else "film"

@@ -40,6 +40,6 @@ class TakeList(QWidget):
 
 def _describe(take: Take) -> str:
     if take.finished is None:
-        return "working…"
+        return "working…" if take.task else "not tracked"
     time = take.finished.track.time
     return clock(time[-1] - time[0], 1) + " · not saved" * take.unsaved

@@ -33,7 +33,7 @@ class Timeline(Canvas):
 
     def show_replay(self, replay: Replay) -> None:
         self._replay, self._extent, playhead = replay, replay.extent, replay.playhead
-        shows = id(replay.take.version), round(self.x_at(playhead.position)), playhead.span
+        shows = replay.take.version, round(self.x_at(playhead.position)), playhead.span
         if shows != self._shows:
             self._shows = shows
             self.update()
@@ -44,7 +44,7 @@ class Timeline(Canvas):
 
     def draw(self, painter: QPainter) -> None:
         version = self._replay.take.version if self._replay else None
-        shows = id(version), self._extent, self.size(), theme.current()
+        shows = version, self._extent, self.size(), theme.current()
         if shows != self._backdrop_shows:
             self._backdrop_shows, self._backdrop = shows, self._render(version)
         painter.drawPixmap(0, 0, self._backdrop)

@@ -1,13 +1,12 @@
 """The page for a live source or a replay."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
 from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QFrame, QSplitter, QWidget
 
+from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.orbit import VIEWS
 from kinemix.app.studio.studio import Studio
+from kinemix.app.window.angle_plot import AnglePlot
 from kinemix.app.window.commands import PICTURE_LAYERS, SCENE_LAYERS, Commands
 from kinemix.app.window.controls import (
     STRETCH,
@@ -28,9 +27,6 @@ from kinemix.app.window.sidebar import Sidebar
 from kinemix.app.window.take_list import TakeList
 from kinemix.app.window.transport import RecordBar, ReplayBar
 
-if TYPE_CHECKING:
-    from kinemix.app.window.angle_plot import AnglePlot
-
 
 class Workspace(QWidget):
     def __init__(self, studio: Studio, commands: Commands, dialogs: Dialogs) -> None:
@@ -39,13 +35,14 @@ class Workspace(QWidget):
         self.picture, self.scene = PictureView(studio), SceneView(studio)
         self.cards = HypothesisCards(studio, self.scene)
         self.record_bar, self.replay_bar = RecordBar(studio, commands), ReplayBar(studio, commands)
-        self.sidebar = Sidebar(studio, TakeList(studio, dialogs), self._plot_angle)
-        self.plot: AnglePlot | None = None
-        self.reading, self._plotted = label(role="muted"), (None, "")
+        self.sidebar = Sidebar(studio, TakeList(studio, dialogs))
+        self.plot = AnglePlot()
+        self.reading = label(role="muted")
+        self._plotted: tuple[Moment | None, str] = None, ""
         self._hint = yielding(label(role="muted"))
         self._hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._plot_title = label(role="section")
-        self._plot_card = holding(column(margins=(6, 3)), styled(QFrame(), "card"))
+        self._plot_card = holding(column(self.plot, margins=(6, 3)), styled(QFrame(), "card"))
         heading = _heading(self._plot_title, STRETCH, self.reading)
         self._plot_area = holding(column(4, heading, self._plot_card, gap=4))
 
@@ -104,25 +101,11 @@ class Workspace(QWidget):
         self.picture.setToolTip("Click a person to follow them" if followable else "")
         self._refresh_plot()
 
-    def _plot_angle(self, _: str) -> None:
-        def create(module: object) -> None:
-            if self.plot is None:
-                self.plot = module.AnglePlot()  # type: ignore[attr-defined]
-                self._plot_card.layout().addWidget(self.plot)
-
-        # pyqtgraph takes half a second to import, which neither start-up nor the window can spare.
-        self._studio.tasks.start("", lambda _: import_module(f"{__package__}.angle_plot"), create)
-
     def _refresh_plot(self) -> None:
         name, moment = self.sidebar.angle.currentData(), self.scene.moment
         source = self._studio.replay or self._studio.live
-        self._plot_area.setVisible(bool(name and self.plot))
-        if (
-            name
-            and self.plot
-            and source
-            and (moment is not self._plotted[0] or name != self._plotted[1])
-        ):
+        self._plot_area.setVisible(bool(name))
+        if name and source and (moment is not self._plotted[0] or name != self._plotted[1]):
             self._plotted = moment, name
             now = moment.time if moment and self._studio.replay else 0.0
             self._plot_title.setText(self.sidebar.angle.currentText().upper())

@@ -134,7 +134,7 @@ _Opened = tuple[str, cv2.VideoCapture, cv2.typing.MatLike]
 
 def _open_camera(number: int, size: tuple[int, int]) -> _Opened:
     camera = find_camera(number)
-    if sys.platform == "linux" and not os.access(camera.path, os.R_OK | os.W_OK):
+    if sys.platform == "linux" and not os.access(str(camera.path), os.R_OK | os.W_OK):
         raise KinemixError(f"Permission to use {camera.name} was refused. Join the group 'video'.")
     capture = cv2.VideoCapture(number, BACKEND)
     capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])

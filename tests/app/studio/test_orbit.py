@@ -22,7 +22,9 @@ def test_named_views_are_of_the_figure_whichever_way_it_faces(row):
     assert depths[HIPS[0]] == pytest.approx(depths[HIPS[1]])
     assert ((pixels > 0) & (pixels < 600)).all()
     assert seen(row, "front", mirrored=True)[0][:, 0] == pytest.approx(600 - pixels[:, 0])
-    assert np.diff(seen(row, "side")[1][HIPS]) == pytest.approx(0.17, abs=0.005)
+    assert np.diff(seen(row, "side")[1][HIPS]) == pytest.approx(
+        2 * TRACK.offsets[HIPS[0], 0], abs=0.005
+    )
     assert seen(row, "top")[1].argmin() in (INDEX["Head"], INDEX["LeftHand"])
 
 

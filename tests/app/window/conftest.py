@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 import threading
@@ -69,6 +70,7 @@ def launch(qapp, qtbot, tmp_path, background, no_leaked_thread):
     """Starts windows that share their folders, as the runs of one user do."""
     from tests.app.window.user import User
 
+    gc.collect()  # earlier windows must be destroyed on this thread
     with ExitStack() as stack:
 
         def launch():

@@ -10,6 +10,7 @@ import pybvh
 import pytest
 from pythonosc.osc_packet import OscPacket
 
+from kinemix.core.body.skeleton import stature
 from kinemix.core.video import live
 from tests.streams import MjpegServer
 
@@ -160,3 +161,16 @@ def test_vmc_is_off_until_asked_and_needs_no_window(camera, user):
             messages = (timed.message.params for timed in OscPacket(receiver.recv(2000)).messages)
             arms |= {tuple(params) for params in messages if params[0] == "LeftUpperArm"}
         user.studio.avatar.switch(False)
+
+
+def test_settings_change_without_leaving_the_camera(camera, user):
+    user.go_live()
+    feed = user.studio.live.feed
+    box = user.workspace.sidebar.person_height
+    box.setValue(1.0)
+    QTest.keyClick(box, QtCore.Qt.Key_Enter)
+    scene = user.workspace.scene
+    user.wait(lambda: scene.moment.figure and stature(scene.moment.figure.offsets) < 1.05)
+    user.pick(user.window.findChild(QtCore.QObject, "max_fps"), "10 fps")
+    user.wait(lambda: feed.max_fps == 10)
+    assert user.studio.live.feed is feed

@@ -1,5 +1,6 @@
 """Opening a recording, looking at it, fixing it and exporting it."""
 
+import shutil
 import threading
 from dataclasses import replace
 
@@ -204,3 +205,17 @@ def test_without_opengl_says_what_is_missing_and_draws_sticks(launch, walk, monk
     user.open(walk)
     assert "OpenGL" in user.workspace.scene.missing
     assert limbs(pixels(user.workspace.scene.grab())[:-40])[0].sum() > 200
+
+
+def test_video_of_nobody_stays_open_for_another_try(user, background, tmp_path):
+    (tmp_path / "empty").mkdir()
+    for index in range(5):
+        shutil.copy(background, tmp_path / "empty" / f"{index}.png")
+    user.studio.open(str(tmp_path / "empty"))
+    assert "Nobody" in user.wait(lambda: user.problem)
+    user.wait(user.workspace.sidebar.cue.isEnabled)
+    assert user.wait(lambda: user.workspace.picture.moment).figure is None
+    assert not user.window.commands["export"].isEnabled()
+    user.click("Dismiss")
+    user.pick(user.workspace.sidebar.cue, "Automatic")
+    assert "Nobody" in user.wait(lambda: user.problem)
