@@ -124,9 +124,7 @@ class SilhouetteCue(Cue):
 
 
 def _grey(picture: np.ndarray) -> np.ndarray:
-    """One plane of a fixed brightness, which optical flow needs."""
-    plane = pixels.to_planes(picture)[1]
-    return np.clip(plane + (150 - np.median(plane[::4, ::4])), 0, 255).astype(np.uint8)
+    return pixels.to_planes(picture)[1]
 
 
 def _lines_up(first: np.ndarray, corners: np.ndarray, other: np.ndarray) -> bool:

@@ -20,6 +20,8 @@ def find_motion(before: np.ndarray, after: np.ndarray, corners: np.ndarray) -> n
     """
     if len(corners) < _FEW:
         return np.eye(2, 3)
+    # Optical flow needs the brightness to stay the same, so take the lighting out.
+    before, after = (cv2.addWeighted(p, 1, cv2.blur(p, (41, 41)), -1, 128) for p in (before, after))
     moved = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy(), winSize=(15, 15))[0]
     # People may hold many of the corners, but a moving camera shifts them all.
     if np.mean(np.linalg.norm(moved - corners, axis=1) < STILL) > 0.4:

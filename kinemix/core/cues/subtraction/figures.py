@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-
 from operator import itemgetter
 
 import cv2
 import numpy as np
 
+from kinemix.core.cues.base import Status
 from kinemix.core.cues.subtraction import cutting
+from kinemix.core.cues.subtraction.alignment import warp
 from kinemix.core.cues.subtraction.blobs import LEAST, Box, count_labels, pieces, surround
 from kinemix.core.cues.subtraction.body import judge
-from kinemix.core.cues.subtraction.alignment import warp
-from kinemix.core.cues.base import Status
 from kinemix.core.descriptors.outline import frame_mask
 
 _PATIENCE = 0.7  # seconds for which a hidden person's place is kept
@@ -34,16 +33,11 @@ class Figure:
 
     def __post_init__(self) -> None:
         self.frame = self._first = frame_mask(self.mask)  # see `frame_moments`
-        self.born, self.area = self.time, cv2.countNonZero(self.mask)
-        self._judged = 0, self.time, Status.NOBODY
-
-    @property
-    def verdict(self) -> Status:
-        """Whether it looks like a person. That is asked anew when it has changed, or soon after."""
-        area, time, verdict = self._judged
-        if abs(self.area - area) > 0.1 * area or self.time - time > 0.15:
-            self._judged = self.area, self.time, (verdict := judge(self.mask))
-        return verdict
+        self.area = cv2.countNonZero(self.mask)
+        self.alone = self.area, self.frame[2]  # its area and height when it last touched nobody
+        self.verdict = judge(self.mask)
+        self.convincing = False  # it looked like a person twice running
+        self._judged = self.area, self.time
 
     def drift(self, time: float) -> np.ndarray:
         """How far (x, y) it should have moved by `time`."""
@@ -61,8 +55,15 @@ class Figure:
         # In a crowd the visible part moves as the other person does, so hold the course.
         memory = 0.6 if self.crowded else 0.1
         self.velocity += (frame[:2] - self.frame[:2] - self.velocity * elapsed) / (elapsed + memory)
-        self.travel = max(self.travel, np.abs((frame - self._first) * (1, 1, 0.5, 0.5)).max())
         self.mask, self.frame, self.time, self.area = mask, frame, time, cv2.countNonZero(mask)
+        if not self.crowded:
+            x, y, height, width = np.abs(frame - self._first).tolist()
+            self.travel = max(self.travel, x, y, height / 2, width / 2)
+            self.alone = self.area, frame[2]
+        area, judged = self._judged
+        if abs(self.area - area) > 0.1 * area or time - judged > (0.15 if self.number else 0):
+            verdict, self._judged = judge(mask), (self.area, time)
+            self.convincing, self.verdict = verdict == self.verdict == Status.TRACKED, verdict
 
 
 def follow_figures(
@@ -85,7 +86,7 @@ def follow_figures(
         piece = np.zeros(foreground.shape, np.uint8)
         piece[box] = labels == label
         owners = [f for f in figures if overlaps[f][label] > 0.1 * min(areas[label], f.area)]
-        people = [figure for figure in owners if figure.number]
+        people = _rivals([figure for figure in owners if figure.number])
         if len(people) > 1:
             crowded.update(people)
             for figure, share in zip(people, _divide(piece, people, planes, time), strict=True):
@@ -113,6 +114,12 @@ def follow_figures(
         figure.see(mask, time)
     hidden = [f for f in figures if f not in masks and f.number and time - f.time < _PATIENCE]
     return [*masks, *hidden]
+
+
+def _rivals(people: list[Figure]) -> list[Figure]:
+    """Those who deserve a share of a piece. One much shorter must have come by themselves."""
+    tallest = max((figure.alone[1] for figure in people), default=0)
+    return [f for f in people if f.alone[1] > 0.62 * tallest or f.travel > 0.8 * f.alone[1]]
 
 
 def _belongs(piece: np.ndarray, body: np.ndarray) -> bool:

@@ -9,6 +9,7 @@ from kinemix.core.cues.base import Status
 from kinemix.core.cues.subtraction.figures import Figure
 
 _ALIVE = 3.0  # pixels that a figure must travel, so that a chair that was put down does not count
+_SLIMMEST = 0.05  # area over the frame's height squared; a person seen from the side has 0.07
 _PATIENCE = 10  # lessons for which a scrap, or a sliver of somebody else, may pass for a person
 
 
@@ -43,24 +44,22 @@ class Roster:
         before = self._count
         ordered = sorted(figures, key=lambda figure: -figure.area)
         for figure in ordered:
-            alive = figure.travel > _ALIVE or (vouched and figure.area > 0.3 * ordered[0].area)
-            if (
-                not figure.number
-                and alive
-                and figure.verdict == Status.TRACKED
-                and not is_ghost(figure)
-            ):
+            if figure.number or figure.area < _SLIMMEST * figure.frame[2] ** 2:
+                continue
+            given = (
+                vouched and figure.verdict == Status.TRACKED and figure.area > 0.3 * ordered[0].area
+            )
+            if (given or (figure.convincing and figure.travel > _ALIVE)) and not is_ghost(figure):
                 figure.number = self._count = self._count + 1
         return self._count > before
 
     def review(self, figures: list[Figure], is_ghost: Callable[[Figure], bool]) -> None:
         """Dismiss what has turned out to be a gap in the background, or a part of somebody else."""
-        people = [figure for figure in figures if figure.number]
-        for figure in people:
-            largest = max((other.area for other in people if other.crowded), default=0)
-            sliver = figure.crowded and figure.area < 0.4 * largest
-            scrap = figure is not self.chosen and figure.verdict != Status.TRACKED
-            doubt = 4 if is_ghost(figure) else int(sliver or scrap)
+        crowd = [figure for figure in figures if figure.crowded]
+        merged = sum(f.area for f in crowd) < 1.2 * max((f.alone[0] for f in crowd), default=0)
+        for figure in filter(lambda figure: figure.number, figures):
+            doubtful = figure.verdict != Status.TRACKED or (figure.crowded and merged)
+            doubt = 4 if is_ghost(figure) else int(doubtful and figure is not self.chosen)
             figure.doubts = figure.doubts + doubt if doubt else 0
             if figure.doubts >= _PATIENCE:
                 figure.number, figure.travel, figure.doubts = 0, 0, 0

@@ -21,6 +21,7 @@ from kinemix.core.cues.subtraction.blobs import (
     pieces,
     surround,
 )
+from kinemix.core.cues.subtraction.body import CORE, LIMB
 from kinemix.core.descriptors.outline import frame_mask
 
 MOST = 24  # pictures; each takes one bit of a uint32
@@ -60,20 +61,24 @@ def survey(pictures: list[np.ndarray]) -> Survey:
 
 
 def _upright_people(picture: np.ndarray, moved: np.ndarray) -> np.ndarray:
-    """A mask of the trunks and legs that the HOG detector finds where something moves.
+    """The zones, as `draw_body` has them, of whom the HOG detector finds where something moves.
 
-    It reaches the parts of a standing person that motion does not, such as the legs of one who
+    They reach the parts of a standing person that motion does not, such as the legs of one who
     only waves.
     """
     columns = surround(moved, 0.6)[1]
     region = np.array([columns.start, 0, columns.stop, len(moved)])
-    mask = np.zeros_like(moved)
+    zones = np.zeros_like(moved)
     for left, top, right, bottom, _ in find_people(picture, region, threshold=0.4):
         corners = np.array([left, top, right, bottom]).clip(0).astype(int)
-        if moved[corners[1] : corners[3], corners[0] : corners[2]].mean() > 0.03:
-            x, height = (left + right) / 2, bottom - top
-            cv2.ellipse(mask, ((x, top + 0.5 * height), (0.11 * height, 0.7 * height), 0), 1, -1)
-    return mask
+        if moved[corners[1] : corners[3], corners[0] : corners[2]].mean() > 0.02:
+            height = bottom - top
+            for zone, middle, size in ((LIMB, 0.5, (0.36, 1.05)), (CORE, 0.43, (0.11, 0.68))):
+                centre = (left + right) / 2, top + middle * height
+                cv2.ellipse(
+                    zones, (centre, np.multiply(size, height).tolist(), 0), zone, cv2.FILLED
+                )
+    return zones
 
 
 def _separate(
@@ -84,13 +89,9 @@ def _separate(
     alike, rare = _cross_compare(views, noise)
     support = np.bitwise_count(alike) / np.float32(count)
     bins = [cutting.colour_bins(view) for view in views]
-    seeds = (alike & 1).astype(np.uint8) & upright  # as in the picture that the detector saw
-    remote = cv2.distanceTransform(1 - (moved | upright), cv2.DIST_L2, 3) / max(moved.shape)
-    # A value that recurs is likelier to be scenery, above all on an edge: people always sway.
-    edges = np.minimum([pixels.contrast(view[1]) for view in views], 50) * np.float32(0.09) + 2.1
-    guesses = (0.45 - support) * edges + np.float32(1.5) * seeds - (0.2 + 20 * remote)
+    seeds, guesses = _first_guesses(views, alike, support, moved, upright)
     person = np.sum([cutting.palette(*pair) for pair in zip(bins, rare | seeds, strict=True)], 0)
-    scene = cutting.palette(bins[0], (support[0] > 0.7) & (remote > 0))
+    scene = cutting.palette(bins[0], (support[0] > 0.7) & ((moved | upright) == 0))
 
     numbers = np.arange(count, dtype=np.uint32)[:, None, None]
     plate, trust, masks = views[0], np.zeros(moved.shape, np.float32), np.empty_like(rare)
@@ -113,6 +114,26 @@ def _separate(
         plate = np.take_along_axis(views, best[None, None], 0)[0]
         trust = np.minimum(most / (0.2 * count), 1).astype(np.float32)
     return plate, trust, masks, person
+
+
+def _first_guesses(
+    views: np.ndarray,
+    alike: np.ndarray,
+    support: np.ndarray,
+    moved: np.ndarray,
+    upright: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Masks [T, h, w] of what the detector vouches for, and odds of a person before colours."""
+    remote = cv2.distanceTransform(1 - moved, cv2.DIST_L2, 3) / max(moved.shape)
+    # A value that recurs is likelier to be scenery, above all on an edge: people always sway.
+    edges = np.minimum([pixels.contrast(view[1]) for view in views], 50) * np.float32(0.09) + 2.1
+    guesses = (0.45 - support) * edges - (0.2 + 20 * remote)
+    core = upright == CORE
+    if support[0][core].sum() <= 0.8 * core.sum():  # they move enough to be found without help
+        return np.zeros(alike.shape, np.uint8), guesses
+    zones = (alike & 1).astype(np.uint8) * upright  # where a view is like the one that was searched
+    least = np.array([-np.inf, -np.inf, -0.5, 2], np.float32)
+    return (zones == CORE).view(np.uint8), np.maximum(guesses, least.take(zones))
 
 
 def _cross_compare(views: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
