@@ -100,12 +100,13 @@ def score(
     if valid.sum() < 3:
         raise KinemixError("The reference has too few valid frames.")
     ours, theirs = _sample(time, joints, clock), reference.joints
-    scale, turn = similarity(
-        _centred(ours[valid]).reshape(-1, 3), _centred(theirs[valid]).reshape(-1, 3)
-    )
+    target = _centred(theirs[valid]).reshape(-1, 3)
+    scale, turn = similarity(_centred(ours[valid]).reshape(-1, 3), target)
 
     def clip_error(joints: np.ndarray) -> float:
-        return _distance(scale * _centred(joints[valid]) @ turn, _centred(theirs[valid]))
+        source = _centred(joints[valid]).reshape(-1, 3)
+        scale, turn = similarity(source, target)
+        return _distance(scale * source @ turn, target)
 
     shifts = np.arange(-100, 305, 5)
     lag = shifts[np.argmin([clip_error(_sample(time, joints, clock + ms / 1000)) for ms in shifts])]

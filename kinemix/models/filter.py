@@ -10,12 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from kinemix.models.mixture import Mixture
+from kinemix.models.mixture import MEMORY, Mixture, novelty, share_out
 
 # A mode's rows: the mean and covariance of position and speed, and the experts' own variance.
 _X, _V, _XX, _XV, _VV, _ERROR = range(6)
 _LONGEST_STEP = 0.5  # seconds; after a longer loss the filter starts afresh
-_MEMORY = 0.1  # seconds; frames closer than this repeat each other's evidence
 
 
 @dataclass(frozen=True)
@@ -50,17 +49,15 @@ class MixtureFilter:
         """
         elapsed, dynamics = time - self._time, self._dynamics
         if elapsed > _LONGEST_STEP:
-            elapsed, self._weights, self._modes = _MEMORY, self._weights[:0], self._modes[:0]
+            elapsed, self._weights, self._modes = MEMORY, self._weights[:0], self._modes[:0]
         self._time = time
         means, variances = experts.means.astype(float), experts.variances.astype(float)
         gates = np.log(experts.weights.astype(float) + 1e-30)
         _predict(self._modes, elapsed, self._scales, dynamics.calm, dynamics.agility)
         noise = dynamics.noise / elapsed
         misfits, candidates = _update(self._modes, means, variances, noise, self._scales)
-        news = min(elapsed / _MEMORY, 1)
-        carried = (
-            np.log(self._weights + 1e-300)[:, None] + news * gates - misfits / self._temperature
-        )
+        shares, support = share_out(gates - misfits / self._temperature)
+        carried = np.log(self._weights + 1e-300)[:, None] + shares + novelty(elapsed) * support
         fresh = gates + np.log(dynamics.renewal * elapsed + 1e-300)
         logits = np.concatenate([carried.ravel(), fresh])
         self._weights, self._modes = _reduce(logits, candidates, len(means))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 MODES = 5
+MEMORY = 0.1  # seconds; frames closer than this repeat each other's evidence
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,17 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     """Normalised exponentials along the last axis."""
     weights = np.exp(logits - logits.max(-1, keepdims=True))
     return weights / weights.sum(-1, keepdims=True)
+
+
+def share_out(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Log shares [..., K] that sum to 1, and the log of what they summed to [..., 1]."""
+    total = np.logaddexp.reduce(logits, axis=-1, keepdims=True)
+    return logits - total, total
+
+
+def novelty(elapsed: Any) -> Any:
+    """How much of a frame's evidence is new, `elapsed` seconds after the one before."""
+    return np.minimum(elapsed / MEMORY, 1)
 
 
 def consensus(mixture: Mixture, centre: np.ndarray, reach: float) -> np.ndarray:

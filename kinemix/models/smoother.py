@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
-from kinemix.models.mixture import Mixture
+from kinemix.models.mixture import MEMORY, Mixture, novelty, share_out
 
-_MEMORY = 0.1  # seconds; frames closer than this repeat each other's evidence
 _JUMP = 9.0  # the most that a change of mode costs, in nats
 _SPEED = 0.5  # scales per second by which a mode may move unpunished
 _PIN_REACH = 1.0  # seconds for which a pin holds against the evidence
@@ -24,13 +23,16 @@ def choose_modes(
 
     A pin (row, mode) holds that mode, and its continuation both ways until it meets the free path.
     """
-    steps = np.diff(time, prepend=time[0] - _MEMORY)
-    evidence = np.log(mixtures.weights + 1e-12) * np.minimum(steps / _MEMORY, 1)[:, None]
+    steps = np.diff(time, prepend=time[0] - MEMORY)
     costs = (
         _mode_distances(mixtures.means, mixtures.variances, steps, _SPEED * scales) / temperature
     )
-    links = -np.minimum(costs, _JUMP)
-    path, weights = decode(evidence, links)
+    links, gates = -np.minimum(costs, _JUMP), np.log(mixtures.weights + 1e-12)
+    # A mode draws on the weight of all modes like it, so that a pose which several experts share
+    # is neither outvoted on the path nor counted several times in the probabilities.
+    backing = np.concatenate([share_out(links[1:] + gates[1:, None])[1][..., 0], gates[-1:]])
+    evidence = (backing + 0.15 * gates) * novelty(steps)[:, None]
+    path, ruling = decode(evidence, links)[0], np.zeros_like(evidence)
     pinned = np.zeros(len(time), bool)
     for row, mode in pins:
         for direction in (1, -1):
@@ -45,13 +47,15 @@ def choose_modes(
                 )
                 if at != row and (apart.mean() <= at_first / 3 or ruled_out):
                     break
-                evidence[at] = np.where(np.arange(evidence.shape[1]) == held, 0, -1e3)
+                ruling[at] = np.where(np.arange(evidence.shape[1]) == held, 0, -1e3)
                 pinned[at], at = True, at + direction
                 if 0 <= at < len(time):
                     held = int(
                         (costs[at, held] if direction > 0 else costs[at + 1, :, held]).argmin()
                     )
-    return (*decode(evidence, links), pinned) if pins else (path, weights, pinned)
+    path = decode(evidence + ruling, links)[0] if pins else path
+    evidence = gates + (novelty(steps)[:, None] - 1) * np.maximum(backing, gates)
+    return path, decode(evidence + ruling, links)[1], pinned
 
 
 @njit(cache=True, fastmath=True, nogil=True)

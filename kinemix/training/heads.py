@@ -9,6 +9,7 @@ from kinemix.core.body.state import TEMPERATURE
 from kinemix.core.tracking.model import PoseModel
 from kinemix.models.bme import BayesianMixtureOfExperts
 from kinemix.models.estimator import posterior
+from kinemix.models.kbme import KernelBME
 from kinemix.models.mixture import Mixture
 from kinemix.models.spaces import FullSpace, KernelPCASpace, PoseSpace, SpectralSpace
 
@@ -33,7 +34,8 @@ def fit_head(
         mixture = guess(features[rows])
         shares.append(posterior(mixture, states[rows], TEMPERATURE)[0])
         noise.append(np.exp(np.log(mixture.variances).mean(-1, keepdims=True)))
-    experts = BayesianMixtureOfExperts(temperature=TEMPERATURE, heteroscedastic=True, max_iter=2)
+    estimator = KernelBME if kind == "kbme" else BayesianMixtureOfExperts
+    experts = estimator(temperature=TEMPERATURE, heteroscedastic=True, max_iter=2)
     experts.fit(features, space.encode(states), np.concatenate(shares), np.concatenate(noise))
     return experts, space
 
@@ -44,10 +46,7 @@ def calibrate(model: PoseModel, descriptors: np.ndarray, states: np.ndarray) -> 
     shares = posterior(mixture, codes, TEMPERATURE)[0]
     squares = np.minimum((codes[:, None] - mixture.means) ** 2 / mixture.variances, 16)
     ratio = np.einsum("nk,nkd->d", shares, squares) / len(codes)
-    # The last row of the table multiplies the constant; the log variances follow gates and means.
-    modes, size = mixture.means.shape[1:]
-    start = modes * (1 + size)
-    model.experts.table_[-1, start : start + modes * size] += np.tile(np.log(ratio), modes)
+    model.experts.scale_noise(ratio)
 
 
 def joint_error(predicted: np.ndarray, states: np.ndarray) -> float:

@@ -35,15 +35,15 @@ class Curve:
         self._pull[:-1] -= weights * shifts
         self._pull[1:] += weights * shifts
 
-    def coast(self, weight: float) -> None:
-        """Penalise the squared acceleration."""
+    def coast(self, weight: np.ndarray | float) -> None:
+        """Penalise the squared acceleration, by one `weight` or one per axis."""
         before, after = self._steps[:-1], self._steps[1:]
-        weights = weight * (self._joined[:-1] & self._joined[1:]) * 2 / (before + after)
+        weights = (self._joined[:-1] & self._joined[1:]) * 2 / (before + after)
         stencil = [1 / before, -1 / before - 1 / after, 1 / after]
         for a in range(3):
             for b in range(a, 3):
                 term = weights * stencil[a] * stencil[b]
-                self._bands[3 * (b - a), a : a + len(term)] += term[:, None]
+                self._bands[3 * (b - a), a : a + len(term)] += term[:, None] * weight
 
     def solve(self) -> np.ndarray:
         bands = self._bands.reshape(7, -1)[: self._pull.size]

@@ -11,7 +11,7 @@ from kinemix.core.finishing.curves import Curve
 _ACROSS, _ALONG = 0.012**-2, 0.1**-2  # metres across and along the ray
 _PLANTED = 0.015**-2  # m/s, of a planted foot
 _FLOOR = 0.008**-2  # metres, of a planted foot's height
-_COAST = 0.45**-2  # m/s^2
+_COAST = np.array([1.2, 7.0, 1.2]) ** -2  # m/s^2; jumps are the sharpest thing a body does
 _DRIFT = 0.15**-2  # m/s, of a camera that moves
 _STEP_HEIGHT = 0.14  # metres; a foot planted higher than this is on something
 

@@ -1,6 +1,6 @@
 """From a take's evidence to its finished track."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from kinemix.core.body.rotations import from_vector, rotate, swing
 from kinemix.core.body.skeleton import ANKLES, HEIGHT, HIPS, SHOULDERS, forward_kinematics
 from kinemix.core.errors import KinemixError
 from kinemix.core.finishing import ground, world
+from kinemix.core.finishing.refine import USUAL_STEPS, refine
 from kinemix.core.finishing.smoothing import Smoothed, smooth_take
 from kinemix.core.tracking.evidence import Evidence
 from kinemix.core.tracking.poses import Poses, alternatives
@@ -26,13 +27,19 @@ def solve(
     height: float = HEIGHT,
     focal: float | None = None,
     pins: Sequence[tuple[int, int]] = (),
+    steps: Collection[str] | None = None,
 ) -> Track:
-    """Smooth the take, give it one skeleton `height` metres tall, and stand it on the floor."""
+    """Smooth the take, give it one skeleton `height` metres tall, and stand it on the floor.
+
+    `pins` are (frame, mode) that the user chose. `steps` names what `refine` does; by default,
+    what has been measured to help this cue.
+    """
     sightings, scale = evidence.sightings, height / HEIGHT
     if not sightings.tracked.any():
         raise KinemixError(f"Nobody was seen in {evidence.source or 'this take'}.")
     take = smooth_take(sightings, evidence.camera, pins)
     offsets = state.bone_offsets(take.states[:: len(take.rows) // 2000 + 1]) * scale
+    refine(take, evidence, offsets / scale, USUAL_STEPS[evidence.cue] if steps is None else steps)
     turn = from_vector(sightings.turn[take.rows].astype(float))
     roving = _roving(take.time, sightings.turn[take.rows])
     doubt = state.vectors(take.deviations, state.POINTS)[:, ANKLES, 1].astype(float).min(1)
@@ -41,8 +48,12 @@ def solve(
         focal = evidence.camera.focal * _focal_factor(take, legible * ~roving)
     world.refocus(take.states, focal / evidence.camera.focal)
 
-    rotations = np.concatenate([pose_rotations(take.states[rows]) for rows in _chunks(len(turn))])
-    body = forward_kinematics(np.zeros(3, np.float32), rotations, offsets.astype(np.float32))
+    # The poses' own arrays serve as scratch, or an hour's take would not fit in a gigabyte.
+    poses = Poses.empty(len(sightings))
+    body = np.empty((len(turn), len(offsets), 3), np.float32)
+    for rows in _chunks(len(turn)):
+        poses.rotations[take.rows[rows]] = rotations = pose_rotations(take.states[rows])
+        body[rows] = forward_kinematics(np.zeros(3), rotations, offsets)
     view = turn @ state.view(take.states)
     seen = scale * rotate(turn, state.anchor_position(take.states))
     seen -= rotate(view, body[:, SHOULDERS].mean(1))
@@ -66,10 +77,9 @@ def solve(
     level = swing(_floor_normal(gait(level)), np.array([0, 1.0, 0])) @ level
     root, ankles, origin = _stand(gait(level))
     camera = replace(evidence.camera, focal=focal)
-    poses = Poses.empty(len(sightings))
     for rows in _chunks(len(turn)):
         in_camera = (body[rows] @ view[rows].swapaxes(1, 2) + seen[rows, None]) @ turn[rows]
-        placed = (level @ view[rows])[:, None] @ rotations[rows]
+        placed = (level @ view[rows])[:, None] @ poses.rotations[take.rows[rows]]
         joints = legs.plant(placed, root[rows], ankles[rows], offsets)
         part = Poses(
             *_hypotheses(evidence, take, rows, joints, level @ view[rows], scale),

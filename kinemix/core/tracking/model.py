@@ -13,8 +13,10 @@ import numpy as np
 from kinemix.core.body import skeleton, state
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import replacing
+from kinemix.core.tracking.settings import CUES
 from kinemix.models.arrays import nest, part
 from kinemix.models.bme import BayesianMixtureOfExperts
+from kinemix.models.kbme import load_experts
 from kinemix.models.learned import LearnedBasis
 from kinemix.models.mixture import MODES, Mixture
 from kinemix.models.spaces import PoseSpace, load_space
@@ -74,6 +76,8 @@ class PoseModel:
             raise KinemixError(f"Cannot read the model {path}: {error.strerror}.") from error
         except (*_DAMAGE, *_MISFIT) as error:
             raise KinemixError(f"{path} is damaged or is not a kinemix model.") from error
+        if model.cue not in CUES[1:]:
+            raise KinemixError(f"{path} needs a cue that this kinemix lacks: {model.cue[:40]!r}.")
         if cue not in (None, model.cue):
             raise KinemixError(f"{path} is a model for the {model.cue} cue, not for {cue}.")
         return model
@@ -91,7 +95,7 @@ class PoseModel:
             str(arrays["descriptor"]),
             part("descriptor", arrays),
             LearnedBasis(part("basis", arrays)),
-            BayesianMixtureOfExperts.from_arrays(part("experts", arrays)),
+            load_experts(part("experts", arrays)),
             load_space(part("space", arrays)),
         )
         if _digest(model.basis) != arrays["digest"]:

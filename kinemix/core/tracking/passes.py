@@ -53,7 +53,7 @@ class EveryFrame:
         if row == 0:
             self._sightings.append(Sightings.blank(np.zeros(_CHUNK)))
             self._poses.append(Poses.empty(_CHUNK * self._settings.causal))
-        self._sightings[-1].put(slice(row, row + 1), estimate.sighting)
+        self._sightings[-1][-_CHUNK:].put(slice(row, row + 1), estimate.sighting)
         if estimate.poses and self._settings.causal:
             self._poses[-1].put(row, estimate.poses)
         if estimate.observation and self._watch:
@@ -63,7 +63,8 @@ class EveryFrame:
     def tracks(self) -> list[Track]:
         if not self._count:
             return []
-        sightings, settings = Sightings.join(self._sightings)[: self._count], self._settings
+        self._sightings = [Sightings.join(self._sightings)]
+        sightings, settings = self._sightings[0][: self._count], self._settings
         if not sightings.tracked.any():
             return []
         evidence = self._tracker.evidence(sightings, self._source)
@@ -95,7 +96,10 @@ class Keyframes:
         self._motion = CameraMotion(self._camera)
         self._times: list[float] = []
         self._turns: list[np.ndarray] = []  # of (time, x, y, z)
-        self.follow = self._keyframer.crowd.point_at
+        self._keys = self._keyframer.keys
+
+    def follow(self, pixel: tuple[float, float]) -> None:
+        self._keyframer.crowd.point_at(pixel)
 
     def add(self, time: float, develop: Develop | None) -> None:
         self._times.append(time)
@@ -104,6 +108,7 @@ class Keyframes:
 
     def finish(self) -> None:
         self._steady(self._keyframer.finish())
+        del self._keyframer  # with its networks and pictures, before solving needs the memory
 
     def _steady(self, frame: Frame | None) -> None:
         if frame:
@@ -113,7 +118,7 @@ class Keyframes:
 
     def tracks(self) -> list[Track]:
         settings, tracks = self._settings, []
-        for _, keys in sorted(self._keyframer.keys.items()):
+        for _, keys in sorted(self._keys.items()):
             sightings = self._sightings(keys)
             if sightings.tracked.any():
                 evidence = Evidence(

@@ -54,6 +54,11 @@ class Crowd:
         return self.people if self._number is None else [self._chosen] if self._chosen else []
 
     @property
+    def _watched(self) -> list[Person]:
+        """Until the chosen one appears everyone is followed, so that nobody is counted twice."""
+        return [self._chosen] if self._chosen and self._number else self.people
+
+    @property
     def searching(self) -> bool:
         """Whether the search is urgent: nobody is followed, or there are leads or a click."""
         followed = any(person.followed for person in self.wanted)
@@ -92,6 +97,9 @@ class Crowd:
         if self._pointed is not None:
             self._choose(frame, self._pointed)
             return
+        for person in self._watched:
+            if person.followed and person not in self.wanted and frame.time - person.time > 0.15:
+                self.follow(person, frame, person.crop(frame.time))
         hidden = [p for p in self.wanted if not p.followed and frame.time - p.time < _PATIENCE]
         if hidden and not self._leads and self._steps % 2:
             person = hidden[self._steps // 2 % len(hidden)]
@@ -133,12 +141,12 @@ class Crowd:
     def _taken(self, crop: Crop) -> Person | None:
         """The followed person whom `crop` shows, if any."""
         return next(
-            (p for p in self.wanted if p.followed and crop.misfit(p.landmarks.crop) < 0.13), None
+            (p for p in self._watched if p.followed and crop.misfit(p.landmarks.crop) < 0.13), None
         )
 
     def _meet(self, frame: Frame, found: Landmarks) -> Person:
         """Recognise or enrol somebody whom the search has found."""
-        present = [person for person in self.wanted if person.followed]
+        present = [person for person in self._watched if person.followed]
         for person in present:
             if _overlap(found, person.landmarks):
                 return person
@@ -160,7 +168,8 @@ class Crowd:
             person.company.add(other)
             other.company.add(person)
         self._appoint(person, frame.time)
-        person.followed = person in self.wanted
+        for other in self.people:
+            other.followed = (other.followed or other is person) and other in self._watched
         return person
 
     def _appoint(self, person: Person, time: float) -> None:

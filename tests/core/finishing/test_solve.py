@@ -1,0 +1,118 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from kinemix.core.body import legs, skeleton, state
+from kinemix.core.cues.base import Status
+from kinemix.core.errors import KinemixError
+from kinemix.core.evaluation import evaluate
+from kinemix.core.finishing import smoothing
+from kinemix.core.finishing.solve import choose, solve
+from tests.takes import CAMERA, evidence_of, performance, reference_of
+
+ROWS = slice(50, 500)
+
+
+def test_noisy_evidence_becomes_clean_motion_on_the_floor():
+    track = solve(evidence_of(performance(), ROWS))
+    scores = evaluate(track, reference_of(performance(), ROWS))
+    assert scores.clip < 20
+    assert scores.path < 25
+    assert scores.tilt < 1
+    assert scores.jitter < 3
+    assert scores.slide < 3
+    assert scores.agility > 0.9
+    soles = legs.sole_heights(track.joints, 1).min(1)
+    assert soles.min() > -0.006
+    assert np.median(soles) < 0.01
+
+
+def test_height_scales_everything():
+    evidence = evidence_of(performance(), slice(50, 150))
+    small, tall = solve(evidence), solve(evidence, height=1.87)
+    assert skeleton.stature(tall.offsets) == pytest.approx(1.87)
+    assert tall.joints == pytest.approx(1.1 * small.joints, abs=0.02)
+
+
+def test_a_jump_leaves_the_floor():
+    motion = performance()
+    flight = np.maximum(0.3 - 4.9 * (motion.time - motion.time[400]) ** 2, 0)
+    still = replace(
+        motion,
+        root=motion.root[[400] * len(flight)] + np.outer(flight, [0, 1, 0]),
+        rotations=motion.rotations[[400] * len(flight)],
+    )
+    evidence = evidence_of(still, slice(350, 450), noise=0.3)
+    evidence.sightings.means[flight[350:450] > 0, :, state.CONTACTS] = 0
+    soles = legs.sole_heights(solve(evidence).joints, 1).min(1)
+    assert soles[50] == pytest.approx(0.3, abs=0.04)
+    assert soles[[20, 80]] == pytest.approx(0, abs=0.015)
+
+
+def test_a_moving_camera_does_not_pass_for_the_person():
+    rows = slice(100, 400)
+    track = solve(evidence_of(performance(), rows, pan=0.04, travel=0.2))
+    scores = evaluate(track, reference_of(performance(), rows))
+    assert scores.path < 80  # the camera's own 2 m would give 500
+    assert scores.clip < 22
+
+
+@pytest.mark.parametrize("zoom", [0.7, 1.4])
+def test_walking_in_depth_shows_the_focal_length(zoom):
+    motion = performance()
+    turn = np.array([[0, 0, 1], [0, 1, 0], [-1, 0, 0.0]])
+    towards = replace(
+        motion, root=motion.root @ turn.T * [1, 1, 1] - [0, 0, 1], rotations=turn @ motion.rotations
+    )
+    found = solve(evidence_of(towards, zoom=zoom, noise=0.3)).focal / CAMERA.focal
+    assert abs(np.log(found / zoom)) < 0.5 * abs(np.log(zoom))
+
+
+def test_short_gaps_are_bridged_and_long_ones_hold_still():
+    evidence = evidence_of(performance(), slice(50, 300))
+    whole = solve(evidence)
+    evidence.sightings.status[np.r_[:5, 40:46, 120:180]] = Status.NOBODY
+    evidence.sightings.means[~evidence.sightings.tracked] = 0
+    track = solve(evidence)
+    assert not track.tracked[np.r_[:5, 40:46, 120:180]].any()
+    centred = [t.joints[40:46] - t.joints[40:46, :1] for t in (track, whole)]
+    assert np.linalg.norm(centred[0] - centred[1], axis=-1).mean() < 0.03
+    assert (track.joints[120:180] == track.joints[119]).all()
+    assert (track.joints[:5] == track.joints[5]).all()
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_the_shortest_takes_solve(count):
+    track = solve(evidence_of(performance(), slice(200, 200 + count)))
+    assert all(np.isfinite(array).all() for array in vars(track.poses).values())
+    assert 1.3 < track.joints[0, skeleton.INDEX["Head"], 1] < 1.7
+
+
+def test_nobody_is_an_error():
+    evidence = evidence_of(performance(), slice(10))
+    evidence.sightings.status[:] = Status.NOBODY
+    with pytest.raises(KinemixError, match="Nobody"):
+        solve(evidence)
+
+
+def test_chunks_leave_no_seam(monkeypatch):
+    evidence = evidence_of(performance(), ROWS)
+    whole = solve(evidence)
+    monkeypatch.setattr(smoothing, "_CHUNK", 100)
+    assert solve(evidence).joints == pytest.approx(whole.joints, abs=1e-3)
+
+
+def test_choosing_a_hypothesis_solves_the_take_through_it():
+    evidence = evidence_of(performance(), slice(200, 260), noise=0.2)
+    wrist = 3 * skeleton.WRISTS[0] + 2
+    evidence.sightings.means[:, 3, [wrist, wrist - 3]] -= np.float16([0.3, 0.2])
+    track = solve(evidence)
+    other = int(np.abs(track.hypotheses[30] - track.joints[30]).sum((1, 2)).argmax())
+    chosen = choose(track, 30, other)
+    assert chosen.pins == ((30, 3),)
+    for frame in (10, 30, 50):
+        before, after = (
+            np.abs(t.joints[frame] - track.hypotheses[frame, other]).max() for t in (track, chosen)
+        )
+        assert after < 0.4 * before

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from kinemix.core.errors import KinemixError
+from kinemix.core.tracking.model import ASSETS, PoseModel
+
+
+@pytest.mark.parametrize("cue", ["landmarks", "silhouette", "hog"])
+@pytest.mark.parametrize("name", ["bme", "kbme"])
+def test_every_shipped_model_survives_a_file_of_its_own(cue, name, tmp_path):
+    model = PoseModel.load(cue, name)
+    model.save(tmp_path / "copy.npz")
+    descriptor = model.basis.arrays["centre"]
+    copy = PoseModel.load(None, tmp_path / "copy.npz")
+    assert copy.cue == cue
+    assert copy.predict(descriptor).means == pytest.approx(
+        model.predict(descriptor).means, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "format version 2"),
+        ({"skeleton": ["Hips"]}, "another skeleton"),
+        ({"cue": "hog"}, "for the hog cue, not for landmarks"),
+        ({"cue": "sonar"}, "sonar"),
+        ({"digest": "0"}, "another basis"),
+        ({"experts.offset": np.zeros(3)}, "damaged"),
+        ({"cue": np.array([{}], object)}, "damaged"),
+    ],
+)
+def test_a_mismatched_model_is_refused_by_name(change, message, tmp_path):
+    np.savez(tmp_path / "mine.npz", **{**np.load(ASSETS / "landmarks.bme.npz"), **change})
+    with pytest.raises(KinemixError, match=rf"mine\.npz.*{message}"):
+        PoseModel.load("landmarks", tmp_path / "mine.npz")
+
+
+def test_a_model_that_is_cut_short_is_refused(tmp_path):
+    (tmp_path / "mine.npz").write_bytes((ASSETS / "landmarks.bme.npz").read_bytes()[:100_000])
+    with pytest.raises(KinemixError, match=r"mine\.npz is damaged"):
+        PoseModel.load(None, tmp_path / "mine.npz")

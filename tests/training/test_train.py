@@ -1,0 +1,54 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from kinemix.core.body import skeleton, state
+from kinemix.core.tracking.model import PoseModel
+from kinemix.training.heads import joint_error
+from kinemix.training.landmarks import LandmarksRecipe
+from kinemix.training.mocap import Bank, Clip
+from kinemix.training.recipe import Schedule
+from kinemix.training.shots import Staging, draw_shots
+from kinemix.training.train import train
+from tests.takes import performance
+
+CLIPS = [Clip(name, name, "", performance()) for name in "ab"]
+
+
+def test_shots_are_rigid_bodies_on_the_floor():
+    shots = draw_shots(
+        Bank.of(CLIPS), 200, np.zeros(1), np.random.default_rng(0), Staging(variation=0)
+    )
+    joints, rotations = shots.joints[:, 0], shots.rotations[:, 0]
+    assert skeleton.forward_kinematics(joints[:, 0], rotations, shots.offsets) == pytest.approx(
+        joints, abs=1e-4
+    )
+    assert np.linalg.det(rotations) == pytest.approx(1, abs=1e-4), (
+        "mirrored people stay right-handed"
+    )
+    assert skeleton.stature(shots.offsets) == pytest.approx(1.7)
+    heights = (joints[:, skeleton.ANKLES] @ shots.up[..., None])[..., 0].min(1) + shots.elevation
+    assert np.median(heights) == pytest.approx(skeleton.ANKLE_HEIGHT, abs=0.01)
+
+
+def test_training_learns_and_resumes_to_the_same_weights(tmp_path):
+    recipe = LandmarksRecipe()
+    recipe.schedule = replace(Schedule(48, 1, 24, 3, 1500, 2, 120, 64), by_heading=False)
+
+    def stop_early(text):
+        if text.startswith("Round 2"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(recipe, CLIPS, tmp_path / "a.npz", checkpoints=tmp_path, progress=stop_early)
+    notes = []
+    train(recipe, CLIPS, tmp_path / "a.npz", checkpoints=tmp_path, progress=notes.append)
+    whole = train(recipe, CLIPS, tmp_path / "b.npz", progress=len)
+    resumed = PoseModel.load("landmarks", tmp_path / "a.npz")
+    assert "after round 2" in notes[0]
+    assert resumed.basis.arrays["out"] == pytest.approx(whole.basis.arrays["out"], abs=1e-3)
+
+    descriptors, states = recipe.draw(Bank.of(CLIPS), 500, np.random.default_rng(9), {})
+    error = joint_error(resumed.predict(descriptors).mean(), states)
+    assert error < 0.6 * joint_error(states.mean(0) * np.ones((500, state.SIZE)), states)
