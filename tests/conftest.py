@@ -3,6 +3,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from kinemix.core.cues.landmarks.networks import NetworksUnavailableError, find_networks
+from kinemix.core.notices import silent
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
 
@@ -14,3 +17,12 @@ def data():
     if not folder.is_dir():
         pytest.skip("needs the data folder ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def networks():
+    """The landmark networks, which kinemix downloads once."""
+    try:
+        return find_networks(None, silent)
+    except NetworksUnavailableError as error:
+        pytest.skip(str(error))

@@ -83,7 +83,7 @@ class BasisTrainer:
         return float(np.mean(errors[-100:]))
 
     def basis(self) -> LearnedBasis:
-        arrays = {name: value for name, value in self.weights.items() if name not in _HEAD}
+        arrays: Tree = {name: value for name, value in self.weights.items() if name not in _HEAD}
         arrays |= {"in": self.whitening @ arrays["in"], "centre": self.centre, "scale": self.scale}
         return LearnedBasis(LearnedBasis(arrays).to_arrays())
 
@@ -100,7 +100,7 @@ class BasisTrainer:
 
     def restore(self, arrays: Any) -> None:
         tree = jax.tree.structure(self._parts())
-        leaves = [arrays[f"leaf{number}"] for number in range(tree.num_leaves)]
+        leaves = [arrays[f"leaf{number}"] for number in range(len(self.to_arrays()))]
         parts = jax.tree.unflatten(tree, leaves)
         self.weights, self.moments, self.centre, self.scale, self.whitening = parts
 

@@ -141,7 +141,7 @@ def _draw_cameras(
     count = len(joints)
     target = (joints[:, HIPS].mean(1) + joints[:, skeleton.SHOULDERS].mean(1)) / 2
     target += staging.aim * (joints[:, INDEX["Head"]] - target)
-    distance = np.exp(rng.uniform(*np.log(staging.distance), count))
+    distance = np.exp(rng.uniform(np.log(staging.distance[0]), np.log(staging.distance[1]), count))
     # People film themselves from the front more often than not.
     bearing = np.arctan2(facing[:, 0], facing[:, 2]) + np.where(
         rng.random(count) < 0.4, rng.normal(0, 0.7, count), rng.uniform(-np.pi, np.pi, count)

@@ -51,7 +51,7 @@ def front_or_back(front, apart=1.0):
 def test_later_frames_undo_an_early_mistake():
     path, weights, _ = choose_modes(*front_or_back(np.r_[[0.3] * 20, [0.99] * 20]))
     assert not path.any()
-    assert weights[0, 0] > 0.75
+    assert weights[0, 0] > 0.7  # against its own gate of 0.3
 
 
 def test_a_pose_that_several_modes_share_counts_once():

@@ -60,6 +60,9 @@ class Cue(ABC):
     def follow(self, pixel: tuple[float, float]) -> None:
         """From the next frame on, follow whoever is nearest to `pixel`."""
 
+    def warm_up(self) -> None:  # noqa: B027
+        """Load or compile now what would otherwise hold up a frame."""
+
     def preview(self, recording: Recording) -> None:  # noqa: B027
         """Look over a whole recording before its first frame, if that helps."""
 

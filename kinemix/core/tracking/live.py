@@ -9,7 +9,7 @@ import numpy as np
 from kinemix.core.body import skeleton, state
 from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Observation, Status
-from kinemix.core.notices import Notify, silent
+from kinemix.core.notices import Notify, announcing_compilation, silent
 from kinemix.core.tracking.camera_motion import CameraMotion
 from kinemix.core.tracking.choice import Choice, choose_cue
 from kinemix.core.tracking.evidence import POINT_COUNT, Evidence, Sightings
@@ -51,6 +51,15 @@ class Tracker:
         self._camera: Camera | None = None
         self._expected: np.ndarray | None = None
         self._stage: Stage | None = None
+        with announcing_compilation(self._notify):
+            self._cue.warm_up()
+            self._warm_up()
+
+    def _warm_up(self) -> None:
+        """Load or compile the filter now, so that it does not hold up the first person's frame."""
+        spare = MixtureFilter(self._model.space.scales, state.TEMPERATURE, Dynamics())
+        for moment in (0.0, 0.1):
+            spare.step(moment, self._model.predict(self._model.basis.arrays["centre"]))
 
     @property
     def offsets(self) -> np.ndarray:
@@ -77,7 +86,8 @@ class Tracker:
 
     def step(self, frame: Frame) -> Estimate:
         if self._camera is None:
-            self._camera = Camera.usual(*frame.image.shape[1::-1], self._settings.focal)
+            height, width = frame.image.shape[:2]
+            self._camera = Camera.usual(width, height, self._settings.focal)
             self._stage = Stage(self._camera, self._settings.height)
             # The silhouette cue has no pose to give while the camera moves.
             self._motion = None if self.cue == "silhouette" else CameraMotion(self._camera)

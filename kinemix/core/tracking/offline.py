@@ -14,6 +14,7 @@ from kinemix.core.tracking.choice import choose_cue
 from kinemix.core.tracking.passes import EveryFrame, Keyframes, Watch
 from kinemix.core.tracking.settings import Settings
 from kinemix.core.tracking.track import Track
+from kinemix.core.video.ahead import read_ahead
 from kinemix.core.video.recording import Recording
 
 _MOST_PEOPLE = 8  # whom the cues that follow one person at a time look for
@@ -57,8 +58,9 @@ def _run(
 
     def through(run: EveryFrame | Keyframes) -> list[Track]:
         clicks, due = sorted(follows), 0.5
+        frames = read_ahead(recording.latents(run.sparse))
         try:
-            for done, (time, develop) in enumerate(recording.latents(run.sparse), 1):
+            for done, (time, develop) in enumerate(frames, 1):
                 if clicks and clicks[0][0] <= time:
                     run.follow(clicks.pop(0)[1])
                 run.add(time, develop)
@@ -71,6 +73,7 @@ def _run(
                 if cancel and cancel.is_set():
                     break
         finally:
+            frames.close()
             run.finish()
         return run.tracks()
 

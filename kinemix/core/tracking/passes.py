@@ -78,7 +78,7 @@ class EveryFrame:
     def reason(self) -> Status:
         """The commonest reason why a frame was not tracked."""
         statuses = np.concatenate([part.status for part in self._sightings])[: self._count]
-        return Status(np.bincount(statuses).argmax())
+        return Status(int(np.bincount(statuses).argmax()))
 
 
 class Keyframes:

@@ -31,7 +31,7 @@ class Keyframer:
         self.keys: defaultdict[int, list[Key]] = defaultdict(list)
         self._allowances: defaultdict[int, Allowance] = defaultdict(lambda: Allowance(_RATE, 50))
         self._times: list[float] = []
-        self._pictures: list[Callable[[], np.ndarray] | np.ndarray] = []
+        self._pictures: list[Callable[[], np.ndarray]] = []
         self._looked = self._searched = -np.inf
         self._interval = _LONGEST
         self._keyed: dict[int, Person] = {}  # whom each take's last key shows
@@ -48,9 +48,7 @@ class Keyframer:
         return self._look() if self._times and self._times[-1] > self._looked else None
 
     def _frame(self, index: int) -> Frame:
-        picture = self._pictures[index]
-        self._pictures[index] = picture = picture() if callable(picture) else picture
-        return Frame(self._times[index], picture)
+        return Frame(self._times[index], self._pictures[index]())
 
     def _take(self, person: Person) -> int:
         return self.crowd.people.index(person) if self._everyone else 0

@@ -37,13 +37,20 @@ def appearance(image: np.ndarray, points: np.ndarray) -> np.ndarray:
     return parts
 
 
-def difference(a: np.ndarray, b: np.ndarray) -> float:
-    """About 5 for one person from moment to moment; 0 if no part was seen in both."""
-    distance = np.linalg.norm(a - b, axis=1)
-    both = ~np.isnan(distance)
-    return float((distance * _WEIGHTS)[both].sum() / (_WEIGHTS[both].sum() + 1e-9))
+class Wardrobe:
+    """A person's recent appearances. Turning or raising the arms changes them, so many are kept."""
 
+    def __init__(self, time: float, looks: np.ndarray) -> None:
+        self._time, self._looks = time, looks[None]
 
-def blend(old: np.ndarray, new: np.ndarray, share: float) -> np.ndarray:
-    mixed = old + share * (new - old)
-    return np.where(np.isnan(mixed), np.fmax(old, new), mixed)
+    def add(self, time: float, looks: np.ndarray) -> None:
+        if time - self._time > 0.25:
+            self._time, self._looks = time, np.concatenate([self._looks[-40:], looks[None]])
+
+    def difference(self, looks: np.ndarray) -> float:
+        """From the most similar: about 5 for the same person, and 0 if nothing can be compared."""
+        distance = np.linalg.norm(self._looks - looks, axis=-1)
+        weights = ~np.isnan(distance) @ _WEIGHTS
+        comparable = weights > 0.6 * weights.max()
+        means = np.nan_to_num(distance[comparable]) @ _WEIGHTS / weights[comparable]
+        return float(means.min()) if len(means) else 0.0

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemix.core.cues.landmarks.appearance import appearance, blend, difference
+from kinemix.core.cues.landmarks.appearance import Wardrobe, appearance
 from kinemix.core.cues.landmarks.blazepose import Crop, Detector, Landmarker, Landmarks
 from kinemix.core.cues.landmarks.search import Search
 from kinemix.core.descriptors.landmarks import HIPS, SHOULDERS, USED
@@ -13,8 +13,9 @@ from kinemix.core.video.frame import Frame
 
 MAX_PEOPLE = 30  # who are remembered
 SURE = 0.99  # a landmarker's score that people reach and furniture seldom does
-_SAME = 13.0  # a difference of appearance below which two sights are of one person
-_PATIENCE = 1.0  # seconds for which a hidden person's place is watched, and nobody else takes it
+_SAME = 11.0  # a difference of appearance below which two sights are of one person
+_PATIENCE = 1.0  # seconds for which a hidden person's place is watched
+_VIGIL = 2.5  # seconds for which nobody else takes it
 _TRUNK = SHOULDERS + HIPS
 
 
@@ -22,7 +23,8 @@ _TRUNK = SHOULDERS + HIPS
 class Person:
     time: float  # of the last sight
     landmarks: Landmarks
-    looks: np.ndarray  # see `appearance`
+    wardrobe: Wardrobe
+    age: float = 0.0  # seconds for which they have been seen
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))  # pixels per second
     followed: bool = False  # seen at the last try
     company: set["Person"] = field(default_factory=set)  # seen at the same time, so somebody else
@@ -30,6 +32,21 @@ class Person:
     def crop(self, time: float) -> Crop:
         """Where to look at `time`."""
         return self.landmarks.crop.moved(self.velocity * np.clip(time - self.time, -0.3, _PATIENCE))
+
+    def doubt(self, time: float, found: Landmarks, looks: np.ndarray) -> float:
+        """How unlike them somebody is, by clothes and, after a short absence, by place and size."""
+        doubt, absence = self.wardrobe.difference(looks), time - self.time
+        if absence > _VIGIL:
+            return doubt
+        growth = abs(np.log(found.crop.side / self.landmarks.crop.side))
+        if self.whole and growth > 0.2 + 0.25 * absence:
+            return doubt + _SAME
+        return doubt * (0.7 if found.crop.misfit(self.crop(time)) < 0.3 else 1)
+
+    @property
+    def whole(self) -> bool:
+        """Whether they were last seen well, and not in the act of leaving or of being mistaken."""
+        return self.age > 0.7 and bool((self.landmarks.points[SHOULDERS, 2] > 0.5).all())
 
 
 class Crowd:
@@ -74,9 +91,9 @@ class Crowd:
         if found is None:
             return None
         looks = appearance(frame.image, found.points)
-        own = difference(looks, person.looks)
+        own = person.wardrobe.difference(looks)
         if own > _SAME:
-            rival = min((difference(looks, other.looks) for other in person.company), default=own)
+            rival = min((other.wardrobe.difference(looks) for other in person.company), default=own)
             sudden = own > 1.6 * _SAME and found.crop.misfit(crop) > 0.08
             if rival < 0.7 * own or sudden:
                 return None
@@ -104,7 +121,10 @@ class Crowd:
         if hidden and not self._leads and self._steps % 2:
             person = hidden[self._steps // 2 % len(hidden)]
             found = self._settle(frame.image, person.crop(frame.time))
-            if found and difference(appearance(frame.image, found.points), person.looks) < _SAME:
+            if (
+                found
+                and person.doubt(frame.time, found, appearance(frame.image, found.points)) < _SAME
+            ):
                 self._meet(frame, found)
             return
         if not self._leads:
@@ -152,15 +172,12 @@ class Crowd:
                 return person
         looks = appearance(frame.image, found.points)
 
-        def doubt(person: Person) -> float:
-            recent = frame.time - person.time < 3 * _PATIENCE
-            near = recent and found.crop.misfit(person.crop(frame.time)) < 0.3
-            return difference(looks, person.looks) * (0.6 if near else 1)
-
         absent = [person for person in self.people if person not in present]
-        person = min(absent, key=doubt, default=Person(frame.time, found, looks))
-        if doubt(person) > _SAME and len(self.people) < MAX_PEOPLE:
-            person = Person(frame.time, found, looks)
+        doubts = [person.doubt(frame.time, found, looks) for person in absent]
+        if absent and (min(doubts) < _SAME or len(self.people) >= MAX_PEOPLE):
+            person = absent[int(np.argmin(doubts))]
+        else:
+            person = Person(frame.time, found, Wardrobe(frame.time, looks))
         if person not in self.people:
             self.people.append(person)
         self.update(person, frame, found)
@@ -178,9 +195,8 @@ class Crowd:
             if self.people.index(person) + 1 == self._number:
                 self._chosen = person
         elif self._number == 1 and not chosen.followed and person not in chosen.company:
-            # With nobody else about, there is no reason to wait.
-            alone = not chosen.company and len(self.people) <= 2
-            if time - chosen.time > (0.3 if alone else 1) * _PATIENCE:
+            # Somebody who vanished in full view is probably just behind the newcomer.
+            if time - chosen.time > (_VIGIL if chosen.whole else 0.1):
                 self._chosen = person
 
     def _choose(self, frame: Frame, pixel: np.ndarray) -> None:
@@ -204,7 +220,8 @@ class Crowd:
         elif elapsed:
             person.velocity *= 0
         looks = appearance(frame.image, found.points)
-        person.looks = blend(person.looks, looks, min(elapsed, 0.3) / 1.5)
+        person.wardrobe.add(frame.time, looks)
+        person.age += min(elapsed, 0.2)
         person.time, person.landmarks = frame.time, found
 
 

@@ -30,6 +30,9 @@ class LandmarksCue(Cue):
         self._history: deque[tuple[float, np.ndarray]] = deque()
         self._searched = -np.inf
 
+    def warm_up(self) -> None:
+        describe_at(np.zeros(1), np.ones((1, 33, 3), np.float32), np.zeros(1), Camera.usual(64, 64))
+
     def follow(self, pixel: tuple[float, float]) -> None:
         self._crowd.point_at(pixel)
 

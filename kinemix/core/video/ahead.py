@@ -1,0 +1,18 @@
+"""Decoding on a thread of its own, while the caller works on earlier frames."""
+
+from collections import deque
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+Item = TypeVar("Item")
+_BATCH, _DEPTH = 4, 3
+
+
+def read_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+    with ThreadPoolExecutor(1, "decoder") as pool:
+        pending = deque(pool.submit(list[Item], islice(items, _BATCH)) for _ in range(_DEPTH))
+        while batch := pending.popleft().result():
+            pending.append(pool.submit(list[Item], islice(items, _BATCH)))
+            yield from batch
