@@ -194,10 +194,11 @@ class Crowd:
         if chosen is None:
             if self.people.index(person) + 1 == self._number:
                 self._chosen = person
-        elif self._number == 1 and not chosen.followed and person not in chosen.company:
-            # Somebody who vanished in full view is probably just behind the newcomer.
-            if time - chosen.time > (_VIGIL if chosen.whole else 0.1):
-                self._chosen = person
+            return
+        # Somebody who vanished in full view is probably just behind the newcomer.
+        gone = not chosen.followed and time - chosen.time > (_VIGIL if chosen.whole else 0.1)
+        if gone and self._number == 1 and person not in chosen.company:
+            self._chosen = person
 
     def _choose(self, frame: Frame, pixel: np.ndarray) -> None:
         self._pointed = None
