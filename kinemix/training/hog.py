@@ -36,7 +36,9 @@ class HogRecipe(Recipe):
         self.descriptor = f"{descriptor}+{clutter}" if clutter else descriptor
         self._kind, self._clutter = parse_name(self.descriptor)
         if backgrounds is None:
-            raise KinemixError("Training the hog cue needs a folder of backgrounds.")
+            raise KinemixError(
+                "Training the hog cue needs a folder of backgrounds (--backgrounds)."
+            )
         self.photos = read_backgrounds(backgrounds)[0]
 
     def prepare(self, bank: Bank, rng: np.random.Generator) -> dict[str, np.ndarray]:

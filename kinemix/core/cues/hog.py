@@ -6,8 +6,8 @@ import numpy as np
 
 from kinemix.core.body.skeleton import ANKLES, ELBOWS, HIPS, KNEES, NAMES, SHOULDERS
 from kinemix.core.cues.base import Cue, Observation, Status
-from kinemix.core.cues.hog_search import KEPT, Search, Sight, convincing, in_picture, look
-from kinemix.core.cues.landmarks.appearance import appearance, blend, difference
+from kinemix.core.cues.hog_search import EXPECTED, KEPT, Search, Sight, convincing, in_picture, look
+from kinemix.core.cues.landmarks.appearance import Wardrobe, appearance
 from kinemix.core.descriptors.crop import SIDE, window_around
 from kinemix.core.descriptors.hog import Reader
 from kinemix.core.errors import KinemixError
@@ -18,7 +18,7 @@ _SMALLEST = 0.6 * SIDE  # pixels along the window's side
 _TRUSTED = 1.5  # log odds that presence must keep up on average
 _MEMORY = 0.3  # seconds of that average
 _PATIENCE = 1.5  # seconds for which a lost person's place is watched, and nobody else takes it
-_SAME = 16.0  # a difference of appearance below which two sights are of one person
+_SAME = 14.0  # a difference of appearance below which two sights are of one person
 _MOST_PEOPLE = 30  # who are remembered
 
 
@@ -26,7 +26,7 @@ _MOST_PEOPLE = 30  # who are remembered
 class _Person:
     time: float  # of the last sight
     window: np.ndarray
-    looks: np.ndarray
+    wardrobe: Wardrobe
     company: set["_Person"] = field(default_factory=set)  # seen together, so somebody else
 
 
@@ -35,15 +35,17 @@ class HogCue(Cue):
 
     def __init__(self, descriptor: str, arrays: dict[str, np.ndarray], settings: Settings) -> None:
         self._reader = Reader(descriptor, arrays)
-        try:
-            self._reader.read(np.zeros((SIDE, SIDE, 3), np.uint8)).joints.reshape(len(NAMES), 2)
-        except (KeyError, ValueError, IndexError) as error:
-            raise KinemixError(f"The model does not fit its descriptor, {descriptor}.") from error
         self._search, self._number = Search(self._reader), settings.person
         self._people: list[_Person] = []
         self._chosen: _Person | None = None
         self._trust = -np.inf  # the running average of the chosen person's presence
         self._pointed: np.ndarray | None = None
+
+    def warm_up(self) -> None:
+        try:
+            self._reader.read(np.zeros((SIDE, SIDE, 3), np.uint8)).joints.reshape(len(NAMES), 2)
+        except (KeyError, ValueError, IndexError) as error:
+            raise KinemixError("The model does not fit the descriptor that it names.") from error
 
     def follow(self, pixel: tuple[float, float]) -> None:
         self._pointed = np.array(pixel)
@@ -54,8 +56,7 @@ class HogCue(Cue):
         if sight is None or person is None:
             just_lost = person is not None and frame.time - person.time < _PATIENCE
             return Status.NOT_A_PERSON if just_lost else Status.NOBODY
-        share = min(frame.time - person.time, 0.3) / 1.5
-        person.looks = blend(person.looks, _looks(frame.image, sight), share)
+        person.wardrobe.add(frame.time, _looks(frame.image, sight))
         person.time, person.window = frame.time, sight.fitted
         if sight.window[2] < _SMALLEST:
             return Status.TOO_SMALL
@@ -69,8 +70,12 @@ class HogCue(Cue):
             return None
         if self._trust < _TRUSTED:
             sight = look(self._reader, frame.image, person.window, 3)
-            same = difference(_looks(frame.image, sight), person.looks) < _SAME
-            return self._start(person, sight) if same and convincing(sight, frame.image) else None
+            same = person.wardrobe.difference(_looks(frame.image, sight)) < _SAME
+            return (
+                self._start(person, sight)
+                if same and convincing(sight, frame.image, EXPECTED)
+                else None
+            )
         window = (
             person.window if expected is None else (window_around(expected) + person.window) / 2
         )
@@ -97,8 +102,7 @@ class HogCue(Cue):
         pixel, self._pointed = self._pointed, None
         if pixel is None:
             return None
-        leads = [np.append(pixel, share * len(frame.image)) for share in (0.3, 0.5, 0.8)]
-        seen = self._recognise(frame, self._search.now(frame.image, leads))
+        seen = self._recognise(frame, self._search.around(frame.image, pixel))
         if not seen:
             return None
         person = min(seen, key=lambda p: np.linalg.norm(seen[p].joints - pixel, axis=1).min())
@@ -112,7 +116,7 @@ class HogCue(Cue):
         """Match sights to the people met so far, likest first, and number the rest in order."""
         looks = [_looks(frame.image, sight) for sight in sights]
         pairs = [
-            (difference(looks[k], person.looks) * (0.5 if near else 1), k, person)
+            (person.wardrobe.difference(looks[k]) * (0.5 if near else 1), k, person)
             for k, sight in enumerate(sights)
             for person in self._people
             for near in [frame.time - person.time < _PATIENCE and sight.overlaps(person.window)]
@@ -123,7 +127,7 @@ class HogCue(Cue):
                 owners[k] = person
         for k, sight in enumerate(sights):
             if k not in owners:
-                owners[k] = _Person(frame.time, sight.window, looks[k])
+                owners[k] = _Person(frame.time, sight.window, Wardrobe(frame.time, looks[k]))
                 if len(self._people) < _MOST_PEOPLE:
                     self._people.append(owners[k])
         for k, person in owners.items():

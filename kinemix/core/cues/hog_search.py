@@ -10,7 +10,10 @@ from kinemix.core.descriptors.crop import change_window, crop, window_change
 from kinemix.core.descriptors.hog import Reader, Reading
 from kinemix.core.video.frame import Frame
 
-FOUND, KEPT = 5.0, -1.0  # log odds that it takes to start following somebody, and to go on
+FOUND, KEPT = 7.5, -1.0  # log odds that it takes to start following somebody, and to go on
+# Furniture can look as much like a person as a person in poor light does. So these add to the odds:
+EXPECTED = 3.5  # that it moves, or is where somebody just was, or was pointed at
+_DETECTED = 2.0  # each unit of the detector's score
 _SNUG = np.array([0.06, 0.06, 0.12])  # twice the framing error that models are trained on
 _PROPOSALS = 6
 _PAUSE, _LONG_PAUSE = 0.4, 3.0  # seconds between searches, if the picture changes and if not
@@ -65,41 +68,59 @@ class Search:
 
     def when_due(self, frame: Frame) -> list[Sight]:
         """Everybody in `frame`, the largest first, or nobody if it is too soon to look again."""
-        if frame.time - self._time < _PAUSE:
+        elapsed = frame.time - self._time
+        if elapsed < _PAUSE:
             return []
         scale = max(_THUMBNAIL / max(frame.image.shape), 1 / min(frame.image.shape[:2]))
-        thumbnail, leads = shrink(frame.image, scale), []
+        thumbnail, moving = shrink(frame.image, scale), np.empty((0, 2))
         if thumbnail.shape == self._thumbnail.shape:
-            rows, columns = np.nonzero(cv2.absdiff(thumbnail, self._thumbnail).max(2) > _CHANGE)
-            if len(rows) >= 4:  # whoever moves is worth a look, upright or not
-                low, high = np.percentile([columns, rows], [2, 98], axis=1)
-                leads.append(np.append((low + high + 1) / 2, 1.4 * (high - low + 1).max()) / scale)
-            elif frame.time - self._time < _LONG_PAUSE:
+            changed = cv2.absdiff(thumbnail, self._thumbnail).max(2) > _CHANGE
+            if changed.sum() < 4 and elapsed < _LONG_PAUSE:
                 return []
+            moving = (np.argwhere(changed)[:, ::-1] + 0.5) / scale
         self._time, self._thumbnail = frame.time, thumbnail
-        return self.now(frame.image, leads)
+        return self._find(frame.image, [], moving)
 
-    def now(self, image: np.ndarray, leads: list[np.ndarray]) -> list[Sight]:
-        """Everybody at the detector's boxes, at the windows `leads`, or filling the picture."""
+    def around(self, image: np.ndarray, pixel: np.ndarray) -> list[Sight]:
+        """Everybody in `image`, with a closer look at `pixel`."""
+        leads = [(np.append(pixel, share * len(image)), EXPECTED) for share in (0.3, 0.5, 0.8)]
+        return self._find(image, leads, np.empty((0, 2)))
+
+    def _find(
+        self, image: np.ndarray, leads: list[tuple[np.ndarray, float]], moving: np.ndarray
+    ) -> list[Sight]:
+        """Try `leads` of (window, odds), the detector's boxes, and the `moving` pixels [M, 2]."""
         height, width = image.shape[:2]
-        boxes = find_people(image, threshold=-0.5)[:_PROPOSALS]
-        centres, sides = (boxes[:, :2] + boxes[:, 2:4]) / 2, 1.15 * (boxes[:, 3] - boxes[:, 1])
-        windows = [
-            *np.column_stack([centres, sides]),
-            *leads,
-            np.array([width / 2, height / 2, height]),
-        ]
-        sights = [look(self._reader, image, window, 4) for window in windows]
+        leads = [*leads, (np.array([width / 2, height / 2, height]), 0.0)]
+        for left, top, right, bottom, score in find_people(image, threshold=-0.5)[:_PROPOSALS]:
+            window = np.array([(left + right) / 2, (top + bottom) / 2, 1.15 * (bottom - top)])
+            leads.append((window, _DETECTED * np.clip(score, 0, 2)))
+        if len(moving) >= 4:  # whoever moves is worth a look, upright or not
+            low, high = np.percentile(moving, [2, 98], axis=0)
+            leads.append((np.append((low + high) / 2, 1.4 * (high - low).max()), 0.0))
+        found = []
+        for window, odds in leads:
+            sight = look(self._reader, image, window, 4)
+            if convincing(
+                sight, image, odds * sight.overlaps(window) + EXPECTED * _moves(sight, moving)
+            ):
+                found.append(sight)
         people: list[Sight] = []
-        for sight in sorted(sights, key=lambda sight: -sight.presence):
-            if convincing(sight, image) and not any(p.overlaps(sight.window) for p in people):
+        for sight in sorted(found, key=lambda sight: -sight.presence):
+            if not any(other.overlaps(sight.window) for other in people):
                 people.append(sight)
         return sorted(people, key=lambda sight: -sight.window[2])
 
 
-def convincing(sight: Sight, image: np.ndarray) -> bool:
-    """Whether `sight` is enough to start on."""
-    return sight.presence > FOUND and sight.snug and in_picture(sight, image) > 0.6
+def _moves(sight: Sight, moving: np.ndarray) -> bool:
+    """Whether the `moving` pixels gather on this body; those of a moving camera lie everywhere."""
+    near = np.linalg.norm(moving[:, None] - sight.joints, axis=-1) < 0.08 * sight.window[2]
+    return len(moving) >= 4 and near.any(1).mean() > 0.3 and near.any(0).mean() > 0.4
+
+
+def convincing(sight: Sight, image: np.ndarray, odds: float) -> bool:
+    """Whether `sight` is enough to start on, with log `odds` from other evidence."""
+    return sight.presence + odds > FOUND and sight.snug and in_picture(sight, image) > 0.6
 
 
 def in_picture(sight: Sight, image: np.ndarray) -> float:
