@@ -28,7 +28,17 @@ def reference_of(motion, rows=slice(None)):
     return Reference(joints[:, LIMBS], np.ones(len(joints), bool), 30.0)
 
 
-def evidence_of(motion, rows=slice(None), *, pitch=0.2, pan=0.0, travel=0.0, noise=1.0, zoom=1.0):
+def evidence_of(
+    motion,
+    rows=slice(None),
+    *,
+    pitch=0.2,
+    pan=0.0,
+    travel=0.0,
+    noise=1.0,
+    zoom=1.0,
+    contacts_of=None,
+):
     """Seen from 5 m by a camera that may `pan` (rad/s), `travel` (m/s) or `zoom` unannounced."""
     rng, time = np.random.default_rng(0), motion.time[rows] - motion.time[rows][0]
     world, count = motion.joints(), len(time)
@@ -37,7 +47,10 @@ def evidence_of(motion, rows=slice(None), *, pitch=0.2, pan=0.0, travel=0.0, noi
     eye = np.array([0, 1.5, 5.0]) + np.outer(travel * time, [1, 0, 0])
     joints = (world[rows] - eye[:, None]) @ turn.swapaxes(1, 2)
     window = np.column_stack([joints[:, 0, :2] / joints[:, 0, 2:], 2 / joints[:, 0, 2]])
-    rotations, contacts = turn[:, None] @ motion.rotations[rows], foot_contacts(world)[rows]
+    rotations, contacts = (
+        turn[:, None] @ motion.rotations[rows],
+        foot_contacts((contacts_of or motion).joints())[rows],
+    )
     states = state.encode(joints, rotations, turn[:, :, 1], contacts, window)
     deviations = DEVIATION * state.scales()
     deviations[state.ANCHOR] = 0.004, 0.004, 0.02

@@ -150,10 +150,13 @@ def _motion_scores(
 ) -> tuple[float, float, float]:
     """Jitter, slide and agility."""
     step = max(round(reference.fps / _RATE), 1)
-    rate, both = reference.fps / step, np.array([aligned, reference.joints])[:, valid][:, ::step]
+    rate, both = reference.fps / step, np.array([aligned, reference.joints])
+    both = np.where(valid[:, None, None], both, np.nan)[:, valid.argmax() :: step]
     speeds = np.diff(_centred(both), axis=1) * rate
-    jitter = _distance(*np.diff(speeds, axis=1) * rate)
-    ours, theirs = np.sqrt((speeds[:, :, _ENDS] ** 2).sum(-1).mean((1, 2)))
+    jitter = float(
+        np.nanmean(np.linalg.norm(np.diff(speeds[0] - speeds[1], axis=0), axis=-1)) * rate
+    )
+    ours, theirs = np.sqrt(np.nanmean((speeds[:, :, _ENDS] ** 2).sum(-1), (1, 2)))
     feet = np.linalg.norm(np.diff(both[:, :, _ANKLES, ::2], axis=1), axis=-1) * rate
     planted = feet[1] < 0.1
     slide = 100 * feet[0][planted].mean() if planted.any() else np.nan

@@ -42,6 +42,10 @@ class MixtureFilter:
         self._time = -np.inf
         self._weights, self._modes = np.zeros(0), np.zeros((0, 6, len(scales)))
 
+    def reset(self) -> None:
+        """Start afresh at the next step."""
+        self._time = -np.inf
+
     def step(self, time: float, experts: Mixture) -> Mixture:
         """Take p(x|r) at `time`, and return the posterior with its heaviest mode first.
 

@@ -19,6 +19,7 @@ class Status(IntEnum):
     NOT_A_PERSON = 3
     CAMERA_MOVED = 4
     TOO_SMALL = 5
+    SOMEBODY_ELSE = 6  # one frame, between two people; their motion is never joined
 
     @property
     def advice(self) -> str:
@@ -32,6 +33,7 @@ _ADVICE = {
     Status.LEARNING: "Step out while I learn the background.",
     Status.NOT_A_PERSON: "What is in view does not look like one whole person.",
     Status.CAMERA_MOVED: "The camera is moving, and the silhouette cue needs a still one.",
+    Status.SOMEBODY_ELSE: "Following somebody else.",
     Status.TOO_SMALL: "The person is too small in the picture. Move the camera closer.",
 }
 
@@ -58,7 +60,7 @@ class Cue(ABC):
 
     @abstractmethod
     def follow(self, pixel: tuple[float, float]) -> None:
-        """From the next frame on, follow whoever is nearest to `pixel`."""
+        """From the next frame on, follow whoever is at `pixel`."""
 
     def warm_up(self) -> None:  # noqa: B027
         """Load or compile now what would otherwise hold up a frame."""

@@ -12,7 +12,6 @@ _ACROSS, _ALONG = 0.012**-2, 0.1**-2  # metres across and along the ray
 _PLANTED = 0.015**-2  # m/s, of a planted foot
 _FLOOR = 0.008**-2  # metres, of a planted foot's height
 _COAST = np.array([1.2, 7.0, 1.2]) ** -2  # m/s^2; jumps are the sharpest thing a body does
-_DRIFT = 0.15**-2  # m/s, of a camera that moves
 _STEP_HEIGHT = 0.14  # metres; a foot planted higher than this is on something
 
 
@@ -35,6 +34,28 @@ def firmness(contacts: np.ndarray) -> np.ndarray:
     return np.clip((contacts - 0.4) / 0.4, 0, 1) ** 2
 
 
+def belt(slip: np.ndarray) -> np.ndarray:
+    """A treadmill's share of `slip` [..., 3]: the speed that feet claim and the picture denies."""
+    level = slip * [1, 0, 1]
+    return level * np.clip((np.linalg.norm(level, axis=-1, keepdims=True) - 0.3) / 0.2, 0, 1)
+
+
+def _slippage(gait: Gait) -> tuple[np.ndarray, np.ndarray]:
+    """The camera's travel [M, 3], and a treadmill's in each step [M - 1, 3].
+
+    Where feet and picture disagree for long, a moving camera is to blame; a still one cannot be.
+    """
+    steps, firm = np.diff(gait.time)[:, None], firmness(gait.contacts)
+    firm = np.sqrt(firm[1:] * firm[:-1])[..., None] * gait.joined[:, None, None]
+    slips = -np.diff(gait.ankles + gait.seen[:, None], axis=0)
+    totals = [np.cumsum(np.r_[0, c]) for c in np.c_[(firm * slips).sum(1), firm.sum(1) * steps].T]
+    later, earlier = ([np.interp(gait.time[1:] + s, gait.time, c) for c in totals] for s in (1, -1))
+    sums = np.transpose(later) - np.transpose(earlier)
+    slip, roving = sums[:, :3] / (sums[:, 3:] + 0.01), gait.roving[1:, None]
+    steps = steps * gait.joined[:, None]
+    return np.cumsum(np.r_[[[0, 0, 0]], slip * roving * steps], 0), belt(slip) * ~roving * steps
+
+
 def root_path(gait: Gait, floor: np.ndarray | None = None) -> np.ndarray:
     """The root [M, 3] that fits both the picture and the planted feet.
 
@@ -43,14 +64,14 @@ def root_path(gait: Gait, floor: np.ndarray | None = None) -> np.ndarray:
     curve = Curve(gait.time, gait.joined)
     ray = unit(gait.seen)
     radial = ray[:, :, None] * ray[:, None]
-    # A camera that moves says how the person moves, but not where they have got to.
-    trust = np.where(gait.roving, 1e-3, 1)[:, None, None]
-    curve.near(gait.seen, trust * (_ACROSS * (np.eye(3) - radial) + _ALONG * radial))
-    curve.move(np.diff(gait.seen, axis=0), _DRIFT * gait.roving[1:, None])
+    eye, belts = _slippage(gait)
+    # A hand-held camera also sways, which nothing measures.
+    trust = np.where(gait.roving, 0.05, 1)[:, None, None]
+    curve.near(gait.seen + eye, trust * (_ACROSS * (np.eye(3) - radial) + _ALONG * radial))
     firm = firmness(gait.contacts)
     for foot in range(2):
         weights = _PLANTED * np.sqrt(firm[1:, foot] * firm[:-1, foot])[:, None] * [1, 0.05, 1]
-        curve.move(-np.diff(gait.ankles[:, foot], axis=0), weights)
+        curve.move(-np.diff(gait.ankles[:, foot], axis=0) - belts, weights)
     if floor is not None:
         standing = np.nan_to_num(floor - gait.soles.min(1))[:, None] * [0, 1, 0]
         weights = _FLOOR * firm.max(1) * np.isfinite(floor)
@@ -64,7 +85,7 @@ def stand(gait: Gait) -> tuple[np.ndarray, float]:
     soles, firm = gait.soles.min(1), firmness(gait.contacts).max(1) + 1e-4
     heights, weights = root_path(gait)[:, 1] + soles, firm * (gait.legible + 1e-3)
     order = np.argsort(heights)
-    lowest = heights[order[np.searchsorted(np.cumsum(weights[order]), 0.1 * weights.sum())]]
+    lowest = heights[order[np.searchsorted(np.cumsum(weights[order]), _enough(gait, weights))]]
     level = np.abs(heights - lowest) < _STEP_HEIGHT
     floor = float(np.average(heights[level], weights=weights[level]))
     standing = ~_climbed(gait, heights - floor, firm > 0.5)
@@ -75,6 +96,12 @@ def stand(gait: Gait) -> tuple[np.ndarray, float]:
     drift.near(((root[:, 1] + soles - floor) * standing)[:, None] * [0, 1, 0], weights)
     drift.move(np.zeros(3), np.full((len(root) - 1, 1), 0.01))
     return root - drift.solve(), floor
+
+
+def _enough(gait: Gait, weights: np.ndarray) -> float:
+    """The weight that makes a level the floor: a second's worth, more in a long take."""
+    seconds = gait.time[-1] - gait.time[0] + 1e-3
+    return float(np.clip(1 / seconds, 0.02, 0.1) * weights.sum())
 
 
 def _climbed(gait: Gait, heights: np.ndarray, planted: np.ndarray) -> np.ndarray:

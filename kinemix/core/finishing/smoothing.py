@@ -7,6 +7,7 @@ import numpy as np
 
 from kinemix.core.body import state
 from kinemix.core.camera import Camera
+from kinemix.core.cues.base import Status
 from kinemix.core.tracking.evidence import Sightings
 from kinemix.models.mixture import MODES, Mixture, consensus
 from kinemix.models.smoother import choose_modes, smooth
@@ -15,6 +16,7 @@ LONGEST_BRIDGE = 0.6  # seconds; across a longer gap the pose holds still
 REACH = 3.0  # see `consensus`
 _NOISE = 0.03  # seconds for which an expert's error lasts
 _CALM, _AGILITY, _LIVELY = 0.01, 8.0, 2.0  # see `Dynamics`; the first pass knows no speeds
+_PIN_REACH = 20.0  # seconds
 _CHUNK, _OVERLAP = 2000, 200  # rows
 
 
@@ -28,16 +30,14 @@ class Smoothed:
     deviations: np.ndarray  # [M, SIZE] float16, of the modes that were followed
     modes: np.ndarray  # [M, 5] the modes of each row's sighting, the followed one first
     weights: np.ndarray  # [M, 5] their probabilities
-
-    @property
-    def joined(self) -> np.ndarray:
-        """[M - 1] whether each row runs on into the next."""
-        return np.diff(self.time) <= LONGEST_BRIDGE
+    joined: np.ndarray  # [M - 1] whether each row runs on into the next
 
 
 def smooth_take(sightings: Sightings, camera: Camera, pins: Sequence[tuple[int, int]]) -> Smoothed:
     seen = np.flatnonzero(sightings.tracked)
-    runs = np.split(seen, np.flatnonzero(np.diff(sightings.time[seen]) > LONGEST_BRIDGE) + 1)
+    person = np.cumsum(sightings.status == Status.SOMEBODY_ELSE)[seen]
+    breaks = (np.diff(sightings.time[seen]) > LONGEST_BRIDGE) | (np.diff(person) > 0)
+    runs = np.split(seen, np.flatnonzero(breaks) + 1)
     rows = np.concatenate([np.arange(run[0], run[-1] + 1) for run in runs])
     count = len(rows)
     result = Smoothed(
@@ -47,11 +47,16 @@ def smooth_take(sightings: Sightings, camera: Camera, pins: Sequence[tuple[int, 
         np.empty((count, state.SIZE), np.float16),
         np.empty((count, MODES), np.int8),
         np.empty((count, MODES), np.float32),
+        ~np.isin(rows[1:], [run[0] for run in runs]),
     )
     for run in runs:
         for start in range(run[0], run[-1] + 1, _CHUNK):
             stop = min(start + _CHUNK, run[-1] + 1)
             first, last = max(start - _OVERLAP, run[0]), min(stop + _OVERLAP, run[-1] + 1)
+            for row, _ in pins:  # a pin holds for some time, maybe into this chunk
+                reach = sightings.time[[start, stop - 1]] + [-_PIN_REACH, _PIN_REACH]
+                if run[0] <= row <= run[-1] and reach[0] < sightings.time[row] < reach[1]:
+                    first, last = min(first, row), max(last, row + 1)
             near = [(row - first, mode) for row, mode in pins if first <= row < last]
             parts = _smooth_run(sightings[first:last], camera, near)
             at = np.searchsorted(rows, start)

@@ -84,7 +84,7 @@ def solve(
         part = Poses(
             *_hypotheses(evidence, take, rows, joints, level @ view[rows], scale),
             level @ view[rows],
-            np.where(roving[rows, None], root[rows] - seen[rows] @ level.T, -origin),
+            root[rows] - seen[rows] @ level.T if roving.any() else -origin,
             placed,
             camera.project(in_camera),
         )

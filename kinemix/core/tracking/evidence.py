@@ -1,6 +1,6 @@
 """What was seen in a take, frame by frame: all that solving needs, without video or model."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -70,10 +70,6 @@ class Sightings:
         return Mixture(
             self.gates, *state.place(means, deviations**2, camera.normalise(self.window))
         )
-
-    def from_zero(self) -> "Sightings":
-        """The same rows with their clock started at the first."""
-        return replace(self, time=self.time - self.time[0])
 
 
 @dataclass(frozen=True)

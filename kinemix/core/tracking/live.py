@@ -9,6 +9,7 @@ import numpy as np
 from kinemix.core.body import skeleton, state
 from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Observation, Status
+from kinemix.core.errors import KinemixError
 from kinemix.core.notices import Notify, announcing_compilation, silent
 from kinemix.core.tracking.camera_motion import CameraMotion
 from kinemix.core.tracking.choice import Choice, choose_cue
@@ -51,6 +52,7 @@ class Tracker:
         self._camera: Camera | None = None
         self._expected: np.ndarray | None = None
         self._stage: Stage | None = None
+        self._time = -np.inf
         with announcing_compilation(self._notify):
             self._cue.warm_up()
             self._warm_up()
@@ -91,7 +93,9 @@ class Tracker:
             self._stage = Stage(self._camera, self._settings.height)
             # The silhouette cue has no pose to give while the camera moves.
             self._motion = None if self.cue == "silhouette" else CameraMotion(self._camera)
-        clock = [time.perf_counter()]
+        if not frame.time > self._time:
+            raise KinemixError("Each frame's time must be later than the one before.")
+        self._time, clock = frame.time, [time.perf_counter()]
         seen = self._cue.observe(frame, self._expected)
         sighting = Sightings.blank(np.array([frame.time]))
         turn = self._motion.step(frame, self._expected) if self._motion else np.zeros(3)
@@ -99,6 +103,9 @@ class Tracker:
         clock.append(time.perf_counter())
         if isinstance(seen, Status):
             self._expected, sighting.status[0] = None, seen
+            if seen == Status.SOMEBODY_ELSE and self._stage:
+                self._filter.reset()
+                self._stage.reset()
             return Estimate(frame.time, seen, None, None, sighting, {"cue": clock[1] - clock[0]})
 
         experts, space = self._model.predict(seen.descriptor), self._model.space

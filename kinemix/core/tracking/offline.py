@@ -8,6 +8,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from kinemix.core.cues.base import Status
 from kinemix.core.errors import KinemixError
 from kinemix.core.notices import Notify, announcing_compilation, silent
 from kinemix.core.tracking.choice import choose_cue
@@ -47,7 +48,8 @@ def _run(
     """The tracks of a video.
 
     `progress` gets the frames done and expected. Once `cancel` is set, what was tracked so far is
-    returned. `partial` gets the take so far at growing intervals, and `watch` each mask or box.
+    returned. `partial` gets the take so far at growing intervals, and `watch` each observation
+    of a cue that looks at every frame.
     `follows` are (time, pixel): from then on, follow whoever is there.
     """
     recording = source if isinstance(source, Recording) else Recording(source)
@@ -85,12 +87,21 @@ def _run(
         else:
             tracks = []
             for person in range(1, _MOST_PEOPLE + 1) if everyone else [settings.person]:
-                run = EveryFrame(recording, replace(settings, person=person), choice, watch)
+                run = EveryFrame(
+                    recording,
+                    replace(
+                        settings, person=person, successors=settings.successors and not everyone
+                    ),
+                    choice,
+                    watch,
+                )
                 tracks += (found := through(run))
                 if not found or (cancel and cancel.is_set()):
                     break
     if recording.warning:
         notify(recording.warning, None)
+    if not tracks and cancel and cancel.is_set():
+        raise KinemixError("Stopped before anybody was seen.")
     if not tracks:
         who = (
             "Nobody was"
@@ -99,6 +110,6 @@ def _run(
         )
         reason = run.reason()
         raise KinemixError(
-            f"{who} seen in {recording.path}. {reason.advice * (reason > 1)}".strip()
+            f"{who} seen in {recording.path}. {'' if reason == Status.NOBODY else reason.advice}".strip()
         )
     return tracks

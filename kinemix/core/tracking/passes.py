@@ -90,7 +90,9 @@ class Keyframes:
         self, recording: Recording, settings: Settings, choice: Choice, everyone: bool
     ) -> None:
         assert choice.networks
-        self._keyframer = Keyframer(choice.networks, None if everyone else settings.person)
+        self._keyframer = Keyframer(
+            choice.networks, None if everyone else settings.person, settings.successors
+        )
         self._settings, self._model, self._source = settings, choice.model, str(recording.path)
         self._camera = Camera.usual(recording.width, recording.height, settings.focal)
         self._motion = CameraMotion(self._camera)
@@ -130,9 +132,11 @@ class Keyframes:
     def _sightings(self, keys: list[Key]) -> Sightings:
         sightings, turns = Sightings.blank(np.array(self._times)), np.array(self._turns)
         time = sightings.time
-        sightings.turn[:] = np.transpose(
-            [np.interp(time, turns[:, 0], axis) for axis in turns.T[1:]]
-        )
+        if turns[:, 1:].any():
+            from scipy.spatial.transform import Rotation, Slerp
+
+            between = Slerp(turns[:, 0], Rotation.from_rotvec(turns[:, 1:]))
+            sightings.turn[:] = between(time.clip(turns[0, 0], turns[-1, 0])).as_rotvec()
         for times, points in sights(keys, time[-1]):
             first, stop = np.searchsorted(time, [times[0] - 1e-9, times[-1] + 1e-9])
             for start in range(first, stop, _CHUNK):
@@ -143,6 +147,8 @@ class Keyframes:
                 sightings.fill(
                     rows, windows, self._model.space.decode(self._model.predict(descriptors))
                 )
+        changes = np.searchsorted(time, [key.time for key in keys if key.newcomer])
+        sightings.status[np.maximum(changes - 1, 0)] = Status.SOMEBODY_ELSE
         return sightings
 
     def reason(self) -> Status:

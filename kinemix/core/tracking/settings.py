@@ -18,6 +18,7 @@ class Settings:
     height: float = HEIGHT  # the person's, in metres
     focal: float | None = None  # in pixels of the upright picture; estimated if None
     person: int = 1  # in order of appearance; of those who appear together, the largest first
+    successors: bool = True  # whether a newcomer is followed once person 1 has gone
     networks: Path | None = None  # a folder with the landmark networks, instead of a download
 
     def __post_init__(self) -> None:

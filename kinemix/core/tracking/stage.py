@@ -7,7 +7,7 @@ from kinemix.core.body.inverse import pose_rotations
 from kinemix.core.body.rotations import from_vector, unit
 from kinemix.core.body.skeleton import ANKLES, SHOULDERS, forward_kinematics
 from kinemix.core.camera import Camera
-from kinemix.core.finishing.ground import firmness
+from kinemix.core.finishing.ground import belt, firmness
 from kinemix.core.finishing.smoothing import LONGEST_BRIDGE, REACH
 from kinemix.core.finishing.world import level
 from kinemix.core.tracking.poses import Poses, alternatives
@@ -29,7 +29,12 @@ class Stage:
         self._up = np.zeros(3)
         self._eye: np.ndarray | None = None  # in the world
         self._root, self._ankles, self._hold = np.zeros(3), np.zeros((2, 3)), np.zeros((2, 3))
+        self._seen, self._slip = np.zeros((2, 3))  # `_slip` is the feet's speed less the picture's
         self._held, self._turn = np.zeros((2, 3)), np.zeros(3)
+
+    def reset(self) -> None:
+        """Measure the next person anew, in the same room."""
+        self._time, self._age, self._samples = -np.inf, 0.0, []
 
     def step(self, time: float, posterior: Mixture, turn: np.ndarray) -> Poses:
         """The poses for the filter's `posterior` over placed states, under the camera's `turn`."""
@@ -88,7 +93,9 @@ class Stage:
             self._root = target
         else:
             stride = firm @ (self._ankles - body[ANKLES]) / (firm.sum() + 1e-9)
-            self._root = self._root + support * stride
+            slip = support * (stride - (seen - self._seen)) * (not roving)
+            self._slip += (slip - self._slip * elapsed) / _ALONG
+            self._root = self._root + support * (stride - belt(self._slip) * elapsed)
             miss, ray = target - self._root, unit(seen)
             along = (miss @ ray) * ray
             loose = 1 - support
@@ -102,14 +109,14 @@ class Stage:
         sink = (self._root[1] + lowest) * support * min(elapsed / _FLOOR, 1)
         self._root[1] -= sink
         self._eye[1] -= sink
-        self._ankles = body[ANKLES]
+        self._ankles, self._seen = body[ANKLES], seen
         return self._root
 
     def _pin(
         self, joints: np.ndarray, firm: np.ndarray, elapsed: float, resumed: bool
     ) -> np.ndarray:
         """Places [2, 3] for the ankles: planted ones stay, and free ones ease back."""
-        ankles = joints[ANKLES]
+        ankles, firm = joints[ANKLES], firm * (not belt(self._slip).any())
         if resumed:
             self._held = ankles
         offset = firm[:, None] * (self._held - ankles) + (1 - firm[:, None]) * self._hold

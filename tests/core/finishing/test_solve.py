@@ -50,6 +50,43 @@ def test_a_jump_leaves_the_floor():
     assert soles[[20, 80]] == pytest.approx(0, abs=0.015)
 
 
+def test_a_camera_that_follows_and_stops_keeps_the_walk():
+    motion, rows = performance(), slice(0, 200)
+    followed = motion.root[np.clip(np.arange(len(motion.time)), 20, 110)] * [1, 0, 0]
+    evidence = evidence_of(replace(motion, root=motion.root - followed), rows, contacts_of=motion)
+    evidence.sightings.turn[20:110:2, 1] = 0.002
+    assert evaluate(solve(evidence), reference_of(motion, rows)).path < 0.15 * 1000 * np.ptp(
+        followed
+    )
+
+
+def test_a_treadmill_goes_nowhere():
+    motion = performance()
+    on_the_spot = replace(motion, root=motion.root * [0, 1, 0])
+    track = solve(evidence_of(on_the_spot, slice(15, 105), contacts_of=motion))
+    assert np.ptp(motion.root[15:105, 0]) > 1.5
+    assert np.ptp(track.joints[:, 0], axis=0).max() < 0.25
+
+
+def test_a_box_is_not_the_floor():
+    motion = performance()
+    rise = np.clip((motion.time - 4) / 0.3, 0, 1)
+    climbed = replace(motion, root=motion.root + np.outer(0.4 * rise, [0, 1, 0]))
+    soles = legs.sole_heights(
+        solve(evidence_of(climbed, slice(60, 700), contacts_of=motion)).joints, 1
+    )
+    assert np.median(soles[:50].min(1)) == pytest.approx(0, abs=0.03)
+    assert np.median(soles[100:].min(1)) == pytest.approx(0.4, abs=0.05)
+
+
+def test_one_person_does_not_glide_into_the_next():
+    evidence = evidence_of(performance(), np.r_[100:130, 500:530])
+    evidence.sightings.time[:] = np.arange(60) / 30
+    evidence.sightings.status[29] = Status.SOMEBODY_ELSE
+    steps = np.linalg.norm(np.diff(solve(evidence).joints[:, 0], axis=0), axis=1)
+    assert steps[29] > 5 * np.delete(steps, 29).max()
+
+
 def test_a_moving_camera_does_not_pass_for_the_person():
     rows = slice(100, 400)
     track = solve(evidence_of(performance(), rows, pan=0.04, travel=0.2))

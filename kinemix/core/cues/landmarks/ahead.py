@@ -3,12 +3,14 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from kinemix.core.cues.landmarks.allowance import Allowance
-from kinemix.core.cues.landmarks.crowd import Crowd, Person
+from kinemix.core.cues.landmarks.crowd import Crowd
+from kinemix.core.cues.landmarks.person import Person
 from kinemix.core.cues.landmarks.sights import Key
 from kinemix.core.descriptors.landmarks import LIMBS
 from kinemix.core.video.frame import Frame
@@ -26,18 +28,21 @@ class Keyframer:
     There is one take, or one per person if `number` is None.
     """
 
-    def __init__(self, networks: Path, number: int | None) -> None:
-        self.crowd, self._everyone = Crowd(networks, number, threads=1), number is None
+    def __init__(self, networks: Path, number: int | None, successors: bool) -> None:
+        self.crowd, self._everyone = Crowd(networks, number, successors, threads=1), number is None
         self.keys: defaultdict[int, list[Key]] = defaultdict(list)
         self._allowances: defaultdict[int, Allowance] = defaultdict(lambda: Allowance(_RATE, 50))
         self._times: list[float] = []
         self._pictures: list[Callable[[], np.ndarray]] = []
         self._looked = self._searched = -np.inf
         self._interval = _LONGEST
-        self._keyed: dict[int, Person] = {}  # whom each take's last key shows
+        self._keyed: dict[int, Person] = {}  # whom each take's last key shows, if anybody
+        self._shown: dict[int, Person] = {}  # whom it showed last
 
     def add(self, time: float, develop: Callable[[], np.ndarray]) -> Frame | None:
         """Take the next frame. Returns it if it was looked at."""
+        if self._times and time - self._times[-1] < _SHORTEST / 2:
+            return None  # at 240 fps, a second of frames would be most of a gigabyte
         stale = bisect_left(self._times, time - _MEMORY)
         self._times = [*self._times[stale:], time]
         self._pictures = [*self._pictures[stale:], develop]
@@ -82,7 +87,7 @@ class Keyframer:
         if found is None:
             self._creep(person, keys)
             return
-        self.crowd.update(person, frame, found)
+        person.update(frame, found)
         end = Key(frame.time, found)
         surprise = _surprise(keys[-2:], end)
         self._fill(person, keys, end, surprise / (_SURPRISE * allowance.thrift))
@@ -133,8 +138,10 @@ class Keyframer:
                 earlier.append(Key(time, found))
         if keys and keys[-1].time >= earlier[-1].time:
             keys.pop()  # the sight had not ended after all
+        take = self._take(person)
+        earlier[-1] = replace(earlier[-1], newcomer=self._shown.get(take, person) is not person)
         keys.extend(reversed(earlier))
-        self._keyed[self._take(person)] = person
+        self._keyed[take] = self._shown[take] = person
 
 
 def _surprise(keys: list[Key], end: Key) -> float:

@@ -1,69 +1,39 @@
 """Who is who: finding people, numbering them, and keeping them apart."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from kinemix.core.cues.landmarks.appearance import Wardrobe, appearance
+from kinemix.core.cues.landmarks.appearance import appearance
 from kinemix.core.cues.landmarks.blazepose import Crop, Detector, Landmarker, Landmarks
+from kinemix.core.cues.landmarks.person import PATIENCE, SAME, SURE, VIGIL, Person
 from kinemix.core.cues.landmarks.search import Search
 from kinemix.core.descriptors.landmarks import HIPS, SHOULDERS, USED
+from kinemix.core.errors import KinemixError
 from kinemix.core.video.frame import Frame
 
 MAX_PEOPLE = 30  # who are remembered
-SURE = 0.99  # a landmarker's score that people reach and furniture seldom does
-_SAME = 11.0  # a difference of appearance below which two sights are of one person
-_PATIENCE = 1.0  # seconds for which a hidden person's place is watched
-_VIGIL = 2.5  # seconds for which nobody else takes it
 _TRUNK = SHOULDERS + HIPS
-
-
-@dataclass(eq=False)
-class Person:
-    time: float  # of the last sight
-    landmarks: Landmarks
-    wardrobe: Wardrobe
-    age: float = 0.0  # seconds for which they have been seen
-    velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))  # pixels per second
-    followed: bool = False  # seen at the last try
-    company: set["Person"] = field(default_factory=set)  # seen at the same time, so somebody else
-
-    def crop(self, time: float) -> Crop:
-        """Where to look at `time`."""
-        return self.landmarks.crop.moved(self.velocity * np.clip(time - self.time, -0.3, _PATIENCE))
-
-    def doubt(self, time: float, found: Landmarks, looks: np.ndarray) -> float:
-        """How unlike them somebody is, by clothes and, after a short absence, by place and size."""
-        doubt, absence = self.wardrobe.difference(looks), time - self.time
-        if absence > _VIGIL:
-            return doubt
-        growth = abs(np.log(found.crop.side / self.landmarks.crop.side))
-        if self.whole and growth > 0.2 + 0.25 * absence:
-            return doubt + _SAME
-        return doubt * (0.7 if found.crop.misfit(self.crop(time)) < 0.3 else 1)
-
-    @property
-    def whole(self) -> bool:
-        """Whether they were last seen well, and not in the act of leaving or of being mistaken."""
-        return self.age > 0.7 and bool((self.landmarks.points[SHOULDERS, 2] > 0.5).all())
 
 
 class Crowd:
     """Follows person `number`, counted from 1 in order of appearance, or everyone if None.
 
-    When person 1 has gone, a newcomer takes their place; somebody seen beside them never does.
+    With `successors`, a newcomer takes the place of a person 1 who has gone. Somebody who was only
+    ever seen beside them never does.
     """
 
-    def __init__(self, networks: Path, number: int | None, threads: int) -> None:
+    def __init__(self, networks: Path, number: int | None, successors: bool, threads: int) -> None:
         self._landmarker = Landmarker(networks, threads)
         self._search = Search(Detector(networks, threads))
-        self._number = number
+        self._number, self._successors = number, successors and number == 1
+        self._former: set[Person] = set()  # who have been chosen before
         self.people: list[Person] = []
         self._chosen: Person | None = None
         self._leads: list[Crop] = []  # detections that wait for the landmark network
-        self._steps = 0
+        self._steps = self._enrolled = 0
         self._pointed: np.ndarray | None = None
+        self._tries = 0  # that are left to find whoever was pointed at
 
     @property
     def wanted(self) -> list[Person]:
@@ -83,18 +53,22 @@ class Crowd:
 
     def point_at(self, pixel: tuple[float, float]) -> None:
         """Make the next search choose whoever is at `pixel`."""
-        self._pointed = np.array(pixel)
+        self._pointed, self._tries = np.array(pixel), 4
+
+    @property
+    def pointed(self) -> bool:
+        return self._pointed is not None
 
     def see(self, person: Person, frame: Frame, crop: Crop) -> Landmarks | None:
         """The landmarks in `crop` if they are `person`'s. Changes nothing."""
         found = self._find(frame.image, crop)
-        if found is None:
+        if found is None or (person.age > 0.6 and not person.credible and found.score < SURE):
             return None
         looks = appearance(frame.image, found.points)
         own = person.wardrobe.difference(looks)
-        if own > _SAME:
+        if own > SAME:
             rival = min((other.wardrobe.difference(looks) for other in person.company), default=own)
-            sudden = own > 1.6 * _SAME and found.crop.misfit(crop) > 0.08
+            sudden = own > 1.6 * SAME and found.crop.misfit(crop) > 0.08
             if rival < 0.7 * own or sudden:
                 return None
         return found
@@ -104,7 +78,7 @@ class Crowd:
         found = self.see(person, frame, crop)
         person.followed = found is not None
         if found:
-            self.update(person, frame, found)
+            person.update(frame, found)
         return found
 
     def search(self, frame: Frame) -> None:
@@ -117,14 +91,11 @@ class Crowd:
         for person in self._watched:
             if person.followed and person not in self.wanted and frame.time - person.time > 0.15:
                 self.follow(person, frame, person.crop(frame.time))
-        hidden = [p for p in self.wanted if not p.followed and frame.time - p.time < _PATIENCE]
+        hidden = [p for p in self.wanted if not p.followed and frame.time - p.time < PATIENCE]
         if hidden and not self._leads and self._steps % 2:
             person = hidden[self._steps // 2 % len(hidden)]
             found = self._settle(frame.image, person.crop(frame.time))
-            if (
-                found
-                and person.doubt(frame.time, found, appearance(frame.image, found.points)) < _SAME
-            ):
+            if found and person.doubt(frame, found) < SAME:
                 self._meet(frame, found)
             return
         if not self._leads:
@@ -170,18 +141,22 @@ class Crowd:
         for person in present:
             if _overlap(found, person.landmarks):
                 return person
-        looks = appearance(frame.image, found.points)
-
         absent = [person for person in self.people if person not in present]
-        doubts = [person.doubt(frame.time, found, looks) for person in absent]
-        if absent and (min(doubts) < _SAME or len(self.people) >= MAX_PEOPLE):
-            person = absent[int(np.argmin(doubts))]
-        else:
-            person = Person(frame.time, found, Wardrobe(frame.time, looks))
-        if person not in self.people:
-            self.people.append(person)
-        self.update(person, frame, found)
-        for other in present:
+        doubts = {person: person.doubt(frame, found) for person in absent}
+        if self._chosen in doubts and doubts[self._chosen] < SAME:
+            doubts[self._chosen] *= 0.6  # their mirror image or team-mate looks just as likely
+        person = min(doubts, key=doubts.__getitem__, default=Person(frame, found))
+        if doubts.get(person, SAME) >= SAME:
+            if len(self.people) == MAX_PEOPLE:
+                if self._number is None:
+                    raise KinemixError(f"There are more than {MAX_PEOPLE} people. Choose one.")
+                self.people.remove(
+                    min((p for p in self.people if p is not self._chosen), key=_last_seen)
+                )
+            self._enrolled += 1
+            self.people.append(person := Person(frame, found))
+        person.update(frame, found)
+        for other in (other for other in present if other.credible):
             person.company.add(other)
             other.company.add(person)
         self._appoint(person, frame.time)
@@ -192,16 +167,21 @@ class Crowd:
     def _appoint(self, person: Person, time: float) -> None:
         chosen = self._chosen
         if chosen is None:
-            if self.people.index(person) + 1 == self._number:
+            if self._number and self._enrolled >= self._number and person is self.people[-1]:
                 self._chosen = person
             return
         # Somebody who vanished in full view is probably just behind the newcomer.
-        gone = not chosen.followed and time - chosen.time > (_VIGIL if chosen.whole else 0.1)
-        if gone and self._number == 1 and person not in chosen.company:
+        gone = not chosen.followed and time - chosen.time > (VIGIL if chosen.whole else 0.1)
+        if self._successors and (
+            (gone and (person in self._former or person not in chosen.company))
+            or (person.credible and not chosen.credible)
+        ):
+            self._former.add(chosen)
             self._chosen = person
 
     def _choose(self, frame: Frame, pixel: np.ndarray) -> None:
-        self._pointed = None
+        self._tries -= 1
+        self._pointed = pixel if self._tries else None
         for side in np.array([1.0, 0.45]) * min(frame.image.shape[:2]):
             crops = self._search.around(frame.image, pixel, side)
             crop = min(crops, key=lambda crop: _distance(crop, pixel), default=None)
@@ -209,21 +189,12 @@ class Crowd:
                 person = self._meet(frame, found)
                 if self._chosen:
                     self._chosen.followed = False
-                self._chosen, person.followed = person, True
+                self._chosen, self._pointed, person.followed = person, None, True
                 return
 
-    def update(self, person: Person, frame: Frame, found: Landmarks) -> None:
-        """Record that `person` was `found` in `frame`."""
-        elapsed = frame.time - person.time
-        if 0 < elapsed < _PATIENCE:
-            velocity = (found.crop.centre - person.landmarks.crop.centre) / elapsed
-            person.velocity += (velocity - person.velocity) * elapsed / (elapsed + 0.06)
-        elif elapsed:
-            person.velocity *= 0
-        looks = appearance(frame.image, found.points)
-        person.wardrobe.add(frame.time, looks)
-        person.age += min(elapsed, 0.2)
-        person.time, person.landmarks = frame.time, found
+
+def _last_seen(person: Person) -> float:
+    return person.time
 
 
 def _overlap(a: Landmarks, b: Landmarks) -> bool:

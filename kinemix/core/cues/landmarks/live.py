@@ -8,9 +8,10 @@ import numpy as np
 from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Cue, Observation, Status
 from kinemix.core.cues.landmarks.allowance import Allowance
-from kinemix.core.cues.landmarks.crowd import Crowd, Person
+from kinemix.core.cues.landmarks.crowd import Crowd
 from kinemix.core.cues.landmarks.flow import Flow
 from kinemix.core.cues.landmarks.history import describe_at
+from kinemix.core.cues.landmarks.person import Person
 from kinemix.core.cues.landmarks.sides import Sides
 from kinemix.core.descriptors.landmarks import HIPS, MOMENTS, SHOULDERS
 from kinemix.core.tracking.settings import Settings
@@ -23,7 +24,10 @@ _CENSUS = 1.0  # seconds between steps of the search for other people
 
 class LandmarksCue(Cue):
     def __init__(self, networks: Path, settings: Settings) -> None:
-        self._crowd, self._focal = Crowd(networks, settings.person, threads=2), settings.focal
+        self._crowd, self._focal = (
+            Crowd(networks, settings.person, settings.successors, threads=2),
+            settings.focal,
+        )
         self._allowance = Allowance(_RATE, 30)
         self._flow: Flow | None = None
         self._person: Person | None = None
@@ -41,7 +45,8 @@ class LandmarksCue(Cue):
         if person and person.followed and self._flow:
             busy = self._carry(person, self._flow, frame)
         lost = not (person and person.followed)
-        if lost or (not busy and (crowd.searching or frame.time - self._searched > _CENSUS)):
+        due = crowd.searching or frame.time - self._searched > _CENSUS
+        if lost or crowd.pointed or (due and not busy):
             self._searched = frame.time
             crowd.search(frame)
             found = next((person for person in crowd.wanted if person.followed), None)
@@ -54,7 +59,8 @@ class LandmarksCue(Cue):
                 self._sides = Sides(frame.time, points)
                 self._flow = Flow(frame.image, points, np.zeros((len(points), 2)))
         assert self._flow
-        return self._describe(frame, self._flow.points.copy())
+        seen = self._describe(frame, self._flow.points.copy())
+        return seen if person in (None, self._person) else Status.SOMEBODY_ELSE
 
     def _carry(self, person: Person, flow: Flow, frame: Frame) -> bool:
         """Bring the landmarks to this frame, and say whether that took the network."""

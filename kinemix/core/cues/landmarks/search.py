@@ -28,6 +28,8 @@ class Search:
 
     def watch(self, frame: Frame) -> None:
         """Note what has moved lately."""
+        if frame.time == self._since:
+            return
         self._scale = _SMALL / max(frame.image.shape)
         small = shrink(frame.image, self._scale)
         if self._before.shape == small.shape:

@@ -7,8 +7,8 @@ from itertools import groupby
 import numpy as np
 
 from kinemix.core.cues.landmarks.blazepose import Landmarks
-from kinemix.core.cues.landmarks.crowd import SURE
 from kinemix.core.cues.landmarks.history import interpolate
+from kinemix.core.cues.landmarks.person import SURE
 from kinemix.core.cues.landmarks.sides import untangle
 
 _SHORTEST = 0.25  # seconds; a shorter sight, in a longer clip, is a false alarm
@@ -19,6 +19,7 @@ _OVERHANG = 0.12  # seconds by which a clip may run on after the last frame that
 class Key:
     time: float
     landmarks: Landmarks | None  # None marks the end of a sight
+    newcomer: bool = False  # shows somebody else than the keys before it
 
 
 def sights(keys: list[Key], end: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:

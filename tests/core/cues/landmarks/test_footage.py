@@ -8,6 +8,7 @@ import pytest
 
 import kinemix
 from kinemix.core.body import skeleton
+from kinemix.core.cues.base import Status
 from kinemix.core.evaluation import LIMBS, Reference, pose_error
 from tests.footage import write_video
 
@@ -88,6 +89,7 @@ def test_each_person_gets_a_track_and_a_number(tracked, crossed):
 def test_a_click_changes_whom_to_follow(crossed, tmp_path):
     write_video(tmp_path / "clip.mp4", crossed)
     track = kinemix.track(tmp_path / "clip.mp4", follows=[(2.5, (480, 400))])
+    assert (track.evidence.sightings.status == Status.SOMEBODY_ELSE).sum() == 1
     assert track.poses.pixels[10, 0, 0] < 350
     assert track.poses.pixels[85, 0, 0] > 480
 

@@ -1,0 +1,66 @@
+"""Somebody whom the landmarks cue has seen."""
+
+import numpy as np
+
+from kinemix.core.cues.landmarks.appearance import Wardrobe, appearance
+from kinemix.core.cues.landmarks.blazepose import Crop, Landmarks
+from kinemix.core.descriptors.landmarks import SHOULDERS
+from kinemix.core.video.frame import Frame
+
+SURE = 0.99  # a landmarker's score that people reach and furniture seldom does
+SAME = 11.0  # a difference of appearance below which two sights are of one person
+PATIENCE = 1.0  # seconds for which a hidden person's place is watched
+VIGIL = 2.5  # seconds for which nobody else takes it
+
+
+class Person:
+    def __init__(self, frame: Frame, found: Landmarks) -> None:
+        self.time, self.landmarks = frame.time, found  # of the last sight
+        self.wardrobe = Wardrobe(frame.time, appearance(frame.image, found.points))
+        self.followed = False  # seen at the last try
+        self.company: set[Person] = set()  # seen at the same time, so somebody else
+        self.age = 0.0  # seconds for which they have been seen
+        self._velocity = np.zeros(2)  # pixels per second
+        self._start, self._roamed = found.crop, False
+        self._sureness = float(found.score > SURE)
+
+    def update(self, frame: Frame, found: Landmarks) -> None:
+        elapsed = frame.time - self.time
+        if 0 < elapsed < PATIENCE:
+            velocity = (found.crop.centre - self.landmarks.crop.centre) / elapsed
+            self._velocity += (velocity - self._velocity) * elapsed / (elapsed + 0.06)
+        elif elapsed:
+            self._velocity *= 0
+        self.wardrobe.add(frame.time, appearance(frame.image, found.points))
+        self.age += min(elapsed, 0.2)
+        self._roamed |= found.crop.misfit(self._start) > 0.25
+        self._sureness += (
+            ((found.score > SURE) - self._sureness) * min(elapsed, 0.2) / (self.age + 0.1)
+        )
+        self.time, self.landmarks = frame.time, found
+
+    @property
+    def credible(self) -> bool:
+        """Furniture that passes for a person scores low and stays where it is."""
+        return self._roamed or self._sureness > 0.5
+
+    @property
+    def whole(self) -> bool:
+        """Whether they were last seen well, and not in the act of leaving or of being mistaken."""
+        seen = bool((self.landmarks.points[SHOULDERS, 2] > 0.5).all())
+        return self.age > 0.7 and self.credible and seen
+
+    def crop(self, time: float) -> Crop:
+        """Where to look at `time`."""
+        return self.landmarks.crop.moved(self._velocity * np.clip(time - self.time, -0.3, PATIENCE))
+
+    def doubt(self, frame: Frame, found: Landmarks) -> float:
+        """How unlike them somebody is, by clothes and, after a short absence, by place and size."""
+        doubt = self.wardrobe.difference(appearance(frame.image, found.points))
+        absence = frame.time - self.time
+        if absence > VIGIL:
+            return doubt
+        growth = abs(np.log(found.crop.side / self.landmarks.crop.side))
+        if self.whole and growth > 0.2 + 0.25 * absence:
+            return doubt + SAME
+        return doubt * (0.7 if found.crop.misfit(self.crop(frame.time)) < 0.3 else 1)
