@@ -97,8 +97,7 @@ class Demo:
         box((135, 150, 125), (2.0, 3.2), (0, 0.7), (_WALL, -2))
         for x in (2.02, 2.61):
             box((155, 172, 145), (x, x + 0.57), (0.04, 0.67), (-2, -2))
-        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        y, x = np.indices(image.shape[:2]) / self.camera.width
-        return (image * (1.02 - 0.35 * ((x - 0.42) ** 2 + (y - 0.3) ** 2))[..., None]).astype(
-            np.uint8
-        )
+        room = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        y, x = np.indices(room.shape[:2]) / self.camera.width
+        light = 1.02 - 0.35 * ((x - 0.42) ** 2 + (y - 0.3) ** 2)
+        return (room * light[..., None]).astype(np.uint8)

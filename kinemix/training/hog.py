@@ -27,7 +27,7 @@ class HogRecipe(Recipe):
     schedule = Schedule(
         width=256, blocks=2, features=128, rounds=4, examples=25_000, kept=4, steps=800, batch=256
     )
-    part_steps = 12_000  # gradient steps that go into the part filters
+    part_steps = 11_600  # gradient steps that go into the part filters
     calibration = 10_000  # crops for the gauge, and people for RCA and CCA
 
     def __init__(

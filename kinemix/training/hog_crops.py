@@ -84,7 +84,8 @@ def _roughen(
     places = cv2.resize(ripple, (SIDE, SIDE)) + _PLACES
     layer = cv2.cvtColor(colour, cv2.COLOR_BGR2BGRA)
     layer[..., 3] = mask
-    layer = cv2.remap(cv2.GaussianBlur(layer, (3, 3), 0.55), places, None, cv2.INTER_LINEAR)
+    soft = cv2.GaussianBlur(layer, (3, 3), 0.55)
+    layer = cv2.remap(soft, places[..., 0], places[..., 1], cv2.INTER_LINEAR)
     clear = cv2.cvtColor(~layer[..., 3], cv2.COLOR_GRAY2BGR)
     return cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR), clear
 
@@ -112,7 +113,8 @@ def _compose(
         left = SIDE * ((1 - zoom) / 2 + rng.choice([-1, 1]) * rng.uniform(0.22, 0.5))
         move = np.array([[zoom, 0, left], [0, zoom, SIDE * (1 - zoom) * rng.uniform(-0.2, 0.5)]])
         colour = cv2.warpAffine(bystander[0], move, (SIDE, SIDE))
-        scene = _over(colour, ~cv2.warpAffine(~bystander[1], move, (SIDE, SIDE)), scene)
+        clear = cv2.warpAffine(bystander[1], move, (SIDE, SIDE), borderValue=(255,) * 3)
+        scene = _over(colour, clear, scene)
     mottle = 0.7 * rng.random() ** 2
     texture = cv2.convertScaleAbs(other, alpha=mottle, beta=128 * (1 - mottle))
     colour = cv2.multiply(person[0], texture, scale=rng.uniform(0.8, 1.45) / 128)

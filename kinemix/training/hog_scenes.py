@@ -36,7 +36,7 @@ def draw_scene(photos: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """One background to cut many crops from."""
     scene = _recolour(photos[rng.integers(len(photos))], rng)
     if rng.random() < 0.4:
-        horizon = rng.integers(110, 190)
+        horizon = int(rng.integers(110, 190))
         scene[horizon:] = _floor(_SIZE[1] - horizon, rng)
     count = int(rng.exponential(36)) if rng.random() < 0.8 else 0
     paints = draw_paints((count,), rng)

@@ -120,6 +120,8 @@ def _moves(sight: Sight, moving: np.ndarray) -> bool:
 
 def convincing(sight: Sight, image: np.ndarray, odds: float) -> bool:
     """Whether `sight` is enough to start on, with log `odds` from other evidence."""
+    # A picture holds many more small windows than large ones, and so more that deceive.
+    odds += 1.5 * min(np.log(sight.window[2] / (0.6 * min(image.shape[:2]))), 0)
     return sight.presence + odds > FOUND and sight.snug and in_picture(sight, image) > 0.6
 
 

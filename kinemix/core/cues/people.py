@@ -33,7 +33,9 @@ def find_people(
         # OpenCV reads out of bounds in a picture that its window does not fit.
         if (np.array(view.shape[1::-1]) * scale + 2 * _MARGIN < _WINDOW + 2).any():
             continue
-        small = cv2.copyMakeBorder(shrink(view, scale), *[_MARGIN] * 4, cv2.BORDER_REPLICATE)
+        small = np.pad(
+            shrink(view, scale), [(_MARGIN,) * 2] * 2 + [(0, 0)] * (view.ndim - 2), "edge"
+        )
         places, scores = _detector().detect(small, hitThreshold=threshold, winStride=(8, 8))
         start = np.reshape(places, (-1, 2)) + (_WINDOW - _PERSON) / 2 - _MARGIN
         found = np.hstack([start, start + _PERSON]) / scale + np.tile(corners[:2], 2)
