@@ -63,6 +63,7 @@ def draw_pill(
 ) -> None:
     """Text on a rounded patch, centred on `at` and wrapped to fit the widget."""
     set_font(painter, size)
+    painter.setPen(ink)  # without a pen, text measures nothing
     flags = int(CENTRED) | Qt.TextFlag.TextWordWrap
     room = QRectF(0, 0, min(painter.window().width() - 4 * size, 36 * size), 0)
     box = painter.boundingRect(room, flags, text).adjusted(-0.8 * size, -0.4 * size, 0, 0)

@@ -93,5 +93,5 @@ class _Card(QAbstractButton):
             painter.drawText(caption, CENTRED, percent(poses.weights[self.index]))
             painter.setPen(colour("muted"))
             set_font(painter, 11)
-            note = f"{100 * apart:.0f} cm apart" if self.index else "selected"
+            note = f"{100 * apart:.0f} cm" + " apart" * (width > 84) if self.index else "selected"
             painter.drawText(caption.translated(0, 15), CENTRED, note)

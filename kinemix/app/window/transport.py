@@ -80,5 +80,6 @@ class ReplayBar(QWidget):
         self.speed.show_value(playhead.speed)
         keys = [(colours.sure, "■", "confidence"), (colours.contest, "▬", "competing")]
         keys += [(colours.muted, "▨", "nobody"), (colours.text, "◆", "your choice")]
+        keys = keys[: self._legend.width() // 88]  # as many as fit
         legend = (f'<font color="{ink}">{mark}</font> {text}' for ink, mark, text in keys)
         self._legend.setText(" &nbsp; ".join(legend))
