@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -17,6 +18,7 @@ from kinemix.training.render import floor_shadows, render
 from kinemix.training.render_looks import draw_looks, draw_paints
 from kinemix.training.shots import Shots, draw_shots
 from kinemix.training.silhouette_faults import spoil
+from kinemix.training.silhouette_impostors import draw_impostors, learn_likeness
 
 _SIDE = 96  # pixels of each render
 _BATCH = 50  # renders that fit the processor's cache
@@ -39,12 +41,23 @@ class SilhouetteRecipe(Recipe):
         self._scenery = _scenery(backgrounds)
 
     def prepare(self, bank: Bank, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        if self.descriptor == "outline":
-            return {}
+        (own,) = rng.spawn(1)
+        arrays = {} if self.descriptor == "outline" else self._learn_codebooks(bank, own)
+        count = self.schedule.examples // 3
+        shapes, frames = [], []
+        for picture, mask in islice(draw_impostors(bank, self._scenery, own), count):
+            frames.append(frame_mask(mask))
+            shapes.append(silhouettes.describe(self.descriptor, arrays, picture, mask, frames[-1]))
+        bounds = np.tile([-np.inf, -np.inf, np.inf, np.inf], (count, 1))
+        rest = silhouettes.circumstances(np.array(frames), bounds, np.zeros((count, 4)))
+        people = self.draw(bank, count, own, arrays)[0]
+        return arrays | learn_likeness(people, np.hstack([shapes, rest]), int(own.integers(2**31)))
+
+    def _learn_codebooks(self, bank: Bank, rng: np.random.Generator) -> dict[str, np.ndarray]:
         from sklearn.cluster import KMeans
 
         shots = draw_shots(bank, 400, np.zeros(1), rng)
-        contexts = [shape_context.point_contexts(*cut[:2]) for cut in self.cut_outs(shots, rng)]
+        contexts = [shape_context.point_contexts(*cut[:2]) for cut in self._cut_outs(shots, rng)]
         means = KMeans(shape_context.WORDS, random_state=rng.integers(2**31))
         books = [means.fit(np.concatenate(c)).cluster_centers_ for c in zip(*contexts, strict=True)]
         return {"codebooks": np.array(books, np.float32)}
@@ -56,7 +69,7 @@ class SilhouetteRecipe(Recipe):
         twins = count // 2 if self.descriptor == "outline" else 0
         shots = draw_shots(bank, count - twins, np.array([0, -silhouettes.LOOK_BACK]), rng)
         rows, places = [], []
-        for picture, mask, corner, pitch, bounds in self.cut_outs(shots, rng):
+        for picture, mask, corner, pitch, bounds in self._cut_outs(shots, rng):
             frame = frame_mask(mask)
             rows.append(silhouettes.describe(self.descriptor, arrays, picture, mask, frame))
             places.append((frame * pitch + (*corner, 0, 0), bounds))
@@ -65,10 +78,13 @@ class SilhouetteRecipe(Recipe):
         if twins:
             flipped = frames * (-1, 1, 1, 1), bounds[:, [2, 1, 0, 3]] * (-1, 1, -1, 1)
             examples.append(_complete(mirror_outlines(descriptors), _mirror(shots), *flipped, rng))
-        descriptors, states = (np.stack(column, 1) for column in zip(*examples, strict=True))
-        return descriptors.reshape(-1, descriptors.shape[-1])[:count], np.vstack(states)[:count]
+        inputs, states = (
+            np.hstack(column).reshape(-1, column[0].shape[1])
+            for column in zip(*examples, strict=True)
+        )
+        return inputs[:count], states[:count]
 
-    def cut_outs(
+    def _cut_outs(
         self, shots: Shots, rng: np.random.Generator
     ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, float, np.ndarray]]:
         """For each shot a picture, its faulty mask, and three things in normalised coordinates.

@@ -40,7 +40,8 @@ def spoil(
         return points[int(between(0, len(points)))] + metre * np.array(jitter)
 
     def patch(image: np.ndarray, centre: np.ndarray, size: float, value: int) -> None:
-        box = (centre, (metre * between(0.06, size), metre * between(0.06, size)), between(-20, 20))
+        sides = metre * between(0.06, size), metre * between(0.06, size)
+        box = centre.tolist(), sides, between(-20, 20)
         if next(draws) < 0.5:
             cv2.ellipse(image, box, value, cv2.FILLED)
         else:

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import MIRROR
+from kinemix.core.descriptors.silhouettes import likeness
 from kinemix.core.tracking.model import PoseModel
 from kinemix.training.heads import joint_error
 from kinemix.training.mocap import Bank, Clip
@@ -20,9 +23,11 @@ def bank():
 @pytest.mark.parametrize(("descriptor", "size"), [("outline", 1309), ("shape-context", 133)])
 def test_examples_are_seeded_and_as_many_as_asked(bank, descriptor, size):
     recipe = SilhouetteRecipe(descriptor)
+    recipe.schedule = replace(recipe.schedule, examples=300)
     arrays = recipe.prepare(bank, np.random.default_rng(0))
     first, again = (recipe.draw(bank, 61, np.random.default_rng(1), arrays) for _ in range(2))
     assert [part.shape for part in first] == [(61, size), (61, state.SIZE)]
+    assert np.median([likeness(arrays, row) for row in first[0]]) > 0
     assert all(np.isfinite(part).all() for part in first)
     assert all(np.array_equal(*pair) for pair in zip(first, again, strict=True))
 

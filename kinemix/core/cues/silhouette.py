@@ -27,7 +27,8 @@ _FEWEST = 5  # pictures that line up; with fewer, a recording is tracked as if i
 def is_still(recording: Recording) -> bool:
     """Whether a recording suits this cue. A bump or two is allowed; a pan or a shake is not."""
     planes = [_grey(pixels.reduce(frame.image)) for frame in recording.spread(9)]
-    steady = [_lines_up(a, alignment.find_corners(a), b) for a, b in pairwise(planes)]
+    motions = [alignment.find_motion(a, b, alignment.find_corners(a)) for a, b in pairwise(planes)]
+    steady = [alignment.negligible(motion, planes[0].shape, 1.0) for motion in motions]
     return sum(steady) >= 0.7 * len(steady)
 
 
@@ -43,15 +44,12 @@ class SilhouetteCue(Cue):
         self._camera = Camera.usual(1, 1)
         self._pointed: tuple[float, float] | None = None
         self._frames: deque[tuple[float, np.ndarray, Figure]] = deque()  # the latest described
-        self._warm_up()
 
     def preview(self, recording: Recording) -> None:
         if self._empty is not None:
             return
         pictures = [pixels.reduce(frame.image) for frame in recording.spread(survey.MOST)]
-        first = _grey(pictures[0])
-        corners = alignment.find_corners(first)
-        pictures = [picture for picture in pictures if _lines_up(first, corners, _grey(picture))]
+        pictures = _line_up(pictures)
         if len(pictures) >= _FEWEST:
             self._survey = survey.survey(pictures)
 
@@ -71,7 +69,9 @@ class SilhouetteCue(Cue):
         status = self._subtractor.step(picture, frame.time, joints)
         if status != Status.TRACKED or not self._roster.chosen:
             return status
-        return self._describe(self._roster.chosen, picture, zoom, frame.time)
+        seen = self._describe(self._roster.chosen, picture, zoom, frame.time)
+        likeness = silhouettes.likeness(self._arrays, seen.descriptor)
+        return seen if self._roster.believe(likeness, frame.time) else Status.NOT_A_PERSON
 
     def _start(self, picture: np.ndarray, time: float) -> Subtractor:
         subtractor, (height, width) = Subtractor(picture, time, self._roster), picture.shape[:2]
@@ -112,8 +112,7 @@ class SilhouetteCue(Cue):
             return np.full(4, np.nan)
         return silhouettes.frame_motion(frame, frames[0][1]) / span
 
-    def _warm_up(self) -> None:
-        """Compile the kernels now, and not when the first person walks in."""
+    def warm_up(self) -> None:
         picture, roster = np.zeros((64, 64, 3), np.uint8), Roster(1)
         subtractor = Subtractor(picture, 0.0, roster)
         subtractor.use(subtractor.background, 0.0)
@@ -127,5 +126,14 @@ def _grey(picture: np.ndarray) -> np.ndarray:
     return pixels.to_planes(picture)[1]
 
 
-def _lines_up(first: np.ndarray, corners: np.ndarray, other: np.ndarray) -> bool:
-    return alignment.negligible(alignment.find_motion(first, other, corners), first.shape, 1.0)
+def _line_up(pictures: list[np.ndarray]) -> list[np.ndarray]:
+    """The pictures as the first one's camera would see them, without those that cannot be."""
+    first, lined = _grey(pictures[0]), pictures[:1]
+    corners = alignment.find_corners(first)
+    for picture in pictures[1:]:
+        motion = alignment.find_motion(first, _grey(picture), corners)
+        if alignment.negligible(motion, first.shape):
+            lined.append(picture)
+        elif motion is not None:
+            lined.append(alignment.warp(picture, cv2.invertAffineTransform(motion), pictures[0]))
+    return lined

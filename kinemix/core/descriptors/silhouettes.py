@@ -9,6 +9,7 @@ from kinemix.core.errors import KinemixError
 
 DESCRIPTORS = ("outline", "shape-context")
 LOOK_BACK = 0.3  # seconds over which a frame's motion is measured
+WHEREABOUTS = np.r_[-13:-10, -5:0]  # the `circumstances` that say nothing about the shape
 
 
 def check_descriptor(name: str) -> str:
@@ -29,6 +30,12 @@ def describe(
     if name == "outline":
         return describe_outline(picture, mask, frame)
     return describe_shape(picture, mask, arrays["codebooks"])
+
+
+def likeness(arrays: dict[str, np.ndarray], descriptor: np.ndarray) -> float:
+    """The log odds that a descriptor, with its circumstances, is of one whole person."""
+    hidden, verdict = arrays["hidden"], arrays["verdict"]
+    return float(np.maximum(descriptor @ hidden[:-1] + hidden[-1], 0) @ verdict[:-1] + verdict[-1])
 
 
 def frame_motion(frame: np.ndarray, earlier: np.ndarray) -> np.ndarray:

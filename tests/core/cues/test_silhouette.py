@@ -7,6 +7,7 @@ from kinemix.core.cues.base import Status
 from kinemix.core.cues.silhouette import SilhouetteCue, is_still
 from kinemix.core.errors import KinemixError
 from kinemix.core.tracking.live import Tracker
+from kinemix.core.tracking.offline import track
 from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.frame import Frame
 from tests.scenes import (
@@ -115,6 +116,24 @@ def test_a_sliding_box_is_not_a_person():
     assert statuses[-1] == Status.NOT_A_PERSON
 
 
+def test_an_arm_alone_is_not_a_person():
+    # The rest of the body is hidden, as behind a door.
+    left = np.arange(320)[:, None] < np.flatnonzero(truth(STAND).any(0))[0] + 3
+    statuses = watch([room()] * 3 + [np.where(left, picture(m), room()) for m in WAVE[4:-4]])[0]
+    assert Status.TRACKED not in statuses
+    assert statuses[-1] == Status.NOT_A_PERSON
+
+
+def test_every_real_visit_is_tracked_and_no_empty_stretch(data):
+    # Two of the visitors have long hair and long tops, and look nearly like pillars.
+    video = data / "clips/intel-sample-videos/one-by-one-person-detection.mp4"
+    tracked = track(video, Settings("silhouette")).tracked.copy()
+    for first, last in [(60, 198), (227, 450), (502, 700), (745, 870), (921, 1201), (1235, 1360)]:
+        assert tracked[first:last].mean() > 0.85  # the rest is a head coming over the edge
+        tracked[first : last + 1] = False
+    assert not tracked.any()
+
+
 def test_a_distant_person_is_too_small():
     pictures = [room().copy() for _ in range(30)]
     small = cv2.resize(
@@ -157,6 +176,19 @@ def test_a_preview_cuts_out_somebody_who_never_leaves_the_spot(moments):
     assert min(overlaps(masks, moments)) > 0.7
 
 
+@pytest.mark.parametrize("change", ["brighter", "bumped"])
+def test_a_preview_survives_a_change_in_the_middle_of_a_short_clip(change):
+    moments = WALK_OUT[6:22]
+    pictures, truths = [picture(m) for m in moments], [truth(m) for m in moments]
+    for n in range(8, len(moments)):
+        if change == "brighter":
+            pictures[n] = pictures[n] + 70.0
+        else:
+            pictures[n], truths[n] = (moved(a, -10, 3) for a in (pictures[n], truths[n].view("u1")))
+    masks = watch(pictures, preview=True)[1]
+    assert min(iou(mask, true > 0) for mask, true in zip(masks, truths, strict=True)) > 0.7
+
+
 @pytest.mark.parametrize("moments", [SQUAT * 2, WALK_OUT[:25]], ids=["squat", "walk"])
 def test_live_tracking_finds_somebody_who_was_there_from_the_start(moments):
     masks = watch(map(picture, moments))[1]
@@ -183,9 +215,9 @@ def test_an_unknown_descriptor_is_refused():
 @pytest.mark.parametrize("size", [(1, 1), (2, 700), (17, 9), (240, 320), (721, 1281)])
 @pytest.mark.parametrize("top", [1, 256], ids=["black", "noise"])
 def test_pictures_without_a_scene_are_never_tracked(size, top):
-    rng, cue = np.random.default_rng(0), SilhouetteCue("outline", {}, Settings())
+    rng, tracker = np.random.default_rng(0), Tracker(Settings("silhouette"))
     frames = [Frame(n / 5, rng.integers(top, size=(*size, 3), dtype=np.uint8)) for n in range(6)]
-    assert all(isinstance(cue.observe(frame, None), Status) for frame in frames)
+    assert all(tracker.step(frame).status != Status.TRACKED for frame in frames)
 
 
 def test_a_bump_is_still_enough_but_a_pan_or_a_shake_is_not():
@@ -201,4 +233,4 @@ def test_the_shipped_model_recovers_the_demo_routine():
     poses = [tracker.step(frame).poses for frame in Film(map(picture, moments))][20:]
     found = np.array([pose.joints for pose in poses])[:, evaluation.LIMBS]
     error = evaluation.pose_error(found, demo().joints[moments[20:]][:, evaluation.LIMBS])
-    assert error < 0.06  # measured: 0.046
+    assert error < 0.05  # measured: 0.039

@@ -20,14 +20,21 @@ def find_motion(before: np.ndarray, after: np.ndarray, corners: np.ndarray) -> n
     """
     if len(corners) < _FEW:
         return np.eye(2, 3)
-    # Optical flow needs the brightness to stay the same, so take the lighting out.
-    before, after = (cv2.addWeighted(p, 1, cv2.blur(p, (41, 41)), -1, 128) for p in (before, after))
-    moved = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy(), winSize=(15, 15))[0]
     # People may hold many of the corners, but a moving camera shifts them all.
-    if np.mean(np.linalg.norm(moved - corners, axis=1) < STILL) > 0.4:
+    if np.mean(np.linalg.norm(_flow(before, after, corners, 0) - corners, axis=1) < STILL) > 0.3:
         return np.eye(2, 3)
+    moved = _flow(before, after, corners, 3)
     motion, agree = cv2.estimateAffine2D(corners, moved, ransacReprojThreshold=1.0)
     return motion if motion is not None and agree.sum() >= max(0.4 * len(agree), _FEW) else None
+
+
+def _flow(before: np.ndarray, after: np.ndarray, corners: np.ndarray, levels: int) -> np.ndarray:
+    """Where the corners go. Flow needs a steady brightness, so the lighting is taken out."""
+    size = (9 + 10 * levels,) * 2
+    before, after = (cv2.addWeighted(p, 1, cv2.blur(p, size), -1, 128) for p in (before, after))
+    return cv2.calcOpticalFlowPyrLK(
+        before, after, corners, corners.copy(), winSize=(13, 13), maxLevel=levels
+    )[0]
 
 
 def negligible(motion: np.ndarray | None, shape: tuple[int, ...], limit: float = STILL) -> bool:
@@ -41,5 +48,5 @@ def negligible(motion: np.ndarray | None, shape: tuple[int, ...], limit: float =
 def warp(plane: np.ndarray, motion: np.ndarray, onto: np.ndarray) -> np.ndarray:
     """`plane` after `motion`. What comes into view is taken from `onto`."""
     return cv2.warpAffine(
-        plane, motion, plane.shape[::-1], onto.copy(), borderMode=cv2.BORDER_TRANSPARENT
+        plane, motion, plane.shape[1::-1], onto.copy(), borderMode=cv2.BORDER_TRANSPARENT
     )

@@ -57,7 +57,7 @@ class Background:
         """Take a lesson from `planes` where the mask `free` says that nobody is."""
         self._lessons += 1
         steady = pixels.compare(planes, self._last[None], self._precision, pixels.WHITE) < 1
-        self.stillness = cv2.add(self.stillness, 1) * steady  # type: ignore[call-overload]
+        self.stillness = (np.minimum(self.stillness, 200) + 1) * steady
         self._last = planes
         # What was hidden so far, or has come to rest, takes the plate's place at once.
         hidden = free & (self.trust < 0.25)

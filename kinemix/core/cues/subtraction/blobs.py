@@ -40,7 +40,7 @@ def main_pieces(mask: np.ndarray, gap: int, share: float, least: int = 1) -> np.
 
 def boxes_around(odds: np.ndarray, level: float, mask: np.ndarray) -> list[Box]:
     """A box, with room for movement, around each sizeable patch of `mask` or of high `odds`."""
-    blocks = _fill_blocks(odds, np.float32(level), mask)
+    blocks = _fill_blocks(odds, level, mask)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(grow((blocks > 10).view(np.uint8), 1))
     large = np.bincount(labels.ravel(), blocks.ravel())[1:] >= LEAST
     return [np.s_[y : y + h, x : x + w] for x, y, w, h in (_BLOCK * stats[1:][large, :4]).tolist()]

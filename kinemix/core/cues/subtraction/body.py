@@ -23,12 +23,12 @@ def judge(mask: np.ndarray) -> Status:
         return Status.NOT_A_PERSON
     if length < _SHORTEST:
         return Status.TOO_SMALL
-    # The area of the rectangle with the same moments, which a box or a ball would fill.
-    moments = cv2.moments(part)
-    bulk = 12 * np.sqrt(max(moments["mu20"] * moments["mu02"] - moments["mu11"] ** 2, 0)) / area
-    boxy, wispy = area > 0.975 * bulk, area < max(0.15 * bulk, 0.045 * length**2)
     outlines = cv2.findContours(part, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    ragged = sum(map(len, outlines)) ** 2 > 300 * area
+    points = np.concatenate(outlines)
+    # Contours run through the centres of the outermost pixels, so leave half of those out.
+    solidity = (area - len(points) / 2) / (cv2.contourArea(cv2.convexHull(points)) + 1)
+    boxy, wispy = solidity > 0.96, solidity < 0.15 or area < 0.045 * length**2
+    ragged = len(points) ** 2 > 300 * area
     return Status.NOT_A_PERSON if boxy or wispy or ragged else Status.TRACKED
 
 

@@ -62,7 +62,7 @@ def person_colours(bins: np.ndarray, mask: np.ndarray, sure: np.ndarray) -> np.n
 
 def scene_colours(bins: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The palette of what lies just around a mask."""
-    return palette(bins, grow(mask, 5) - grow(mask, 1))
+    return palette(bins, grow(mask, 7) - grow(mask, 1))
 
 
 def cut(odds: np.ndarray, planes: np.ndarray, plate: np.ndarray, trust: np.ndarray) -> np.ndarray:
@@ -84,8 +84,8 @@ def cut(odds: np.ndarray, planes: np.ndarray, plate: np.ndarray, trust: np.ndarr
 @njit(cache=True, nogil=True)
 def _bin(planes: np.ndarray, tints: np.ndarray) -> np.ndarray:
     bins = np.empty(planes.shape[1:], np.uint16)
-    for y in range(bins.shape[0]):
-        for x in range(bins.shape[1]):
+    for y in range(planes.shape[1]):
+        for x in range(planes.shape[2]):
             b, g, r = (
                 np.int32(planes[0, y, x]),
                 np.int32(planes[1, y, x]),

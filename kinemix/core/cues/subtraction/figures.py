@@ -29,6 +29,7 @@ class Figure:
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))  # pixels per second
     travel: float = 0.0  # the furthest that its frame has been from the first, in pixels
     doubts: int = 0  # grows while it seems not to be a person after all
+    likeness: float = np.nan  # smoothed log odds that it is a whole person, once it is followed
     crowded: bool = False  # touching another person
 
     def __post_init__(self) -> None:

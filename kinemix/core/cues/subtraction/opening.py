@@ -45,4 +45,4 @@ class Opening:
     def _walks_in(self, planes: np.ndarray, changed: np.ndarray) -> bool:
         """Whether the change comes over the picture's edge, and only covers what was there."""
         at_edge = np.count_nonzero(changed) > np.count_nonzero(changed[2:-2, 2:-2])
-        return at_edge and self._latest.presence(planes, changed) > 1.5
+        return bool(at_edge) and self._latest.presence(planes, changed) > 1.5

@@ -80,12 +80,12 @@ def _fit_exposure(
             middle += 1
             below += ratios[middle]
         gain, offset = (middle + 0.5) / (255.5 - middle) if count else 1.0, 0.0
-        for _ in range(2):
+        for spread in (40.0, 14.0, 5.0):
             # The starting values act as a weak prior, which settles a scene of one colour.
             n, sx, sy, sxx, sxy = 2.0, 200.0, 200 * gain, 40000.0, 40000 * gain
             for i in range(count):
                 seen, wanted = pairs[i, 0], pairs[i, 1]
-                weight = 1 / (1 + ((wanted - gain * seen - offset) / 4) ** 2) ** 2
+                weight = 1 / (1 + ((wanted - gain * seen - offset) / spread) ** 2) ** 2
                 n, sx, sy = n + weight, sx + weight * seen, sy + weight * wanted
                 sxx, sxy = sxx + weight * seen * seen, sxy + weight * seen * wanted
             gain = (n * sxy - sx * sy) / (n * sxx - sx * sx)

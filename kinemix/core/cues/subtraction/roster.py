@@ -22,6 +22,7 @@ class Roster:
 
     def __init__(self, wanted: int) -> None:
         self._wanted = wanted
+        self._believed, self._judged = False, 0.0
         self._pointed: np.ndarray | None = None
         self.clear()
 
@@ -57,9 +58,11 @@ class Roster:
         """Dismiss what has turned out to be a gap in the background, or a part of somebody else."""
         crowd = [figure for figure in figures if figure.crowded]
         merged = sum(f.area for f in crowd) < 1.2 * max((f.alone[0] for f in crowd), default=0)
-        for figure in filter(lambda figure: figure.number, figures):
+        people = [figure for figure in figures if figure.number]
+        yielding = len(people) > 1 and not self._believed
+        for figure in people:
             doubtful = figure.verdict != Status.TRACKED or (figure.crowded and merged)
-            doubt = 4 if is_ghost(figure) else int(doubtful and figure is not self.chosen)
+            doubt = 4 if is_ghost(figure) else int(yielding if figure is self.chosen else doubtful)
             figure.doubts = figure.doubts + doubt if doubt else 0
             if figure.doubts >= _PATIENCE:
                 figure.number, figure.travel, figure.doubts = 0, 0, 0
@@ -82,6 +85,19 @@ class Roster:
             self.chosen = max(heirs, key=lambda figure: figure.area, default=before)
         if self.chosen in people:
             self._known = self._count
+
+    def believe(self, likeness: float, time: float) -> bool:
+        """Whether the chosen figure is a whole person, by this frame's log odds and earlier ones.
+
+        It takes more to be believed than to stay so, or the answer would flicker.
+        """
+        figure, elapsed, self._judged = self.chosen, time - self._judged, time
+        assert figure
+        if np.isnan(figure.likeness):
+            figure.likeness, self._believed = likeness, False
+        figure.likeness += (likeness - figure.likeness) * elapsed / (elapsed + 0.3)
+        self._believed = figure.likeness > (-3.5 if self._believed else -0.5)
+        return self._believed
 
     def _find_favourite(self, people: list[Figure]) -> Figure | None:
         favourite, self._favourite = self._favourite, None

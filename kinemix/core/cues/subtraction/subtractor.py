@@ -130,7 +130,7 @@ class Subtractor:
             view, trust = planes[:, *box].copy(), self.background.trust[box].copy()
             bins, guess = cutting.colour_bins(view), cv2.LUT(zones[box], _GUESSES)
             if self._odds is None:
-                self._learn_scene(bins, (odds[box] > pixels.CHANGED) | self._busy[box])
+                self._odds = self._learn_scene(bins, (odds[box] > pixels.CHANGED) | self._busy[box])
             evidence = cutting.weigh(odds[box].copy(), bins, self._odds, guess, trust)
             evidence += cv2.LUT(zones[box], _LEANINGS)
             foreground[box] |= cutting.cut(evidence, view, self.background.plate[:, *box], trust)
@@ -139,9 +139,10 @@ class Subtractor:
     def _is_ghost(self, planes: np.ndarray, figure: Figure) -> bool:
         return self.background.presence(planes, figure.mask) < _GHOST
 
-    def _learn_scene(self, bins: np.ndarray, mask: np.ndarray) -> None:
+    def _learn_scene(self, bins: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        """Note the colours around `mask`, and return the odds of each colour."""
         self._scene = 0.8 * self._scene + cutting.scene_colours(bins, mask)
-        self._odds = cutting.colour_odds(self._colours, self._scene)
+        return cutting.colour_odds(self._colours, self._scene)
 
     def _learn_colours(self, planes: np.ndarray, odds: np.ndarray, time: float) -> None:
         if not self.figures:
@@ -155,7 +156,7 @@ class Subtractor:
             if figure.number and figure.time == time and not (figure.crowded or figure.doubts):
                 figure.colours = 0.9 * figure.colours + cutting.palette(bins, figure.mask[box])
                 self._colours += 0.02 * cutting.person_colours(bins, figure.mask[box], sure)
-        self._learn_scene(bins, self._busy[box])
+        self._odds = self._learn_scene(bins, self._busy[box])
 
     def _occupied(self, zones: np.ndarray) -> np.ndarray:
         """The mask of what the background must not learn. People stay in it, however still."""

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from kinemix.core.cues.people import find_people
 from kinemix.core.cues.subtraction import cutting, pixels
 from kinemix.core.cues.subtraction.background import Background
 from kinemix.core.cues.subtraction.blobs import (
@@ -21,7 +20,8 @@ from kinemix.core.cues.subtraction.blobs import (
     pieces,
     surround,
 )
-from kinemix.core.cues.subtraction.body import CORE, LIMB
+from kinemix.core.cues.subtraction.body import CORE
+from kinemix.core.cues.subtraction.standing import standing_people
 from kinemix.core.descriptors.outline import frame_mask
 
 MOST = 24  # pictures; each takes one bit of a uint32
@@ -39,46 +39,33 @@ def survey(pictures: list[np.ndarray]) -> Survey:
     """Learn from 3 to MOST reduced pictures of a still camera, in order."""
     first, count = pixels.to_planes(pictures[0]), len(pictures)
     nowhere = np.zeros(first.shape[1:], np.uint8)
-    views = np.array(
-        [pixels.to_planes(p, pixels.match_exposure(p, first, nowhere)) for p in pictures]
-    )
+    views = np.array([_expose_like(picture, first) for picture in pictures])
     noise = pixels.measure_noise(views[::2], np.roll(views[::2], count // 4 + 1, 0))
-    precision, moved = pixels.precision(first, noise), nowhere.copy()
+    precision, stirred, moved = pixels.precision(first, noise), nowhere.copy(), nowhere.copy()
     for n, view in enumerate(views):
         odds = pixels.compare(view, views[n - count // 3][None], precision, pixels.WHITE)
-        moved |= main_pieces(despeckle((odds > pixels.CHANGED).view(np.uint8)), 2, 0.25, LEAST // 2)
+        changed = (odds > pixels.CHANGED).view(np.uint8)
+        stirred |= changed
+        moved |= main_pieces(despeckle(changed), 2, 0.25, LEAST // 2)
 
     plate, trust = first.copy(), np.ones(nowhere.shape, np.float32)
-    masks, colours = np.zeros((count, *moved.shape), np.uint8), cutting.palette(moved, 0 * moved)
-    if moved.any():
-        upright = _upright_people(pictures[0], moved)
-        box = surround(moved | upright, 0.2)
+    masks, colours = np.zeros((count, *moved.shape), np.uint8), cutting.palette(nowhere, nowhere)
+    upright = standing_people(pictures[0], views, precision, stirred)
+    if moved.any() or upright.any():
+        box = surround(moved | upright.max(0), 0.2)
         part = np.ascontiguousarray(views[..., *box])
         plate[:, *box], trust[box], masks[:, *box], colours = _separate(
-            part, moved[box], upright[box], noise
+            part, moved[box], upright[:, *box], noise
         )
     return Survey(Background(plate, trust, noise), masks, colours)
 
 
-def _upright_people(picture: np.ndarray, moved: np.ndarray) -> np.ndarray:
-    """The zones, as `draw_body` has them, of whom the HOG detector finds where something moves.
-
-    They reach the parts of a standing person that motion does not, such as the legs of one who
-    only waves.
-    """
-    columns = surround(moved, 0.6)[1]
-    region = np.array([columns.start, 0, columns.stop, len(moved)])
-    zones = np.zeros_like(moved)
-    for left, top, right, bottom, _ in find_people(picture, region, threshold=0.4):
-        corners = np.array([left, top, right, bottom]).clip(0).astype(int)
-        if moved[corners[1] : corners[3], corners[0] : corners[2]].mean() > 0.02:
-            height = bottom - top
-            for zone, middle, size in ((LIMB, 0.5, (0.36, 1.05)), (CORE, 0.43, (0.11, 0.68))):
-                centre = (left + right) / 2, top + middle * height
-                cv2.ellipse(
-                    zones, (centre, np.multiply(size, height).tolist(), 0), zone, cv2.FILLED
-                )
-    return zones
+def _expose_like(picture: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """A picture's planes at the exposure of `first`, which also fills in what is burnt out."""
+    exposure = pixels.match_exposure(picture, first, np.zeros(first.shape[1:], np.uint8))
+    planes = pixels.to_planes(picture, exposure)
+    burnt = planes >= pixels.to_planes(pixels.WHITE[None, None] - 6, exposure)
+    return np.maximum(planes, first * burnt)
 
 
 def _separate(
@@ -89,9 +76,9 @@ def _separate(
     alike, rare = _cross_compare(views, noise)
     support = np.bitwise_count(alike) / np.float32(count)
     bins = [cutting.colour_bins(view) for view in views]
-    seeds, guesses = _first_guesses(views, alike, support, moved, upright)
+    seeds, guesses = upright == CORE, _first_guesses(views, support, moved, upright)
     person = np.sum([cutting.palette(*pair) for pair in zip(bins, rare | seeds, strict=True)], 0)
-    scene = cutting.palette(bins[0], (support[0] > 0.7) & ((moved | upright) == 0))
+    scene = cutting.palette(bins[0], (support[0] > 0.7) & (grow(moved | upright[0], 6) == 0))
 
     numbers = np.arange(count, dtype=np.uint32)[:, None, None]
     plate, trust, masks = views[0], np.zeros(moved.shape, np.float32), np.empty_like(rare)
@@ -117,23 +104,14 @@ def _separate(
 
 
 def _first_guesses(
-    views: np.ndarray,
-    alike: np.ndarray,
-    support: np.ndarray,
-    moved: np.ndarray,
-    upright: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Masks [T, h, w] of what the detector vouches for, and odds of a person before colours."""
-    remote = cv2.distanceTransform(1 - moved, cv2.DIST_L2, 3) / max(moved.shape)
+    views: np.ndarray, support: np.ndarray, moved: np.ndarray, upright: np.ndarray
+) -> np.ndarray:
+    """The odds [T, h, w] of a person, before colours are known."""
+    remote = np.minimum(cv2.distanceTransform(1 - moved, cv2.DIST_L2, 3) / max(moved.shape), 1)
     # A value that recurs is likelier to be scenery, above all on an edge: people always sway.
     edges = np.minimum([pixels.contrast(view[1]) for view in views], 50) * np.float32(0.09) + 2.1
-    guesses = (0.45 - support) * edges - (0.2 + 20 * remote)
-    core = upright == CORE
-    if support[0][core].sum() <= 0.8 * core.sum():  # they move enough to be found without help
-        return np.zeros(alike.shape, np.uint8), guesses
-    zones = (alike & 1).astype(np.uint8) * upright  # where a view is like the one that was searched
-    least = np.array([-np.inf, -np.inf, -0.5, 2], np.float32)
-    return (zones == CORE).view(np.uint8), np.maximum(guesses, least.take(zones))
+    least = np.array([-np.inf, -np.inf, -0.5, 2], np.float32).take(upright)
+    return np.maximum((0.45 - support) * edges - (0.2 + 20 * remote), least)
 
 
 def _cross_compare(views: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
