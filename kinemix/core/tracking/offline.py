@@ -108,8 +108,6 @@ def _run(
             if everyone or settings.person == 1
             else f"Person {settings.person} was not"
         )
-        reason = run.reason()
-        raise KinemixError(
-            f"{who} seen in {recording.path}. {'' if reason == Status.NOBODY else reason.advice}".strip()
-        )
+        why = "" if run.reason() == Status.NOBODY else f" {run.reason().advice}"
+        raise KinemixError(f"{who} seen in {recording.path}.{why}")
     return tracks
