@@ -57,7 +57,7 @@ class Journal:
 
     @classmethod
     def create(cls, folder: Path, header: Header) -> "Journal":
-        with _explained(f"Cannot record, because {folder} cannot be written"):
+        with explained(f"Cannot record, because {folder} cannot be written"):
             folder.mkdir(parents=True, exist_ok=True)
             return cls(folder / f"{uuid.uuid4().hex}.take", header)
 
@@ -73,12 +73,12 @@ class Journal:
     def append(self, sighting: Sightings) -> None:
         """Add one frame."""
         row = np.array([tuple(column[0] for column in vars(sighting).values())], _ROW)
-        with _explained("The recording stopped, because it cannot be written"):
+        with explained("The recording stopped, because it cannot be written"):
             self._file.execute("INSERT INTO frames VALUES (?)", [row.tobytes()])
 
     def read(self) -> Evidence:
         data, header = bytearray(), self.header
-        with _explained(f"{header.name} cannot be read back"):
+        with explained(f"{header.name} cannot be read back"):
             for (row,) in self._file.execute("SELECT row FROM frames ORDER BY rowid"):
                 data += row
             rows = np.frombuffer(data, _ROW)
@@ -95,7 +95,8 @@ class Journal:
 
 
 @contextmanager
-def _explained(problem: str) -> Iterator[None]:
+def explained(problem: str) -> Iterator[None]:
+    """Turn a failure of the disk into the user's `problem`, followed by its cause."""
     try:
         yield
     except (OSError, ValueError, sqlite3.Error) as error:

@@ -1,25 +1,29 @@
 """Recording a live take: the countdown, the journal and, if wanted, the video."""
 
 import threading
+from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from fractions import Fraction
 from pathlib import Path
 from time import perf_counter
 
-import cv2
+import av
 import numpy as np
 
-from kinemix.app.studio.journal import Header, Journal
+from kinemix.app.studio.journal import Header, Journal, explained
 from kinemix.app.studio.take import Masks
 from kinemix.core.cues.base import Observation
-from kinemix.core.errors import KinemixError
 from kinemix.core.tracking.evidence import Evidence
 from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.frame import Frame
 
-VIDEO_RATE = 30
 BACKLOG = 15  # pictures that may wait for the encoder
+_TICK = Fraction(1, 90_000)  # seconds
+# Written a quarter of a second at a time, an MP4 file plays even if it is never closed.
+_FRAGMENTED = {"movflags": "empty_moov", "frag_duration": "250000", "flush_packets": "1"}
 
 
 class Recorder:
@@ -79,37 +83,40 @@ class Recorder:
 
 
 class _VideoFile:
-    """Encodes on its own thread, repeating or leaving out pictures to stay on the take's clock."""
+    """Encodes on its own thread, with the take's own times. It leaves out pictures if it lags."""
 
     def __init__(self, folder: Path, name: str, size: tuple[int, ...]) -> None:
-        # Unlike MP4, an AVI file that was never closed can still be played.
-        self.path = folder / f"{name}.avi"
-        try:
+        self.path = folder / f"{name}.mp4"
+        self._problem = f"Cannot keep the video in {folder}"
+        with explained(self._problem):
             folder.mkdir(parents=True, exist_ok=True)
             while self.path.exists():
                 self.path = self.path.with_stem(self.path.stem + "+")
-        except OSError as error:
-            raise KinemixError(f"Cannot keep the video in {folder}: {error.strerror}.") from error
-        codec = cv2.VideoWriter.fourcc(*"FMP4")
-        self._writer = cv2.VideoWriter(str(self.path), cv2.CAP_FFMPEG, codec, VIDEO_RATE, size)
-        if not self._writer.isOpened():
-            raise KinemixError(f"Cannot keep the video, because {self.path} cannot be written.")
+            self.path.touch()
+            self._file = av.open(str(self.path.absolute()), "w", options=_FRAGMENTED)
+        options = {"preset": "ultrafast", "tune": "zerolatency", "crf": "21", "g": "30"}
+        self._stream = self._file.add_stream("libx264", 30, options)
+        self._stream.width, self._stream.height = (side + side % 2 for side in size)
+        self._stream.codec_context.time_base = _TICK
         self._encoder = ThreadPoolExecutor(1, "kinemix-video")
-        self._waiting: list[Future] = []
-        self._written = 0
-        self._previous = np.zeros((*size[::-1], 3), np.uint8)
+        self._waiting: deque[Future[None]] = deque()
+        self._ticks = -1
 
     def add(self, frame: Frame) -> None:
-        self._waiting = [picture for picture in self._waiting if not picture.done()]
+        while self._waiting and self._waiting[0].done():
+            self._waiting.popleft().result()
         if len(self._waiting) < BACKLOG:
             self._waiting.append(self._encoder.submit(self._write, frame))
 
     def close(self) -> None:
         self._encoder.shutdown()
-        self._writer.release()
+        with suppress(OSError, av.FFmpegError):  # the fragments so far still play
+            self._file.mux(self._stream.encode())
+            self._file.close()
 
     def _write(self, frame: Frame) -> None:
-        slot = int(frame.time * VIDEO_RATE)  # the one that is showing at that time
-        for index in range(self._written, slot + 1):
-            self._writer.write(frame.image if index == slot else self._previous)
-        self._written, self._previous = max(self._written, slot + 1), frame.image
+        picture = av.VideoFrame.from_ndarray(frame.image, "bgr24")
+        self._ticks = max(int(frame.time / _TICK), self._ticks + 1)
+        picture.pts, picture.time_base = self._ticks, _TICK
+        with explained(self._problem):
+            self._file.mux(self._stream.encode(picture))

@@ -15,7 +15,7 @@ WHOLE = make_track(1).evidence
 def record(recorder, times):
     for index, time in enumerate(times):
         evidence = replace(WHOLE, sightings=replace(WHOLE.sightings, time=np.array([time])))
-        recorder.add(Frame(time, np.full((48, 64, 3), 20 + 30 * index, np.uint8)), evidence)
+        recorder.add(Frame(time, np.full((47, 63, 3), 20 + 30 * index, np.uint8)), evidence)
     journal = recorder.stop()
     recorder.close()
     return journal
@@ -33,5 +33,6 @@ def test_kept_video_follows_the_clock_of_an_uneven_camera(tmp_path):
     journal.discard()
     assert evidence.sightings.time == pytest.approx(times - 50)
     video = Recording(evidence.source)
+    assert [frame.time for frame in video] == pytest.approx(times - 50, abs=1e-4)
     levels = [video.at(time).image.mean() for time in evidence.sightings.time]
     assert levels == pytest.approx(20 + 30 * np.arange(6), abs=6)
