@@ -135,7 +135,7 @@ def _loss(
     logs, places, shape, presence = parts.read_maps(weights, *levels)
     # Each joint belongs to its four nearest places, and each of them must point at it.
     inside = jnp.clip(joints, PLACES.min(), PLACES.max())[..., None]
-    near = jnp.maximum(1 - GRID * jnp.abs(PLACES.T - inside), 0).prod(2)
+    near = jnp.maximum(1 - GRID * jnp.abs(PLACES - inside), 0).prod(2)
     misses = GRID * jnp.abs(places - joints[..., None]).sum(2)
     chances = jnp.exp(logs)
     pointing = (2 * near + jax.lax.stop_gradient(0.3 * chances)) * misses

@@ -14,6 +14,7 @@ FOUND, KEPT = 7.5, -1.0  # log odds that it takes to start following somebody, a
 # Furniture can look as much like a person as a person in poor light does. So these add to the odds:
 EXPECTED = 3.5  # that it moves, or is where somebody just was, or was pointed at
 _DETECTED = 2.0  # each unit of the detector's score
+_NEARER = 2.0  # that it is larger than somebody found, who may be a mere bystander
 _SNUG = np.array([0.06, 0.06, 0.12])  # twice the framing error that models are trained on
 _PROPOSALS = 6
 _PAUSE, _LONG_PAUSE = 0.4, 3.0  # seconds between searches, if the picture changes and if not
@@ -98,13 +99,17 @@ class Search:
         if len(moving) >= 4:  # whoever moves is worth a look, upright or not
             low, high = np.percentile(moving, [2, 98], axis=0)
             leads.append((np.append((low + high) / 2, 1.4 * (high - low).max()), 0.0))
-        found = []
+        tried = []
         for window, odds in leads:
             sight = look(self._reader, image, window, 4)
-            if convincing(
-                sight, image, odds * sight.overlaps(window) + EXPECTED * _moves(sight, moving)
-            ):
-                found.append(sight)
+            tried.append((sight, odds * sight.overlaps(window) + EXPECTED * _moves(sight, moving)))
+        sure = [sight.window[2] for sight, odds in tried if convincing(sight, image, odds)]
+        smallest = min(sure, default=np.inf)
+        found = [
+            sight
+            for sight, odds in tried
+            if convincing(sight, image, odds + _NEARER * (sight.window[2] > 1.25 * smallest))
+        ]
         people: list[Sight] = []
         for sight in sorted(found, key=lambda sight: -sight.presence):
             if not any(other.overlaps(sight.window) for other in people):

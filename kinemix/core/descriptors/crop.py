@@ -35,7 +35,9 @@ def change_window(window: np.ndarray, change: np.ndarray) -> np.ndarray:
 def crop(image: np.ndarray, window: np.ndarray) -> np.ndarray:
     """The window's picture [SIDE, SIDE, 3], at a cost that does not grow with the image."""
     x, y, side = window
-    samples = int(np.clip(np.ceil(side / SIDE / 1.5), 1, 3))  # per pixel, against aliasing
+    samples = (
+        1 if side < 1.5 * SIDE else 2 if side < 4.5 * SIDE else 3
+    )  # per pixel, against aliasing
     size = SIDE * samples
     pitch = side / size
     left, top = x + (pitch - side - 1) / 2, y + (pitch - side - 1) / 2

@@ -18,7 +18,7 @@ BINS, CHANNELS = 4, 7  # of a cell: its directions, then its colour
 GRID = SIDE // CELL // 4  # places along a joint's map
 FINE, COARSE, MERGED = ("fine0", "fine1"), ("coarse0", "coarse1", "coarse2", "coarse3"), ("merged",)
 _STEPS = (np.arange(GRID, dtype=np.float32) + 0.5) / GRID - 0.5
-PLACES = np.stack(np.meshgrid(_STEPS, _STEPS), -1).reshape(-1, 2)  # x and y, in window sides
+PLACES = np.reshape(np.meshgrid(_STEPS, _STEPS), (2, -1))  # x and y, in window sides
 
 
 def cell_map(crop: np.ndarray) -> np.ndarray:
@@ -97,7 +97,7 @@ def read_maps(weights: Mapping[str, Any], top: Any, summary: Any) -> tuple[Any, 
     there being a person.
     """
     xp = top.__array_namespace__()
-    maps = (top @ weights["maps"]).swapaxes(1, 2).reshape(len(top), len(NAMES), 3, -1)
+    maps = (weights["maps"].T @ top.swapaxes(1, 2)).reshape(len(top), len(NAMES), 3, -1)
     logits = maps[:, :, 0] - maps[:, :, 0].max(-1, keepdims=True)
     chances = xp.exp(xp.maximum(logits, -20))
     total = chances.sum(-1, keepdims=True)
@@ -105,7 +105,7 @@ def read_maps(weights: Mapping[str, Any], top: Any, summary: Any) -> tuple[Any, 
     shape = (seen[:, :, None] * weights["shape"].reshape(len(NAMES), 4, -1)).sum(-1)
     whole = summary @ weights["whole"] + weights["whole.bias"]
     shape = shape + whole[:, 1:].reshape(shape.shape)
-    return logits - xp.log(total), PLACES.T + maps[:, :, 1:] / GRID, shape, whole[:, 0]
+    return logits - xp.log(total), PLACES + maps[:, :, 1:] / GRID, shape, whole[:, 0]
 
 
 def describe_parts(crop: np.ndarray, weights: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -113,7 +113,7 @@ def describe_parts(crop: np.ndarray, weights: Mapping[str, np.ndarray]) -> np.nd
     top, summary = respond(weights, cell_map(crop)[None], convolve)
     logs, places, shape, presence = (part[0] for part in read_maps(weights, top, summary))
     chances = np.exp(np.maximum(logs, -20))[:, None]
-    sharp = np.exp(3 * np.maximum(logs, -20))[:, None]
+    sharp = chances * chances * chances
     mean, peak = (chances * places).sum(-1), (sharp * places).sum(-1) / sharp.sum(-1)
     offsets = places - mean[..., None]
     spread = np.sqrt((chances * offsets**2).sum(-1) + 1e-5)
