@@ -86,7 +86,7 @@ def _roughen(
     layer[..., 3] = mask
     soft = cv2.GaussianBlur(layer, (3, 3), 0.55)
     layer = cv2.remap(soft, places[..., 0], places[..., 1], cv2.INTER_LINEAR)
-    clear = cv2.cvtColor(~layer[..., 3], cv2.COLOR_GRAY2BGR)
+    clear = cv2.cvtColor(255 - layer[..., 3], cv2.COLOR_GRAY2BGR)
     return cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR), clear
 
 

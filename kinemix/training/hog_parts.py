@@ -1,12 +1,12 @@
 """Learning the part filters from where the joints are in rendered crops."""
 
-import logging
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from tqdm import tqdm
 
 from kinemix.core.body.skeleton import HIPS, NAMES
 from kinemix.core.camera import ray_frame
@@ -18,7 +18,7 @@ from kinemix.training.mocap import Bank
 from kinemix.training.render_body import PARTS
 
 _EDGES, _NARROW, _WIDE = 32, 64, 128  # channels at the three scales
-_BATCH, _RATE = 48, 3e-3
+_BATCH, _RATE = 48, 5e-3
 _ROUND, _FRESH, _POOL = 100, 2240, 30_000  # steps, the examples drawn for them, and those kept
 _QUANTUM = 1 / 24  # cell maps wait in the pool as bytes
 _ARMS = np.array([any(part in name for part in ("Shoulder", "Arm", "Hand")) for name in NAMES])
@@ -31,17 +31,17 @@ _REGIONS = ["head nose mane bun neck", "chest belly pelvis pack bust collar", "a
 _REGIONS += ["forearm", "hand", "thigh hem", "knee shin", "foot"]
 _REGION_OF = np.full(256, len(_REGIONS), np.uint8)
 _REGION_OF[: len(PARTS)] = [[part in r.split() for r in _REGIONS].index(True) for part in PARTS]
-_log = logging.getLogger(__name__)
 
 
 def learn_parts(
     bank: Bank, photos: np.ndarray, steps: int, rng: np.random.Generator
 ) -> dict[str, np.ndarray]:
     trainer = PartsTrainer(bank, photos, rng)
-    for done in range(0, steps, _ROUND):
-        rate = _RATE * min(1, 0.02 + 2.5 * (1 - (done + _ROUND / 2) / steps))
+    rounds = tqdm(range(0, steps, _ROUND), "Learning the part filters", leave=False, disable=None)
+    for done in rounds:
+        rate = _RATE * (1.01 - done / steps)
         error = trainer.run_round(min(_ROUND, steps - done), rate)
-        _log.info("Part filters, step %d of %d: off by %.1f%% of the window", done, steps, error)
+        rounds.set_postfix_str(f"off by {error:.1f}% of the window")
     return trainer.arrays()
 
 

@@ -64,7 +64,9 @@ def test_the_pose_carries_the_window_through_a_wave_a_squat_and_a_turn(demo, cam
     estimates = [tracker.step(frame) for frame in camera(map(demo.frame, indices))]
     assert all(estimate.status == Status.TRACKED for estimate in estimates)
     joints = np.array([estimate.poses.joints for estimate in estimates])
-    assert pose_error(joints[:, LIMBS], demo.joints[indices][:, LIMBS]) < 0.085
+    assert (
+        pose_error(joints[:, LIMBS], demo.joints[indices][:, LIMBS]) < 0.08
+    )  # metres; measured: about 0.06
 
 
 def test_a_person_who_vanishes_is_lost_at_once_and_found_again(demo, make_cue):
