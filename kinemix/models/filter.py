@@ -21,10 +21,10 @@ _LONGEST_STEP = 0.5  # seconds; after a longer loss the filter starts afresh
 class Dynamics:
     """Each entry moves under white acceleration, in units of its scale."""
 
-    calm: float = 0.05  # the acceleration's density at rest, per s^3
-    agility: float = 4.0  # what the squared speed adds to that, per s
+    calm: float = 0.025  # the acceleration's density at rest, per s^3
+    agility: float = 5.0  # what the squared speed adds to that, per s
     noise: float = 0.03  # seconds for which an expert's error lasts
-    renewal: float = 0.3  # the share of weight that starts afresh from p(x|r), per s
+    renewal: float = 0.15  # the share of weight that starts afresh from p(x|r), per s
 
 
 class MixtureFilter:
@@ -49,7 +49,7 @@ class MixtureFilter:
     def step(self, time: float, experts: Mixture) -> Mixture:
         """Take p(x|r) at `time`, and return the posterior with its heaviest mode first.
 
-        Its variances are the experts': their errors last, so filtering hardly reduces them.
+        Its variances add the experts' to the filter's own: their errors last, and do not average out.
         """
         elapsed, dynamics = time - self._time, self._dynamics
         if elapsed > _LONGEST_STEP:
@@ -65,7 +65,9 @@ class MixtureFilter:
         fresh = gates + np.log(dynamics.renewal * elapsed + 1e-300)
         logits = np.concatenate([carried.ravel(), fresh])
         self._weights, self._modes = _reduce(logits, candidates, len(means))
-        return Mixture(self._weights, self._modes[:, _X].copy(), self._modes[:, _ERROR].copy())
+        return Mixture(
+            self._weights, self._modes[:, _X].copy(), self._modes[:, _ERROR] + self._modes[:, _XX]
+        )
 
     @property
     def covariances(self) -> np.ndarray:
@@ -97,7 +99,7 @@ def _update(
         alone = out[len(modes) * count + k]
         for d in range(size):
             alone[_X, d], alone[_XX, d] = means[k, d], noise * variances[k, d]
-            alone[_VV, d], alone[_ERROR, d] = 0.25 * scales[d] ** 2, variances[k, d]
+            alone[_VV, d], alone[_ERROR, d] = scales[d] ** 2, variances[k, d]
         for i in range(len(modes)):
             m, new, misfit = modes[i], out[i * count + k], 0.0
             for d in range(size):

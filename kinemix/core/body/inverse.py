@@ -46,8 +46,12 @@ def _frames(joints: np.ndarray, axes: np.ndarray) -> np.ndarray:
     upper, lower = along[..., SHOULDERS, :], along[..., SHOULDERS + 1, :]
     elbow = _hinge(elbow, cross(lower, upper) * _SIDES)
     across[..., SHOULDERS - 1, :], across[..., SHOULDERS, :] = along[..., _CHEST, None, :], elbow
+    # The mean of a doubtful axis is short, and would spin. It leans to a straight wrist instead.
+    neutral = cross(lower, elbow) * _SIDES
+    thumb = thumb + neutral * (1 - np.linalg.norm(thumb, axis=-1, keepdims=True)) * 0.7
+    fingers = fingers + lower * _SIDES * (1 - np.linalg.norm(fingers, axis=-1, keepdims=True)) * 0.7
     # The forearm takes about half of the hand's twist, so that skin wrings evenly.
-    across[..., SHOULDERS + 1, :] = cross(lower, elbow) * _SIDES + 0.8 * thumb
+    across[..., SHOULDERS + 1, :] = neutral + 0.8 * thumb
     along[..., SHOULDERS + 2, :], across[..., SHOULDERS + 2, :] = fingers, thumb
 
     knee = _hinge(knee, cross(along[..., HIPS, :], along[..., HIPS + 1, :]))

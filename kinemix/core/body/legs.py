@@ -8,6 +8,8 @@ from kinemix.core.body.skeleton import ANKLES, HIPS, KNEES, TOES, forward_kinema
 
 _DAMPING = 0.06  # metres of reach per radian of knee, below which the knee stops helping
 _TOE_HEIGHT = skeleton.ANKLE_HEIGHT + skeleton.OFFSETS[TOES[0], 1]
+# How far each joint stays above the floor, for someone lying down.
+_FLESH = np.where(np.arange(len(skeleton.NAMES)) <= skeleton.INDEX["Head"], 0.08, 0.0)
 
 
 def sole_heights(joints: np.ndarray, scale: float) -> np.ndarray:
@@ -23,7 +25,9 @@ def plant(
     scale = float(skeleton.stature(offsets)) / skeleton.HEIGHT
     _reach(rotations, forward_kinematics(root, rotations, offsets), ankles)
     joints = forward_kinematics(root, rotations, offsets)
-    lowest = np.minimum(sole_heights(joints, scale).min(-1), joints[..., 1].min(-1))
+    lowest = np.minimum(
+        sole_heights(joints, scale).min(-1), (joints[..., 1] - _FLESH * scale).min(-1)
+    )
     joints[..., 1] += np.maximum(-lowest - 0.005, 0)[..., None]
     _rest_toes(rotations, joints, scale)
     return joints

@@ -31,7 +31,7 @@ class Gait:
 
 def firmness(contacts: np.ndarray) -> np.ndarray:
     """How far to rely on a foot staying put, from the model's probability that it does."""
-    return np.clip((contacts - 0.4) / 0.4, 0, 1) ** 2
+    return np.clip((contacts - 0.3) / 0.35, 0, 1) ** 2
 
 
 def belt(slip: np.ndarray) -> np.ndarray:

@@ -14,8 +14,9 @@ from kinemix.core.finishing.terms import LIMBS, Term
 from kinemix.core.tracking.evidence import Evidence
 from kinemix.models.smoother import smooth
 
-STEPS = ("bones", "limits", "penetration", "image", "jumps", "sampling")
-USUAL_STEPS = {"landmarks": STEPS[:3], "silhouette": STEPS[:3], "hog": STEPS[:3]}
+STEPS = ("limits", "penetration", "image", "bones", "jumps", "sampling")
+# What gains for each cue, by benchmarks/finishing.py.
+USUAL_STEPS = {"landmarks": STEPS[:4], "silhouette": STEPS[:3], "hog": STEPS[:2]}
 _FREE = np.array([0, *LIMBS])  # the state's points that move: the trunk and the limb joints
 _JOINTS = (state.JOINT_MAP[LIMBS] - np.eye(len(skeleton.NAMES))[0])[:, _FREE]  # about the anchor
 # Feet follow their ankles; the state gives hands as directions, so they follow anyway.

@@ -90,7 +90,9 @@ def _smooth_run(
         states, speeds = smooth(time, means, precisions, density)
         states = states.astype(np.float32)
         density = _CALM * scales**2 + _AGILITY * _activity(time, speeds)
-    order = np.argsort(np.arange(MODES) != path[:, None], axis=1, kind="stable")
+    # Of the modes that the curve runs through, the likeliest stands for it.
+    lead = consensus(Mixture(weights, mixtures.means, mixtures.variances), states, REACH).argmax(1)
+    order = np.argsort(np.arange(MODES) != lead[:, None], axis=1, kind="stable")
     return states, np.sqrt(variances), order, np.take_along_axis(weights, order, 1)
 
 

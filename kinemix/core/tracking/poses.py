@@ -9,8 +9,9 @@ from kinemix.core.body import state
 from kinemix.core.body.skeleton import NAMES, forward_kinematics
 from kinemix.models.mixture import MODES
 
-# Metres. Real joints lie this far from where any skeleton of rigid bones would put them.
-_UNMODELLED = 0.012
+# Real errors exceed those on renders by this factor, and by these metres, since real joints do not
+# lie quite where rigid bones would put them.
+_REALITY, _UNMODELLED = 1.25, 0.011
 
 
 @dataclass(frozen=True)
@@ -71,4 +72,6 @@ def alternatives(
     """
     apart = state.centred_joints(means - means[..., :1, :]) * scale
     hypotheses = joints[..., None, :, :] + apart @ view.swapaxes(-1, -2)[..., None, :, :]
-    return hypotheses, scale * np.sqrt(state.joint_variances(variances) + _UNMODELLED**2)
+    return hypotheses, scale * np.sqrt(
+        state.joint_variances(variances) * _REALITY**2 + _UNMODELLED**2
+    )

@@ -99,7 +99,8 @@ class Crowd:
                 self._meet(frame, found)
             return
         if not self._leads:
-            broad = self._steps % 4 in (0, 1) if hidden else self._steps % 2
+            # With nobody followed, small people are as likely as large; beside someone, less so.
+            broad = self._steps % (2 if self.searching and not hidden else 3)
             crops = (self._search.whole if broad else self._search.closer)(frame.image)
             leads = [crop for crop in crops if not self._taken(crop)]
             self._leads = sorted(leads[:4], key=lambda crop: crop.side)
@@ -142,11 +143,15 @@ class Crowd:
             if _overlap(found, person.landmarks):
                 return person
         absent = [person for person in self.people if person not in present]
-        doubts = {person: person.doubt(frame, found) for person in absent}
-        if self._chosen in doubts and doubts[self._chosen] < SAME:
-            doubts[self._chosen] *= 0.6  # their mirror image or team-mate looks just as likely
-        person = min(doubts, key=doubts.__getitem__, default=Person(frame, found))
-        if doubts.get(person, SAME) >= SAME:
+        doubts = {
+            # A team-mate or a mirror image looks just as likely, so place and the choice count.
+            person: (doubt + 2) * person.detour(frame.time, found) - (person is self._chosen)
+            for person in absent
+            if (doubt := person.doubt(frame, found)) < SAME
+        }
+        if doubts:
+            person = min(doubts, key=doubts.__getitem__)
+        else:
             if len(self.people) == MAX_PEOPLE:
                 if self._number is None:
                     raise KinemixError(f"There are more than {MAX_PEOPLE} people. Choose one.")
@@ -156,9 +161,12 @@ class Crowd:
             self._enrolled += 1
             self.people.append(person := Person(frame, found))
         person.update(frame, found)
-        for other in (other for other in present if other.credible):
-            person.company.add(other)
-            other.company.add(person)
+        for other in present:
+            # Somebody who is just coming in can be found twice, the first time badly.
+            apart = abs(found.crop.centre[0] - other.landmarks.crop.centre[0]) > found.crop.side / 3
+            if other.whole or (other.credible and apart):
+                person.company.add(other)
+                other.company.add(person)
         self._appoint(person, frame.time)
         for other in self.people:
             other.followed = (other.followed or other is person) and other in self._watched

@@ -11,6 +11,7 @@ SURE = 0.99  # a landmarker's score that people reach and furniture seldom does
 SAME = 11.0  # a difference of appearance below which two sights are of one person
 PATIENCE = 1.0  # seconds for which a hidden person's place is watched
 VIGIL = 2.5  # seconds for which nobody else takes it
+_SPRINT = 1.5  # sides of the crop per second, about 3 m/s
 
 
 class Person:
@@ -19,7 +20,7 @@ class Person:
         self.wardrobe = Wardrobe(frame.time, appearance(frame.image, found.points))
         self.followed = False  # seen at the last try
         self.company: set[Person] = set()  # seen at the same time, so somebody else
-        self.age = 0.0  # seconds for which they have been seen
+        self.age = 0.0  # seconds for which they have been seen on this visit
         self._velocity = np.zeros(2)  # pixels per second
         self._start, self._roamed = found.crop, False
         self._sureness = float(found.score > SURE)
@@ -31,6 +32,8 @@ class Person:
             self._velocity += (velocity - self._velocity) * elapsed / (elapsed + 0.06)
         elif elapsed:
             self._velocity *= 0
+        if elapsed > VIGIL:  # a new visit has to prove itself again
+            self.age, self._start, self._roamed = 0.0, found.crop, False
         self.wardrobe.add(frame.time, appearance(frame.image, found.points))
         self.age += min(elapsed, 0.2)
         self._roamed |= found.crop.misfit(self._start) > 0.25
@@ -54,6 +57,15 @@ class Person:
         """Where to look at `time`."""
         return self.landmarks.crop.moved(self._velocity * np.clip(time - self.time, -0.3, PATIENCE))
 
+    def detour(self, time: float, found: Landmarks) -> float:
+        """From 0.5 to 2: how far `found` is from where they should be; 1 if nobody can say."""
+        absence = time - self.time
+        return (
+            1.0
+            if absence > VIGIL
+            else min(0.5 + found.crop.misfit(self.crop(time)) / (0.5 + absence), 2)
+        )
+
     def doubt(self, frame: Frame, found: Landmarks) -> float:
         """How unlike them somebody is, by clothes and, after a short absence, by place and size."""
         doubt = self.wardrobe.difference(appearance(frame.image, found.points))
@@ -61,6 +73,7 @@ class Person:
         if absence > VIGIL:
             return doubt
         growth = abs(np.log(found.crop.side / self.landmarks.crop.side))
-        if self.whole and growth > 0.2 + 0.25 * absence:
+        away = np.hypot(*(found.crop.centre - self.landmarks.crop.centre)) / found.crop.side
+        if self.whole and (growth > 0.2 + 0.25 * absence or away > 0.4 + _SPRINT * absence):
             return doubt + SAME
-        return doubt * (0.7 if found.crop.misfit(self.crop(frame.time)) < 0.3 else 1)
+        return doubt * min(self.detour(frame.time, found), 1)

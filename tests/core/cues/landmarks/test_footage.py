@@ -78,6 +78,13 @@ def test_the_chosen_person_stays_chosen_when_another_crosses(tracked, crossed, c
     assert track.tracked[-10:].all()
 
 
+@both_ways
+def test_a_passer_by_is_not_taken_for_somebody_lost_in_a_somersault(data, networks, causal):
+    track = kinemix.track(data / "clips" / "sports2d" / "demo.mp4", kinemix.Settings(causal=causal))
+    assert track.poses.pixels[track.tracked, 0, 0].min() > 560
+    assert track.tracked[205:220].all()
+
+
 def test_each_person_gets_a_track_and_a_number(tracked, crossed):
     first, second, *others = tracked(crossed, everyone=True)
     assert not others
