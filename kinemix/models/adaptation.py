@@ -14,7 +14,7 @@ from kinemix.models.estimator import posterior
 from kinemix.models.gates import fit_gates
 from kinemix.models.manifold import roughness
 
-GATE_FREEDOM = 3.0  # the standard deviation of a gate's change in log odds, at a stiffness of 1
+GATE_FREEDOM = 0.7  # the standard deviation of a gate's change in log odds, at a stiffness of 1
 SHIFT_FREEDOM = 0.3  # that of a shift common to all inputs, in units of the noise
 
 

@@ -129,10 +129,14 @@ def _fit(training: Examples, centres: int, seed: int, pooled: bool = False) -> I
         (KernelBME(experts, KernelPCABasis(centres // 2, centres), **options), reduced.fit(Y)),
     ):
         estimator.fit(X, space.encode(Y), _by_heading(Y, estimator.n_experts))
-        yield Method(lambda examples, e=estimator: e.predict_mixture(examples.contexts), space)
+        yield Method(_on_contexts(estimator), space)
     dense = KernelBME(experts, KernelPCABasis(centres * 3 // 4, 2 * centres), **options)
     dense.fit(training.outlines, reduced.encode(Y), _by_heading(Y, experts))
     yield Method(lambda examples: dense.predict_mixture(examples.outlines), reduced)
+
+
+def _on_contexts(estimator: BayesianMixtureOfExperts) -> Callable[[Examples], Mixture]:
+    return lambda examples: estimator.predict_mixture(examples.contexts)
 
 
 def _by_heading(states: np.ndarray, count: int) -> np.ndarray:
