@@ -49,7 +49,7 @@ class MixtureFilter:
     def step(self, time: float, experts: Mixture) -> Mixture:
         """Take p(x|r) at `time`, and return the posterior with its heaviest mode first.
 
-        Its variances add the experts' to the filter's own: their errors last, and do not average out.
+        Its variances add the experts' to the filter's own, since their errors last.
         """
         elapsed, dynamics = time - self._time, self._dynamics
         if elapsed > _LONGEST_STEP:

@@ -23,7 +23,7 @@ class CameraMotion:
     def __init__(self, camera: Camera) -> None:
         self._camera, self._scale = camera, _SIZE / max(camera.width, camera.height)
         self.turn = np.zeros(3)  # rotation vector from the present camera to the first
-        self._base = np.eye(3)  # the same for the reference frame
+        self._base: np.ndarray = np.eye(3)  # the same for the reference frame
         self._reference: np.ndarray = np.zeros((0, 0), np.uint8)
         self._corners: np.ndarray = np.zeros((0, 2), np.float32)
         self._moved = self._corners

@@ -11,8 +11,11 @@ _BATCH, _DEPTH = 4, 3
 
 
 def read_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+    def read() -> list[Item]:
+        return list(islice(items, _BATCH))
+
     with ThreadPoolExecutor(1, "decoder") as pool:
-        pending = deque(pool.submit(list[Item], islice(items, _BATCH)) for _ in range(_DEPTH))
+        pending = deque(pool.submit(read) for _ in range(_DEPTH))
         while batch := pending.popleft().result():
-            pending.append(pool.submit(list[Item], islice(items, _BATCH)))
+            pending.append(pool.submit(read))
             yield from batch

@@ -150,7 +150,14 @@ class Crowd:
             if (doubt := person.doubt(frame, found)) < SAME
         }
         if doubts:
-            person = min(doubts, key=doubts.__getitem__)
+            person, chosen = min(doubts, key=doubts.__getitem__), self._chosen
+            # Whoever fits the chosen one's place and looks, and was never beside them, is them.
+            if (
+                chosen in doubts
+                and person not in chosen.company
+                and chosen.detour(frame.time, found) < 1
+            ):
+                person = chosen
         else:
             if len(self.people) == MAX_PEOPLE:
                 if self._number is None:

@@ -76,4 +76,6 @@ class Person:
         away = np.hypot(*(found.crop.centre - self.landmarks.crop.centre)) / found.crop.side
         if self.whole and (growth > 0.2 + 0.25 * absence or away > 0.4 + _SPRINT * absence):
             return doubt + SAME
+        if absence < 0.4 and away < 0.2 and not self.company:
+            doubt /= 2  # the network blinked; light and posture can change that fast, people cannot
         return doubt * min(self.detour(frame.time, found), 1)
