@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kinemix.core.cues.base import Status
 from kinemix.core.tracking.poses import Poses
 from kinemix.core.tracking.track import Track
 
@@ -28,6 +29,11 @@ def differences(poses: Poses) -> np.ndarray:
     return _departures(poses).max(-1)
 
 
+def ranking(poses: Poses) -> np.ndarray:
+    """One frame's hypotheses [5]: the selected pose, then the others from the likeliest down."""
+    return np.r_[0, 1 + np.argsort(-poses.weights[1:], kind="stable")]
+
+
 def opacities(poses: Poses) -> np.ndarray:
     """[..., 5] from 0 to 1: how strongly to draw each hypothesis as a ghost."""
     distinct = np.clip(differences(poses) / SAME - 1, 0, 3) / 3
@@ -40,6 +46,7 @@ class Overview:
 
     confidence: np.ndarray  # [N] from 0 to 1; 0 where untracked
     contested: np.ndarray  # [N] whether hypotheses compete
+    handovers: np.ndarray  # [N] the untracked frames that part one person from the next
 
     @classmethod
     def of(cls, track: Track) -> "Overview":
@@ -52,7 +59,8 @@ class Overview:
             error[rows] = np.sqrt((poses.weights * squares).sum(-1))
             rivals[rows] = (poses.weights * (apart.max(-1) >= DIFFERENT)).sum(-1)
         confidence = np.clip(1 - error / HOPELESS, 0, 1)
-        return cls(confidence * track.tracked, (rivals >= COMPETING) & track.tracked)
+        handovers = track.evidence.sightings.status == Status.SOMEBODY_ELSE
+        return cls(confidence * track.tracked, (rivals >= COMPETING) & track.tracked, handovers)
 
 
 def stretches(flags: np.ndarray) -> np.ndarray:

@@ -83,7 +83,9 @@ class Replay:
         sightings = track.evidence.sightings
         status, figure = Status(sightings.status[row]), None
         if status == Status.TRACKED:
-            recent = slice(self.playhead.row_at(time - TRAIL), row + 1)
+            first = self.playhead.row_at(time - TRAIL)
+            first += np.flatnonzero(self._version.overview.handovers[first:row]).max(initial=0)
+            recent = slice(first, row + 1)
             trail = track.joints[recent, 0][sightings[recent].tracked]
             mask = self._version.masks.at(track.time[row])
             figure = Figure(track.poses[row], track.offsets, trail, sightings[row : row + 1], mask)

@@ -225,8 +225,8 @@ class Commands(dict[str, QAction]):
         if menu.isEmpty():
             menu.addAction("Nothing yet").setEnabled(False)
 
-    def _choose(self, hypothesis: int) -> None:
-        self._window.workspace.cards.choose(hypothesis)
+    def _choose(self, rank: int) -> None:
+        self._window.workspace.cards.choose(rank)
 
     def _choosing(self) -> bool:
         return self._window.workspace.cards.can_choose

@@ -23,7 +23,7 @@ class HypothesisCards(QWidget):
         self.moment: Moment | None = None
         self.axes = np.eye(3)  # of the 3D view, whose viewpoint the cards share
         self.scene, self._studio = scene, studio
-        self.cards = [_Card(self, index) for index in range(MODES)]
+        self.cards = [_Card(self, rank) for rank in range(MODES)]
         self.setLayout(row(*self.cards, gap=6))
 
     @property
@@ -37,31 +37,36 @@ class HypothesisCards(QWidget):
             self.moment, self.axes = moment, axes
             self.update()
         for card in self.cards:
-            card.setEnabled(self.can_choose and card.index > 0)
+            card.setEnabled(self.can_choose and card.rank > 0)
 
-    def choose(self, hypothesis: int) -> None:
+    def hypothesis(self, rank: int) -> int:
+        """The one on the card at this place in the row."""
+        figure = self.moment.figure if self.moment else None
+        return int(doubt.ranking(figure.poses)[rank]) if figure else 0
+
+    def choose(self, rank: int) -> None:
         if self.moment and self.can_choose:
-            self._studio.choose(self.moment.time, hypothesis)
+            self._studio.choose(self.moment.time, self.hypothesis(rank))
 
 
 class _Card(QAbstractButton):
-    def __init__(self, owner: HypothesisCards, index: int) -> None:
+    def __init__(self, owner: HypothesisCards, rank: int) -> None:
         super().__init__()
-        self.index, self._owner = index, owner
+        self.rank, self._owner = rank, owner
         self.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setAccessibleName(f"Hypothesis {index + 1}")
+        self.setAccessibleName(f"Hypothesis {rank + 1}")
         self.setToolTip(
-            f"In a replay, click to make this the pose and solve the clip through it ({index + 1})"
-            if index
+            f"In a replay, click to make this the pose and solve the clip through it ({rank + 1})"
+            if rank
             else "The pose that is shown and exported"
         )
-        self.clicked.connect(lambda: owner.choose(index))
+        self.clicked.connect(lambda: owner.choose(rank))
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Enter, QEvent.Type.Leave):
-            self._owner.scene.highlighted = self.index * (event.type() == QEvent.Type.Enter)
+            self._owner.scene.highlighted = self.rank * (event.type() == QEvent.Type.Enter)
             self._owner.scene.update()
             self.update()
         return super().event(event)
@@ -70,7 +75,7 @@ class _Card(QAbstractButton):
         moment, width, height = self._owner.moment, self.width(), self.height()
         poses = moment.figure.poses if moment and moment.figure else None
         active = self.isEnabled() and (self.underMouse() or self.hasFocus())
-        edge = "accent" if poses and not self.index else "ghost" if active else "panel"
+        edge = "accent" if poses and not self.rank else "ghost" if active else "panel"
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.Antialiasing)
             painter.setPen(pen(colour(edge), 1.5))
@@ -78,20 +83,21 @@ class _Card(QAbstractButton):
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 9, 9)
             if poses is None:
                 return
-            apart = doubt.differences(poses)[self.index]
+            index = self._owner.hypothesis(self.rank)
+            apart = doubt.differences(poses)[index]
             flat = (poses.hypotheses - poses.hypotheses[:, :1]) @ self._owner.axes[:, :2]
             low, high = flat.min((0, 1)) - 0.2, flat.max((0, 1)) + 0.08
             room = np.array([width - 8, height - _CAPTION - 10])
             scale = (room / np.maximum(high - low, [1.1, 1.7])).min()
-            pixels = (flat[self.index] - (low + high) / 2) * scale + room / 2 + [0, 6]
-            painter.setOpacity(1 if apart > doubt.DIFFERENT / 2 or not self.index else 0.4)
+            pixels = (flat[index] - (low + high) / 2) * scale + room / 2 + [0, 6]
+            painter.setOpacity(1 if apart > doubt.DIFFERENT / 2 or not self.rank else 0.4)
             draw_sticks(painter, pixels, max(0.055 * scale, 2), colour("text"), sides=True)
             painter.setOpacity(1)
             caption = QRectF(0, height - _CAPTION, width, 17)
             painter.setPen(colour("text"))
             set_font(painter, 13, bold=True)
-            painter.drawText(caption, CENTRED, percent(poses.weights[self.index]))
+            painter.drawText(caption, CENTRED, percent(poses.weights[index]))
             painter.setPen(colour("muted"))
             set_font(painter, 11)
-            note = f"{100 * apart:.0f} cm" + " apart" * (width > 84) if self.index else "selected"
+            note = f"{100 * apart:.0f} cm" + " apart" * (width > 84) if self.rank else "selected"
             painter.drawText(caption.translated(0, 15), CENTRED, note)

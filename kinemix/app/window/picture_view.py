@@ -93,12 +93,12 @@ class PictureView(Canvas):
             corner = QPointF(place.left() + 66, place.top() + 24)
             draw_pill(painter, corner, f"● REC {clock(int(elapsed), 0)}", _WHITE, colour("alarm"))
             return
-        radius = min(place.width(), place.height()) / 4
-        disc = QRectF(0, 0, 2 * radius, 2 * radius)
-        disc.moveCenter(QPointF(place.center()))
+        # In the corner, so that whoever is getting into place can see themselves.
+        radius = min(place.width(), place.height()) / 5
+        disc = QRectF(place.left() + 12, place.top() + 12, 2 * radius, 2 * radius)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(_SHADE)
         painter.drawEllipse(disc)
         painter.setPen(_WHITE)
-        set_font(painter, max(int(1.1 * radius), 1), bold=True)
+        set_font(painter, max(int(1.2 * radius), 1), bold=True)
         painter.drawText(disc, CENTRED, str(math.ceil(-elapsed)))

@@ -13,6 +13,7 @@ from kinemix.app.window.controls import percent
 from kinemix.app.window.figure_renderer import FigureRenderer
 from kinemix.app.window.theme import colour
 from kinemix.core.body import skeleton
+from kinemix.core.cues.base import Status
 from kinemix.core.errors import KinemixError
 
 GRID, REACH = 0.5, 3.5  # metres between the floor's lines, and to where they fade out
@@ -27,7 +28,7 @@ class SceneView(Canvas):
         super().__init__()
         self.orbit = Orbit()
         self.moment: Moment | None = None
-        self.highlighted = 0  # the hypothesis under the pointer
+        self.highlighted = 0  # the rank of the hypothesis under the pointer
         self.missing = ""  # why there is no solid figure
         self._studio, self._message, self._grip = studio, "", QPoint()
         try:
@@ -42,6 +43,8 @@ class SceneView(Canvas):
         message, task = "", self._studio.tasks.shown
         if moment is None or moment.status is None:
             message = f"{task.text.rstrip('.')}…" if task else "Not tracking"
+        elif moment.status == Status.SOMEBODY_ELSE:
+            message = ""  # for one frame, so words would only flash
         elif moment.figure is None:
             message = task.text if task and not self._studio.replay else "Nobody is tracked"
         figure = moment.figure if moment else None
@@ -69,7 +72,8 @@ class SceneView(Canvas):
                 pixels = lens.project(figure.poses.joints)[0]
                 draw_sticks(painter, pixels, 0.05 * metre, colour("text"), sides=True)
             if self.highlighted:
-                pixels = lens.project(figure.poses.hypotheses[self.highlighted])[0]
+                hypothesis = doubt.ranking(figure.poses)[self.highlighted]
+                pixels = lens.project(figure.poses.hypotheses[hypothesis])[0]
                 draw_sticks(painter, pixels, 0.022 * metre, colour("ghost"), sides=False)
             if shown.uncertainty:
                 self._draw_uncertainty(painter, lens, figure)

@@ -37,7 +37,9 @@ class Sidebar(QScrollArea):
             angles, lambda _: None, "Plot a joint's angle over time, with its uncertainty"
         )
         self._live_parts = self._camera(), self._avatar()
-        sections = _section("Takes", takes), self._tracking(), *self._live_parts
+        self.angle.setAccessibleName("Plot")
+        plot = _section("Plot", yielding(self.angle))  # its names need the whole width
+        sections = _section("Takes", takes), self._tracking(), plot, *self._live_parts
         self.setWidget(holding(column(*sections, STRETCH, gap=18, margins=(14, 14))))
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.NoFrame)
@@ -86,7 +88,6 @@ class Sidebar(QScrollArea):
             _field("Cue", self.cue),
             _field("Model", self.model),
             _field("Height", height),
-            _field("Plot", self.angle),
         )
 
     def _camera(self) -> QWidget:

@@ -117,13 +117,18 @@ class Timeline(Canvas):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour("sure", 0.55))
         painter.drawPolygon(QPolygonF([QPointF(MARGIN, bottom), *outline, QPointF(xs[-1], bottom)]))
+        unseen = ~track.tracked & ~overview.handovers
         hatch = QBrush(colour("faint"), Qt.BrushStyle.BDiagPattern)
-        for start, stop in stretches(np.maximum.reduceat(~track.tracked, rows)).tolist():
+        for start, stop in stretches(np.maximum.reduceat(unseen, rows)).tolist():
             painter.fillRect(QRectF(MARGIN + start, top, stop - start, bottom - top), hatch)
         for start, stop in stretches(np.maximum.reduceat(overview.contested, rows)).tolist():
             painter.fillRect(
                 QRectF(MARGIN + start, top, max(stop - start, 2), 5), colour("contest")
             )
+        painter.setPen(pen(colour("sure"), 1.5))
+        for start, stop in stretches(np.maximum.reduceat(overview.handovers, rows)).tolist():
+            x = MARGIN + (start + stop) / 2
+            painter.drawLine(QLineF(x, top, x, bottom))
         painter.setPen(pen(colour("panel"), 1.5))
         painter.setBrush(colour("text"))
         for frame, _ in track.pins:

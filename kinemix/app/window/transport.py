@@ -74,9 +74,8 @@ class ReplayBar(QWidget):
         playhead, colours = replay.playhead, theme.current()
         self._clock.setText(clock(playhead.times[playhead.row]))
         count = len(playhead.times)
-        self._frame.setText(
-            f"frame {playhead.row + 1:\N{FIGURE SPACE}>{len(str(count))}} of {count}"
-        )
+        frame = f"frame {playhead.row + 1:\N{FIGURE SPACE}>{len(str(count))}}"
+        self._frame.setText(frame if playhead.growing else f"{frame} of {count}")
         self.speed.show_value(playhead.speed)
         keys = [(colours.sure, "■", "confidence"), (colours.contest, "▬", "competing")]
         keys += [(colours.muted, "▨", "nobody"), (colours.text, "◆", "your choice")]

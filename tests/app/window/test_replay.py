@@ -9,6 +9,7 @@ import pybvh
 import pytest
 
 from kinemix.app.studio.take import Masks
+from kinemix.core.cues.base import Status
 from kinemix.core.finishing.solve import solve
 from kinemix.core.formats.track_file import load_track, save_track
 from tests.tracks import make_track, track_of
@@ -94,7 +95,10 @@ def test_one_click_fixes_a_flip_which_is_undone_redone_and_saved(user, video, tm
     user.wait(lambda: user.workspace.cards.moment.time > 0)
     row, before = take.playhead.row, take.finished.track
     apart = np.linalg.norm(before.hypotheses[row] - before.joints[row], axis=-1).mean(-1)
-    QTest.mouseClick(user.workspace.cards.cards[apart.argmax()], LEFT)
+    cards = user.workspace.cards
+    shown = [cards.hypothesis(card.rank) for card in cards.cards]
+    assert (np.diff(before.poses[row].weights[shown[1:]]) <= 0).all()
+    QTest.mouseClick(cards.cards[apart[shown].argmax()], LEFT)
     after = user.wait(lambda: take.ready and take.finished.track.pins and take.finished.track)
     assert [frame for frame, _ in after.pins] == [row]
     facing = [track.poses.rotations[:, 0, :, 2] for track in (before, after)]
@@ -127,6 +131,64 @@ def test_height_rescales_and_a_click_asks_for_another_person(user, video):
     QTest.mouseClick(picture, LEFT)
     [(time, pixel)] = user.wait(lambda: take.finished.clicks)
     assert (time, *pixel) == pytest.approx((0, 320, 240), abs=3)
+
+
+@pytest.mark.parametrize("cue", ["Silhouette", "HOG", "Landmarks"])
+def test_kernel_model_tracks_again_and_is_undone(user, video, cue, request):
+    if cue == "Landmarks":
+        video = request.getfixturevalue("data") / "clips/gmdcsa24/subject3_fall_15.mp4"
+        request.getfixturevalue("networks")
+    user.studio.change_settings(cue=cue.lower())
+    take = user.open(video)
+    before, picker = take.finished.track, user.workspace.sidebar.model
+    user.pick(picker, "Kernel BME")
+    user.wait(lambda: take.can_undo or user.problem)
+    assert not user.problem
+    assert (take.finished.settings.cue, take.finished.settings.model) == (cue.lower(), "kbme")
+    after = take.finished.track
+    both = before.tracked & after.tracked
+    assert both.sum() > 30
+    moved = (after.joints - before.joints)[both]
+    assert 0.002 < np.median(np.linalg.norm(moved - moved[:, :1], axis=-1)) < 0.2
+    user.press("Ctrl+Z")
+    user.wait(lambda: picker.currentText() == "BME")
+    assert take.finished.track is before
+
+
+def test_click_on_a_passer_by_follows_her(user, data, networks):
+    user.studio.change_settings(cue="landmarks")
+    take = user.open(data / "clips/sports2d/demo.mp4")
+    before, picture, woman = take.finished.track, user.workspace.picture, np.array([570, 690])
+    scrub(user, before.time[150])
+    user.wait(lambda: picture.moment and picture.moment.time == before.time[150])
+    offset = (woman - [1768 / 2, 994 / 2]) * min(picture.width() / 1768, picture.height() / 994)
+    QTest.mouseClick(picture, LEFT, pos=picture.rect().center() + QtCore.QPoint(*map(int, offset)))
+    after = user.wait(lambda: take.can_undo and take.finished.track)
+    assert np.linalg.norm(before.poses[150].pixels[0] - woman) > 300
+    assert np.linalg.norm(after.poses[150].pixels[0] - woman) < 100
+    assert after.tracked[150:170].all()
+
+
+def test_change_of_person_does_not_look_like_a_loss(user, tmp_path):
+    from tests.app.window.user import pixels
+
+    track = make_track(90, untracked=slice(40, 41))
+    drawn = {}
+    for status in (Status.NOBODY, Status.SOMEBODY_ELSE):
+        track.evidence.sightings.status[40] = status
+        save_track(track, tmp_path / f"{status.name}.npz")
+        user.press("Ctrl+W")
+        user.window.redraw()
+        user.open(tmp_path / f"{status.name}.npz")
+        scrub(user, track.time[40])
+        scene = user.workspace.scene
+        assert scene.moment.status == status
+        middle = pixels(scene.grab())[scene.height() // 2 - 8 : scene.height() // 2 + 8]
+        drawn[status] = (middle.min(-1) > 110).sum()  # light lettering on the dark theme
+    assert drawn[Status.NOBODY] > 50 > drawn[Status.SOMEBODY_ELSE]
+    user.press("Shift+Right")
+    user.window.redraw()
+    assert len(scene.moment.figure.trail) == 10
 
 
 def test_export_as_applies_its_options(user, walk, tmp_path):
