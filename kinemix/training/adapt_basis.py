@@ -5,7 +5,7 @@ import numpy as np
 
 from kinemix.core.body import state
 from kinemix.core.tracking.model import PoseModel
-from kinemix.training.basis import _TYPICAL_ERROR, BasisTrainer
+from kinemix.training.basis import TYPICAL_ERROR, BasisTrainer
 from kinemix.training.recipe import Schedule
 
 _SKIPPED = 3  # it runs the last of this many + 1 parts of a schedule, where the steps are small
@@ -46,7 +46,7 @@ def _imitate(model: PoseModel, descriptors: np.ndarray) -> dict[str, np.ndarray]
     """The trainer's head, by least squares on the model's output, whatever its pose space."""
     features = model.basis.transform(descriptors).astype(float)
     mixture = model.space.decode(model.predict(descriptors))
-    unit = state.scales() * _TYPICAL_ERROR
+    unit = state.scales() * TYPICAL_ERROR
     logits = np.log(mixture.weights + 1e-12)
     head = {"gate": np.linalg.lstsq(features, logits - logits.mean(1, keepdims=True), 1e-3)[0]}
     centre = features.mean(0)

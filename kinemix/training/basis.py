@@ -16,7 +16,7 @@ from kinemix.training.recipe import Schedule
 Tree = dict[str, Any]
 _RATE = 1.2e-3
 _OPTIMISER = optax.chain(optax.scale_by_adam(b2=0.99), optax.add_decayed_weights(0.03))
-_TYPICAL_ERROR = 0.05  # metres
+TYPICAL_ERROR = 0.05  # metres
 _IMPORTANCE = np.full(state.SIZE, 0.6, np.float32)
 # The trunk and the limbs' joints make the pose; the rest is detail.
 state.vectors(_IMPORTANCE, state.POINTS)[[0, *SHOULDERS, *HIPS, *ELBOWS, *KNEES]] = 1.5
@@ -50,7 +50,7 @@ class BasisTrainer:
             "in_bias": np.zeros(width),
             "out": matrix(width, features),
             "mean": matrix(features, MODES * state.SIZE, 0.05),
-            "mean_bias": np.tile(states.mean(0) / state.scales() / _TYPICAL_ERROR / 2, MODES),
+            "mean_bias": np.tile(states.mean(0) / state.scales() / TYPICAL_ERROR / 2, MODES),
             "noise": matrix(features, MODES * state.SIZE, 0.01),
             "noise_bias": np.ones(MODES * state.SIZE),
             "gate": matrix(features, MODES, 0.01),
@@ -90,7 +90,7 @@ class BasisTrainer:
     def mixture(self, features: np.ndarray) -> Mixture:
         """The head's prediction, from which the Bayesian fit starts."""
         gates, means, noise = (np.asarray(part) for part in _head(self.weights, features))
-        unit = state.scales() * _TYPICAL_ERROR
+        unit = state.scales() * TYPICAL_ERROR
         return Mixture(np.exp(gates), means * unit, np.exp(noise) * unit**2)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
@@ -118,7 +118,7 @@ def _head(weights: Tree, features: Any) -> tuple[Any, Any, Any]:
 
 def _loss(weights: Tree, inputs: Any, states: Any, guided: Any) -> tuple[Any, Any]:
     gates, means, noise = _head(weights, forward(weights, inputs))
-    errors = means - (states / state.scales() / _TYPICAL_ERROR)[:, None]
+    errors = means - (states / state.scales() / TYPICAL_ERROR)[:, None]
     fixed = jax.lax.stop_gradient
     # Linear beyond three deviations, so that one wild example cannot wreck a step.
     deviations = (jnp.abs(fixed(errors)) + 0.02) * jnp.exp(-0.5 * jnp.clip(noise, -12, 12))
@@ -131,7 +131,7 @@ def _loss(weights: Tree, inputs: Any, states: Any, guided: Any) -> tuple[Any, An
     distance = (jnp.sqrt(errors**2 + 0.02) * _IMPORTANCE).sum(-1)
     loss = ((shares + 0.004) * (distance + 0.25 * misfit) - 3 * (shares + 0.002) * gates).sum(-1)
     blend = (jnp.exp(gates)[..., None] * errors).sum(1)[:, state.POINTS].reshape(len(inputs), -1, 3)
-    error = jnp.linalg.norm(state.JOINT_MAP @ blend, axis=-1).mean() * _TYPICAL_ERROR
+    error = jnp.linalg.norm(state.JOINT_MAP @ blend, axis=-1).mean() * TYPICAL_ERROR
     return loss.mean(), error
 
 

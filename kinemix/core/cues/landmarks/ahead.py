@@ -16,7 +16,7 @@ from kinemix.core.descriptors.landmarks import LIMBS
 from kinemix.core.video.frame import Frame
 
 _LONGEST, _SHORTEST = 0.19, 0.03  # seconds between keyframes
-_RATE = 8.0  # keyframes a second and person, in the long run
+_RATE = 9.0  # keyframes a second and person, in the long run
 _SURPRISE = 0.022  # sides of the crop by which limbs may leave their course between keyframes
 _CENSUS = 1.5  # seconds between steps of the search, when one person is followed
 _MEMORY = 1.0  # seconds for which frames are kept, to go back to
@@ -29,7 +29,7 @@ class Keyframer:
     """
 
     def __init__(self, networks: Path, number: int | None, successors: bool) -> None:
-        self.crowd, self._everyone = Crowd(networks, number, successors, threads=1), number is None
+        self.crowd, self._everyone = Crowd(networks, number, successors), number is None
         self.keys: defaultdict[int, list[Key]] = defaultdict(list)
         self._allowances: defaultdict[int, Allowance] = defaultdict(lambda: Allowance(_RATE, 50))
         self._times: list[float] = []

@@ -53,10 +53,10 @@ class Landmarks:
 
 
 class _Network:
-    def __init__(self, model: bytes, threads: int) -> None:
+    def __init__(self, model: bytes) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
-        self.interpreter = Interpreter(model_content=model, num_threads=threads)
+        self.interpreter = Interpreter(model_content=model, num_threads=2)
         with _hushed():
             self.interpreter.allocate_tensors()
         (details,) = self.interpreter.get_input_details()
@@ -82,8 +82,8 @@ class _Network:
 class Detector:
     """Finds people by their faces. Not thread-safe."""
 
-    def __init__(self, folder: Path, threads: int = 1) -> None:
-        self._network = _Network((folder / DETECTOR).read_bytes(), threads)
+    def __init__(self, folder: Path) -> None:
+        self._network = _Network((folder / DETECTOR).read_bytes())
         grids = [(np.mgrid[:n, :n][::-1].reshape(2, -1).T + 0.5) / n for n in (28, 14, 7)]
         self._anchors = np.concatenate(
             [g.repeat(k, 0) for g, k in zip(grids, (2, 2, 6), strict=True)]
@@ -113,9 +113,9 @@ class Detector:
 class Landmarker:
     """Finds one person's landmarks in a crop. Not thread-safe."""
 
-    def __init__(self, folder: Path, threads: int = 1) -> None:
+    def __init__(self, folder: Path) -> None:
         # Landmarks, score and heat map. The mask, which is not used, takes 40% of the time.
-        self._network = _Network(_only((folder / LANDMARKER).read_bytes(), [0, 1, 3]), threads)
+        self._network = _Network(_only((folder / LANDMARKER).read_bytes(), [0, 1, 3]))
 
     def __call__(self, image: np.ndarray, crop: Crop) -> Landmarks:
         network, matrix = self._network, crop.matrix()

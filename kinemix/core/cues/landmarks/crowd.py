@@ -23,9 +23,9 @@ class Crowd:
     ever seen beside them never does.
     """
 
-    def __init__(self, networks: Path, number: int | None, successors: bool, threads: int) -> None:
-        self._landmarker = Landmarker(networks, threads)
-        self._search = Search(Detector(networks, threads))
+    def __init__(self, networks: Path, number: int | None, successors: bool) -> None:
+        self._landmarker = Landmarker(networks)
+        self._search = Search(Detector(networks))
         self._number, self._successors = number, successors and number == 1
         self._former: set[Person] = set()  # who have been chosen before
         self.people: list[Person] = []

@@ -25,7 +25,7 @@ _CENSUS = 1.0  # seconds between steps of the search for other people
 class LandmarksCue(Cue):
     def __init__(self, networks: Path, settings: Settings) -> None:
         self._crowd, self._focal = (
-            Crowd(networks, settings.person, settings.successors, threads=2),
+            Crowd(networks, settings.person, settings.successors),
             settings.focal,
         )
         self._allowance = Allowance(_RATE, 30)
