@@ -73,6 +73,7 @@ def _smooth_run(
     # A bridged row stands in for the sighting before it, with no weight.
     source = np.maximum(np.cumsum(tracked) - 1, 0)
     mixtures = sightings[tracked].mixtures(camera)
+    chosen = [row for row, _ in pins]
     pins = [(int(source[row]), mode) for row, mode in pins]
     path, weights, pinned = choose_modes(time[tracked], mixtures, scales, state.TEMPERATURE, pins)
     gates = np.where(pinned[:, None], np.eye(MODES)[path], mixtures.weights)
@@ -81,12 +82,14 @@ def _smooth_run(
     states = mixtures.means[np.arange(len(time)), path]
     spans = np.minimum(np.gradient(time), 0.1) if len(time) > 1 else np.full(1, 0.1)
     density = np.tile(_LIVELY * scales.astype(float) ** 2, (len(time), 1))
+    # The user's choice counts for more, so that it is not smoothed away.
+    trust = tracked * (1.0 + 9 * pinned[source])
+    trust[chosen] *= 30
     # Alternate between the modes' responsibilities and the curve through them.
     for _ in range(2):
         shares = consensus(mixtures, states, REACH).astype(np.float32)[:, None]
         means, variances = (shares @ mixtures.means)[:, 0], (shares @ mixtures.variances)[:, 0]
-        # The user's choice counts for more, so that one frame of it is not smoothed away.
-        precisions = (tracked * (1 + 9 * pinned[source]) * spans / _NOISE)[:, None] / variances
+        precisions = (trust * spans / _NOISE)[:, None] / variances
         states, speeds = smooth(time, means, precisions, density)
         states = states.astype(np.float32)
         density = _CALM * scales**2 + _AGILITY * _activity(time, speeds)

@@ -156,6 +156,7 @@ def _hypotheses(
         a[order].astype(np.float32) for a in (sightings.means, sightings.deviations)
     )
     # A bridged row has no modes of its own, and is less sure than its neighbours.
+    means[~sightings.tracked] = take.states[rows][~sightings.tracked, None]
     deviations[~sightings.tracked] = 2 * take.deviations[rows][~sightings.tracked, None]
     hypotheses, spread = alternatives(joints, means, deviations**2, view, scale)
     return hypotheses, take.weights[rows], spread

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from kinemix.core.body import state
-from kinemix.core.body.skeleton import NAMES, forward_kinematics
+from kinemix.core.body.skeleton import HIPS, NAMES, forward_kinematics
 from kinemix.models.mixture import MODES
 
 # Real errors exceed those on renders by this factor, and by these metres, since real joints do not
 # lie quite where rigid bones would put them.
-_REALITY, _UNMODELLED = 1.25, 0.011
+_REALITY, _UNMODELLED = 1.2, 0.01
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Poses:
     def rebuild(self, offsets: np.ndarray) -> None:
         """Give every row the same bones [J, 3]; live, they are still settling at the start."""
         joints = forward_kinematics(self.joints[:, 0], self.rotations, offsets.astype(np.float32))
-        self.hypotheses[:] += (joints - self.joints)[:, None]
+        self.hypotheses[:, 0] = joints
 
 
 def alternatives(
@@ -67,11 +67,11 @@ def alternatives(
 ) -> tuple[np.ndarray, np.ndarray]:
     """`hypotheses` and `spread` around the selected `joints` [..., J, 3].
 
-    The modes [..., 5, SIZE] come with the selected one first. The others keep their difference from
-    it, and so share its smoothness.
+    The modes [..., 5, SIZE] come with the selected one first. The others stand at its hips.
     """
-    apart = state.centred_joints(means - means[..., :1, :]) * scale
-    hypotheses = joints[..., None, :, :] + apart @ view.swapaxes(-1, -2)[..., None, :, :]
+    centred = state.centred_joints(means) * scale @ view.swapaxes(-1, -2)[..., None, :, :]
+    hypotheses = centred + joints[..., HIPS, :].mean(-2)[..., None, None, :]
+    hypotheses[..., 0, :, :] = joints
     return hypotheses, scale * np.sqrt(
         state.joint_variances(variances) * _REALITY**2 + _UNMODELLED**2
     )
