@@ -6,7 +6,6 @@ Needs ffmpeg, and uv to make MediaPipe's own environment. Run `speed` on an idle
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -24,6 +23,12 @@ from kinemix.core.video.recording import VIDEO_SUFFIXES
 
 SETS = ("opencap-lab", "pose2sim")
 ARMS = slice(6, 12)
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 _SCRATCH = tempfile.TemporaryDirectory()
 SCRATCH = Path(_SCRATCH.name)
 
@@ -48,11 +53,10 @@ def peer_python() -> str:
 
 def run(*command: str | Path) -> tuple[float, float]:
     """A process's seconds and peak megabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    # A child's peak starts from its parent's, so a small process does the measuring.
+    report = subprocess.check_output([sys.executable, "-c", _MEASURE, *command], text=True)
+    seconds, kilobytes = map(float, report.split())
+    return seconds, kilobytes / 1024
 
 
 def peer(video: Path) -> dict[str, np.ndarray]:

@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Callable
+from fractions import Fraction
 from functools import partial
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorTrc, VideoReformatter
+from av.filter import Graph
+from av.video.reformatter import ColorTrc
 
 from kinemix.core.video.stills import working_scale
 
@@ -21,7 +23,9 @@ class Developer:
     """Converts one video's frames, all to the size and orientation of `first`."""
 
     def __init__(self, first: av.VideoFrame, pixel_aspect: float) -> None:
-        self._reformatter, self._lock = VideoReformatter(), threading.Lock()
+        self._converters: dict[tuple[object, ...], Graph] = {}
+        self._small: av.VideoFrame | None = None
+        self._lock = threading.RLock()
         wider, taller = max(pixel_aspect, 1), max(1 / pixel_aspect, 1)
         width, height = first.width * wider, first.height * taller
         self.scale = working_scale(width, height)
@@ -39,13 +43,30 @@ class Developer:
         """A call that gives the frame's picture [height, width, 3], uint8 BGR."""
         # Large frames shrink at once, since callers keep a second's worth of them.
         if self.scale < 1 and frame.format.is_planar and len(frame.planes) == 3:
-            frame = _resized(frame, *self._size)
+            return partial(self._develop_planes, *self._shrink(frame))
         return partial(self._develop, frame)
+
+    def _shrink(self, frame: av.VideoFrame) -> tuple[av.VideoFrame, list[np.ndarray]]:
+        """A reusable small frame, and planes for it. OpenCV resizes far faster than FFmpeg."""
+        if self._small is None or self._small.format.name != frame.format.name:
+            self._small = av.VideoFrame(*self._size, frame.format.name)
+            self._small.colorspace, self._small.color_range = frame.colorspace, frame.color_range
+        pairs = zip(_planes(frame), _planes(self._small), strict=True)
+        return self._small, [cv2.resize(source, target.shape[::-1]) for source, target in pairs]
+
+    def _develop_planes(self, frame: av.VideoFrame, planes: list[np.ndarray]) -> np.ndarray:
+        with self._lock:
+            for target, plane in zip(_planes(frame), planes, strict=True):
+                target[:] = plane
+            return self._develop(frame)
 
     def _develop(self, frame: av.VideoFrame) -> np.ndarray:
         with self._lock:
-            converted = self._reformatter.reformat(frame, format="bgr24", threads=1)
-        image: np.ndarray = converted.to_ndarray()
+            kind = frame.width, frame.height, frame.format.name
+            if kind not in self._converters:
+                self._converters = {kind: _converter(frame)}
+            self._converters[kind].vpush(frame)
+            image: np.ndarray = self._converters[kind].vpull().to_ndarray()
         if frame.interlaced_frame:  # its two fields show different moments
             image = image[::2]
         if image.shape[1::-1] != self._size:
@@ -60,17 +81,27 @@ class Developer:
         return np.ascontiguousarray(image)
 
 
-def _resized(frame: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
-    """A planar frame at another size. OpenCV does this several times as fast as FFmpeg."""
-    result = av.VideoFrame(width, height, frame.format.name)
-    result.colorspace, result.color_range = frame.colorspace, frame.color_range
+def _converter(like: av.VideoFrame) -> Graph:
+    """A filter graph to BGR. Unlike `reformat` it pools its pictures.
+
+    Fresh aligned ones fragment glibc's heap, which then grows by a picture per call.
+    """
+    graph = Graph()
+    graph.threads = 1
+    source = graph.add_buffer(
+        width=like.width, height=like.height, format=like.format, time_base=Fraction(1)
+    )
+    graph.link_nodes(source, graph.add("format", "bgr24"), graph.add("buffersink")).configure()
+    return graph
+
+
+def _planes(frame: av.VideoFrame) -> list[np.ndarray]:
+    """Views of a planar frame's memory."""
     kind = np.dtype("u1" if frame.format.components[0].bits <= 8 else "u2")
-    for planes in zip(frame.planes, result.planes, strict=True):
-        source, target = (
-            np.frombuffer(memoryview(p), kind).reshape(p.height, -1)[:, : p.width] for p in planes
-        )
-        target[:] = cv2.resize(source, target.shape[::-1])
-    return result
+    return [
+        np.frombuffer(memoryview(plane), kind).reshape(plane.height, -1)[:, : plane.width]
+        for plane in frame.planes
+    ]
 
 
 def _tone_curve(transfer: int) -> np.ndarray | None:

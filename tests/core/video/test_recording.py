@@ -226,3 +226,18 @@ def test_missing_and_oversized_inputs_are_refused(encode, tmp_path):
         Recording(tmp_path)
     with pytest.raises(KinemixError, match="limit is 8192"):
         Recording(encode("wide.mkv", "-vf scale=9000:16,setsar=1 -frames 2 -c:v ffv1"))
+
+
+@pytest.mark.parametrize("size", ["160x120", "2560x1440"])
+@pytest.mark.parametrize("matrix", ["bt709", "bt470bg"])
+@pytest.mark.parametrize("levels", ["tv", "pc"])
+def test_colours_follow_the_tags(size, matrix, levels, tmp_path):
+    if not shutil.which("ffmpeg"):
+        pytest.skip("needs ffmpeg")
+    source = f"color=0x20c040:s={size}:r=10:d=0.3,format=rgb24"
+    encode = f"-vf scale=out_color_matrix={matrix.replace('bt470bg', 'bt601')}:out_range={levels}"
+    encode += f" -pix_fmt yuv420p -colorspace {matrix} -color_range {levels} -preset ultrafast"
+    command = ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", source, *encode.split()]
+    subprocess.run([*command, tmp_path / "a.mp4"], check=True)
+    for frame in Recording(tmp_path / "a.mp4"):
+        assert frame.image[50, 50].tolist() == pytest.approx([0x40, 0xC0, 0x20], abs=5)

@@ -16,7 +16,7 @@ from kinemix.core.descriptors.landmarks import LIMBS
 from kinemix.core.video.frame import Frame
 
 _LONGEST, _SHORTEST = 0.19, 0.03  # seconds between keyframes
-_RATE = 9.0  # keyframes a second and person, in the long run
+_RATE = 8.0  # keyframes a second and person, in the long run
 _SURPRISE = 0.022  # sides of the crop by which limbs may leave their course between keyframes
 _CENSUS = 1.5  # seconds between steps of the search, when one person is followed
 _MEMORY = 1.0  # seconds for which frames are kept, to go back to

@@ -102,7 +102,7 @@ class Crowd:
             # With nobody followed, small people are as likely as large; beside someone, less so.
             broad = self._steps % (2 if self.searching and not hidden else 3)
             crops = (self._search.whole if broad else self._search.closer)(frame.image)
-            leads = [crop for crop in crops if not self._taken(crop)]
+            leads = [crop for crop in crops if not self._known(crop, frame.time)]
             self._leads = sorted(leads[:4], key=lambda crop: crop.side)
         if self._leads and (found := self._settle(frame.image, self._leads.pop())):
             self._meet(frame, found)
@@ -130,10 +130,13 @@ class Crowd:
         seen = second.points[USED][second.points[USED, 2] > 0.5, :2]
         return second if second.score > 0.8 and len(seen) and self._search.moves(seen) else None
 
-    def _taken(self, crop: Crop) -> Person | None:
-        """The followed person whom `crop` shows, if any."""
-        return next(
-            (p for p in self._watched if p.followed and crop.misfit(p.landmarks.crop) < 0.13), None
+    def _known(self, crop: Crop, time: float) -> bool:
+        """Whether `crop` shows somebody who is followed, or a bystander who was just met."""
+        bystanders = self._chosen.company if self._chosen else set()
+        return any(
+            crop.misfit(person.crop(time)) < 0.13
+            for person in self.people
+            if person.followed or (person in bystanders and time - person.time < PATIENCE)
         )
 
     def _meet(self, frame: Frame, found: Landmarks) -> Person:

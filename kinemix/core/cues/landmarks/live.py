@@ -19,6 +19,7 @@ from kinemix.core.video.frame import Frame
 
 _LONGEST = 0.19  # seconds between keyframes
 _RATE = 9.0  # keyframes a second, in the long run
+_PAUSE = 0.05  # seconds between steps of the search, which would else fill a core in an empty room
 _CENSUS = 1.0  # seconds between steps of the search for other people
 
 
@@ -45,8 +46,11 @@ class LandmarksCue(Cue):
         if person and person.followed and self._flow:
             busy = self._carry(person, self._flow, frame)
         lost = not (person and person.followed)
-        due = crowd.searching or frame.time - self._searched > _CENSUS
-        if lost or crowd.pointed or (due and not busy):
+        pause = _PAUSE if crowd.searching else _CENSUS
+        if not crowd.pointed and (busy or frame.time - self._searched < pause):
+            if lost:
+                return Status.NOBODY
+        else:
             self._searched = frame.time
             crowd.search(frame)
             found = next((person for person in crowd.wanted if person.followed), None)

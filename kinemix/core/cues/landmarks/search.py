@@ -73,10 +73,12 @@ class Search:
                 for box in self._moving()[:2]:
                     yield self._zoom(box)
                 yield self._detector(self._image, tile)
-                boxes = find_people(self._image, heights=np.array([tall]), threshold=0.3)
-                yield []
-                for box in boxes[:1]:
-                    yield self._zoom(box)
+                for left in (0, 0.4 * width):  # in halves, to keep each step short
+                    region = np.array([left, 0, left + 0.6 * width, height])
+                    boxes = find_people(self._image, region, np.array([tall]), threshold=0.3)
+                    yield []
+                    for box in boxes[:1]:
+                        yield self._zoom(box)
             yield self.whole(self._image)
 
     def _zoom(self, box: np.ndarray) -> list[Crop]:
