@@ -78,4 +78,6 @@ class Person:
             return doubt + SAME
         if absence < 0.4 and away < 0.2 and not self.company:
             doubt /= 2  # the network blinked; light and posture can change that fast, people cannot
+        elif self.company:
+            doubt *= 0.75  # the others are known, and compete for this sight themselves
         return doubt * min(self.detour(frame.time, found), 1)
