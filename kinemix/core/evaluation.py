@@ -7,15 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from kinemix.core.body.resample import native_rate
-from kinemix.core.body.skeleton import HIPS, INDEX
+from kinemix.core.body.skeleton import HIPS, INDEX, LIMBS
 from kinemix.core.errors import KinemixError
 from kinemix.core.tracking.poses import Poses
 from kinemix.core.tracking.track import Track
 
-_OURS = {"Hip": "UpLeg", "Knee": "Leg", "Ankle": "Foot"}
-_OURS |= {"Shoulder": "Arm", "Elbow": "ForeArm", "Wrist": "Hand"}
-LIMB_NAMES = [side + name for name in _OURS for side in ("Left", "Right")]
-LIMBS = np.array([INDEX[side + name] for name in _OURS.values() for side in ("Left", "Right")])
+_KINDS = ("Hip", "Knee", "Ankle", "Shoulder", "Elbow", "Wrist")  # in the order of LIMBS
+LIMB_NAMES = [side + kind for kind in _KINDS for side in ("Left", "Right")]
 _HIPS, _ANKLES, _ENDS = [0, 1], [4, 5], [4, 5, 10, 11]
 _RATE = 30.0  # at which speeds and accelerations are taken
 

@@ -63,6 +63,7 @@ def pair(name: str) -> np.ndarray:
 
 HIPS, KNEES, ANKLES, TOES = (pair(name) for name in ("UpLeg", "Leg", "Foot", "ToeBase"))
 SHOULDERS, ELBOWS, WRISTS = (pair(name) for name in ("Arm", "ForeArm", "Hand"))
+LIMBS = np.concatenate([HIPS, KNEES, ANKLES, SHOULDERS, ELBOWS, WRISTS])
 _STANDING = [INDEX[name] for name in ("Spine", "Spine1", "Spine2", "Neck", "Head")]
 
 

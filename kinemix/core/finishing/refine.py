@@ -7,10 +7,11 @@ import numpy as np
 
 from kinemix.core.body import skeleton, state
 from kinemix.core.body.inverse import pose_rotations
+from kinemix.core.body.skeleton import LIMBS
 from kinemix.core.descriptors import landmarks
 from kinemix.core.finishing import terms
 from kinemix.core.finishing.smoothing import Smoothed
-from kinemix.core.finishing.terms import LIMBS, Term
+from kinemix.core.finishing.terms import Term
 from kinemix.core.tracking.evidence import Evidence
 from kinemix.models.smoother import smooth
 

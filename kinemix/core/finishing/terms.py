@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinemix.core.body.rotations import cross, unit
-from kinemix.core.body.skeleton import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
+from kinemix.core.body.skeleton import LIMBS
 
-LIMBS = np.concatenate([HIPS, KNEES, ANKLES, SHOULDERS, ELBOWS, WRISTS])
 _ONE = np.eye(len(LIMBS))
 _HIP, _KNEE, _ANKLE, _SHOULDER, _ELBOW, _WRIST = _ONE.reshape(6, 2, -1)
 _PELVIS, _CHEST = _HIP.mean(0, keepdims=True), _SHOULDER.mean(0, keepdims=True)
