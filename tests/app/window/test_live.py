@@ -26,12 +26,14 @@ def test_from_launch_to_bvh(camera, user, tmp_path):
     user.record()
     user.click("Stop")
     take = user.wait_for_take()
-    assert "fps" in user.window.status.speed.text()
+    user.wait(lambda: "fps" in user.window.status.speed.text())
     assert take.unsaved
     user.click("Review")
     assert user.wait(lambda: user.workspace.picture.moment).image is not None
     user.export_bvh(tmp_path / "take")
-    assert pybvh.read_bvh_file(tmp_path / "take.bvh").frame_count >= 10
+    animation, time = pybvh.read_bvh_file(tmp_path / "take.bvh"), take.finished.track.time
+    assert len(time) >= 10
+    assert animation.frame_count >= time[-1] / animation.frame_time - 1
     assert not take.unsaved
     assert not any(user.folders.journals.iterdir())
     user.click("Back to live")

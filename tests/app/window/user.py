@@ -40,8 +40,16 @@ class User:
         self.window.deleteLater()
 
     def wait(self, condition):
-        self._qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
-        return condition()
+        """The first true value of `condition`, with the window showing all that led to it."""
+        found = []
+
+        def holds():
+            found[:] = [condition()]
+            return bool(found[0])
+
+        self._qtbot.waitUntil(holds, timeout=PATIENCE)
+        self.window.redraw()  # labels and buttons otherwise catch up on a timer
+        return found[0]
 
     def wait_for_pose(self):
         scene = self.workspace.scene
@@ -54,8 +62,8 @@ class User:
         return self.studio.take
 
     def wait_for_frames(self, count):
-        times = set()
-        self.wait(lambda: times.add(self.studio.live.moment.time) or len(times) > count)
+        times, live = set(), self.studio.live
+        self.wait(lambda: (live.moment and times.add(live.moment.time)) or len(times) > count)
 
     @property
     def notice(self):
