@@ -21,12 +21,13 @@ from kinemix.core.descriptors.hog import DESCRIPTORS, Reader
 from kinemix.core.evaluation import LIMBS, pose_error
 from kinemix.core.tracking.model import PoseModel
 from kinemix.training.basis import BasisTrainer
-from kinemix.training.hog import SUPPRESSORS
-from kinemix.training.hog_codebooks import learn_codebooks
-from kinemix.training.hog_crops import draw_crops
-from kinemix.training.hog_scenes import read_backgrounds
-from kinemix.training.mocap import Bank, read_clips, split
-from kinemix.training.recipe import Schedule
+from kinemix.training.mocap.bank import Bank
+from kinemix.training.mocap.clips import read_clips, split
+from kinemix.training.recipes.base import Schedule
+from kinemix.training.recipes.hog.codebooks import learn_codebooks
+from kinemix.training.recipes.hog.crops import draw_crops
+from kinemix.training.recipes.hog.recipe import SUPPRESSORS
+from kinemix.training.synthesis.backgrounds import read_backgrounds
 
 SCHEDULE = Schedule(width=192, blocks=1, features=96, rounds=1, steps=500, batch=192)
 

@@ -23,9 +23,10 @@ from kinemix.core.finishing.refine import STEPS
 from kinemix.core.tracking.evidence import Evidence, Sightings
 from kinemix.core.tracking.model import PoseModel
 from kinemix.core.tracking.track import Track
-from kinemix.training.landmarks import detect
-from kinemix.training.mocap import RATE, Bank, read_clips, split
-from kinemix.training.shots import Shots, Staging, draw_shots
+from kinemix.training.mocap.bank import Bank
+from kinemix.training.mocap.clips import RATE, read_clips, split
+from kinemix.training.recipes.landmarks.faults import detect
+from kinemix.training.synthesis.shots import Shots, Staging, draw_shots
 
 MEASURES = [field.name for field in fields(Scores)][:7]
 

@@ -16,8 +16,8 @@ from kinemix.core.tracking.live import Tracker
 from kinemix.core.tracking.offline import track
 from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.recording import Recording
-from kinemix.training.demo import Demo
-from kinemix.training.handheld import shake
+from kinemix.training.synthesis.demo import Demo
+from kinemix.training.synthesis.handheld import shake
 
 SETTINGS = Settings(cue="hog")
 

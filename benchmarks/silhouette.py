@@ -17,9 +17,10 @@ from kinemix.core.evaluation import LIMBS, Reference, Scores, evaluate, score
 from kinemix.core.tracking.offline import track
 from kinemix.core.tracking.settings import Settings
 from kinemix.core.tracking.track import Track
-from kinemix.training.hog_scenes import read_backgrounds
-from kinemix.training.mocap import RATE, Bank, read_clips, split
-from kinemix.training.sequences import Sequence, draw_sequence
+from kinemix.training.mocap.bank import Bank
+from kinemix.training.mocap.clips import RATE, read_clips, split
+from kinemix.training.synthesis.backgrounds import read_backgrounds
+from kinemix.training.synthesis.sequences import Sequence, draw_sequence
 
 
 def single_frames(found: Track, reference: Reference) -> Scores:

@@ -4,7 +4,7 @@ import sys
 
 import cv2
 
-from kinemix.training.demo import Demo
+from kinemix.training.synthesis.demo import Demo
 
 WALKING_IN = range(45, 135)  # frames of the demo
 

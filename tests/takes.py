@@ -10,8 +10,8 @@ from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Status
 from kinemix.core.evaluation import LIMBS, Reference
 from kinemix.core.tracking.evidence import Evidence, Sightings
-from kinemix.training.demo_motion import routine
-from kinemix.training.mocap import foot_contacts
+from kinemix.training.mocap.bank import foot_contacts
+from kinemix.training.synthesis.demo_motion import routine
 
 CAMERA = Camera.usual(1280, 720)
 DEVIATION = 0.015

@@ -11,7 +11,7 @@ import pytest
 
 import kinemix
 from kinemix.core.evaluation import LIMBS, Reference, Scores
-from kinemix.training.demo import Demo
+from kinemix.training.synthesis.demo import Demo
 from tests.footage import write_video
 
 BASELINE = Path(__file__).with_name("baseline.tsv")

@@ -11,7 +11,7 @@ from kinemix.core.body import state
 from kinemix.core.body.skeleton import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
 from kinemix.models.learned import LearnedBasis, forward
 from kinemix.models.mixture import MODES, Mixture
-from kinemix.training.recipe import Schedule
+from kinemix.training.recipes.base import Schedule
 
 Tree = dict[str, Any]
 _RATE = 1.2e-3

@@ -13,8 +13,9 @@ from kinemix.core.tracking.model import PoseModel
 from kinemix.models.arrays import nest, part
 from kinemix.training.basis import BasisTrainer
 from kinemix.training.heads import calibrate, fit_head, joint_error
-from kinemix.training.mocap import Bank, Clip, split
-from kinemix.training.recipe import Recipe
+from kinemix.training.mocap.bank import Bank
+from kinemix.training.mocap.clips import Clip, split
+from kinemix.training.recipes.base import Recipe
 
 Report = Callable[[str], None]
 

@@ -15,7 +15,7 @@ import kinemix
 from kinemix.app.cli import main
 from kinemix.core.evaluation import LIMB_NAMES, LIMBS
 from kinemix.core.formats.bvh_reader import read_bvh
-from kinemix.training.demo import Demo
+from kinemix.training.synthesis.demo import Demo
 from tests.footage import WALKING_IN, walking_in, write_video
 from tests.streams import MjpegServer
 from tests.tracks import make_track

@@ -6,10 +6,11 @@ import pytest
 from kinemix.core.body import skeleton, state
 from kinemix.core.tracking.model import PoseModel
 from kinemix.training.heads import joint_error
-from kinemix.training.landmarks import LandmarksRecipe
-from kinemix.training.mocap import Bank, Clip
-from kinemix.training.recipe import Schedule
-from kinemix.training.shots import Staging, draw_shots
+from kinemix.training.mocap.bank import Bank
+from kinemix.training.mocap.clips import Clip
+from kinemix.training.recipes.base import Schedule
+from kinemix.training.recipes.landmarks.recipe import LandmarksRecipe
+from kinemix.training.synthesis.shots import Staging, draw_shots
 from kinemix.training.train import train
 from tests.takes import performance
 

@@ -10,9 +10,9 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import check_output
 from kinemix.core.tracking.model import SHIPPED, PoseModel
 from kinemix.core.video.recording import videos_in
-from kinemix.training.mocap import Clip, read_clips
-from kinemix.training.recipes import make_recipe
-from kinemix.training.rig_names import read_joint_map
+from kinemix.training.mocap.clips import Clip, read_clips
+from kinemix.training.mocap.rig_names import read_joint_map
+from kinemix.training.recipes.choice import make_recipe
 
 _USUAL_CUE = "landmarks"
 
@@ -22,7 +22,7 @@ def run(options: Namespace) -> int:
         raise KinemixError("Training needs kinemix's 'train' extra: pip install '.[train]'.")
     console = Console()
     if options.compare:
-        from kinemix.training.compare import compare
+        from kinemix.training.comparing.estimators import compare
 
         print(compare(_clips(options, console), seed=options.seed, progress=console.say))
         return 0
@@ -61,7 +61,7 @@ def _train(options: Namespace, console: Console) -> None:
 
 
 def _adapt_to_motion(options: Namespace, console: Console) -> None:
-    from kinemix.training.adapt import adapt_to_motion
+    from kinemix.training.adapting.motion import adapt_to_motion
 
     model = _starting_model(options.start, options.cue, _USUAL_CUE)
     recipe = make_recipe(model.cue, model.descriptor, options.backgrounds)
@@ -70,7 +70,7 @@ def _adapt_to_motion(options: Namespace, console: Console) -> None:
 
 
 def _adapt_to_footage(options: Namespace, console: Console) -> None:
-    from kinemix.training.adapt_footage import adapt_to_footage
+    from kinemix.training.adapting.footage import adapt_to_footage
 
     model = _starting_model(options.start or "bme", options.cue, "silhouette")
     videos = [video for path in options.videos for video in videos_in(path) or [path]]

@@ -19,7 +19,9 @@ class DemoFeed:
     name, warning = "Demo", ""
 
     def __init__(self, watched: Callable[[], bool]) -> None:
-        from kinemix.training.demo import Demo  # slow to import, and only the demo needs it
+        from kinemix.training.synthesis.demo import (
+            Demo,
+        )  # slow to import, and only the demo needs it
 
         self.max_fps: float | None = None
         self._demo, self._watched, self._stopped = Demo(), watched, threading.Event()

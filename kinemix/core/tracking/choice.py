@@ -19,14 +19,14 @@ class Choice:
     def make_cue(self, settings: Settings) -> Cue:
         # Each cue is imported only when it is used, to keep the start short.
         if self.networks:
-            from kinemix.core.cues.landmarks.live import LandmarksCue
+            from kinemix.core.cues.landmarks.cue import LandmarksCue
 
             return LandmarksCue(self.networks, settings)
         if self.model.cue == "silhouette":
-            from kinemix.core.cues.silhouette import SilhouetteCue
+            from kinemix.core.cues.silhouette.cue import SilhouetteCue
 
             return SilhouetteCue(self.model.descriptor, self.model.arrays, settings)
-        from kinemix.core.cues.hog import HogCue
+        from kinemix.core.cues.hog.cue import HogCue
 
         return HogCue(self.model.descriptor, self.model.arrays, settings)
 
@@ -54,6 +54,6 @@ def choose_cue(settings: Settings, notify: Notify, recording: Recording | None =
 
 
 def _built_in(recording: Recording | None) -> str:
-    from kinemix.core.cues.silhouette import is_still
+    from kinemix.core.cues.silhouette.cue import is_still
 
     return "silhouette" if recording is None or is_still(recording) else "hog"

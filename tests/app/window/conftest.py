@@ -8,7 +8,7 @@ import cv2
 import pytest
 
 from kinemix.core.tracking.settings import Settings
-from kinemix.training.demo import Demo
+from kinemix.training.synthesis.demo import Demo
 from tests.app.window.display import start_xvfb
 from tests.streams import FakeCamera
 

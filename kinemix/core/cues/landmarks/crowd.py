@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemix.core.cues.landmarks.appearance import appearance
+from kinemix.core.cues.appearance import appearance
 from kinemix.core.cues.landmarks.blazepose import Crop, Detector, Landmarker, Landmarks
 from kinemix.core.cues.landmarks.person import PATIENCE, SAME, SURE, VIGIL, Person
 from kinemix.core.cues.landmarks.search import Search

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinemix.core.cues.landmarks.appearance import Wardrobe, appearance
+from kinemix.core.cues.appearance import Wardrobe, appearance
 from kinemix.core.cues.landmarks.blazepose import Crop, Landmarks
 from kinemix.core.descriptors.landmarks import SHOULDERS
 from kinemix.core.video.frame import Frame

@@ -1,0 +1,1 @@
+"""The hog cue: gradients in a window that follows the person."""

@@ -1,0 +1,1 @@
+"""The silhouette cue: people cut out of the picture of a still camera."""

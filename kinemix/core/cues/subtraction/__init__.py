@@ -1,1 +1,0 @@
-"""Cutting people out of the picture of a still camera."""

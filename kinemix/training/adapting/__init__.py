@@ -1,0 +1,1 @@
+"""Adapting a trained model to a user's motion capture or footage."""

@@ -1,0 +1,157 @@
+"""Adapting a built-in cue to the user's own videos, which need no annotation."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from kinemix.core.body import state
+from kinemix.core.cues.landmarks.networks import NetworksUnavailableError, find_networks
+from kinemix.core.errors import KinemixError
+from kinemix.core.finishing.smoothing import smooth_take
+from kinemix.core.tracking.choice import Choice
+from kinemix.core.tracking.evidence import Evidence, Sightings
+from kinemix.core.tracking.live import Tracker
+from kinemix.core.tracking.model import PoseModel
+from kinemix.core.tracking.offline import track
+from kinemix.core.tracking.settings import Settings
+from kinemix.core.video.recording import Recording
+from kinemix.models.adaptation import adapt_experts
+from kinemix.models.manifold import neighbour_graph
+from kinemix.training.adapting.motion import Adaptation, best_states
+from kinemix.training.heads import joint_error
+
+LEAST_FRAMES, MOST_FRAMES = 30, 10_000  # with a person in them; more are thinned out
+NEIGHBOURS = 4
+STIFFNESS, SMOOTHNESS = 0.5, 0.25  # see `adapt_experts`
+# Only the old model keeps unlabelled frames from being smoothed into one pose, so each adds to it.
+STIFFNESS_PER_UNLABELLED = 0.03
+
+
+@dataclass(frozen=True)
+class Footage:
+    """The frames of some videos in which a cue saw somebody, in order."""
+
+    descriptors: np.ndarray  # [N, D]
+    states: np.ndarray  # [N, SIZE] model-labelled; NaN where there is no label
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Footage":
+        return Footage(self.descriptors[rows], self.states[rows])
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return np.isfinite(self.states[:, 0])
+
+    @classmethod
+    def join(cls, parts: "list[Footage]") -> "Footage":
+        descriptors, states = zip(*((p.descriptors, p.states) for p in parts), strict=True)
+        return cls(np.concatenate(descriptors), np.concatenate(states))
+
+
+def adapt_to_footage(
+    model: PoseModel,
+    videos: list[Path],
+    output: Path,
+    *,
+    labels: bool = True,
+    settings: Settings | None = None,
+    progress: Callable[[str], None] = print,
+) -> Adaptation:
+    """Adapt a silhouette or HOG `model` to `videos`, and save it.
+
+    With `labels`, the landmarks cue labels the frames if its networks can be had; manifold
+    regularisation needs none. The figures are those of a trial, which adapts to the first half of
+    each video and is measured on the second. The saved model uses both.
+    """
+    if model.cue == "landmarks":
+        raise KinemixError("Only the silhouette and hog cues adapt to videos, not landmarks.")
+    settings = settings or Settings()
+    recordings = [Recording(video) for video in videos]
+    if labels:
+        try:
+            find_networks(settings.networks, lambda text, part: None if part else progress(text))
+        except NetworksUnavailableError as error:
+            progress(f"{error} Adapting without the landmarks cue, which helps much less.")
+            labels = False
+    parts = []
+    for recording in recordings:
+        progress(f"Reading {recording.path}")
+        parts.append(read_footage(model, recording, labels, settings, MOST_FRAMES // len(videos)))
+    cuts = [len(part.states) // 2 for part in parts]
+    seen = Footage.join([part[:cut] for part, cut in zip(parts, cuts, strict=True)])
+    unseen = Footage.join([part[cut:] for part, cut in zip(parts, cuts, strict=True)])
+    if labels:
+        unseen = unseen[unseen.labelled]
+    if min(len(seen.states), len(unseen.states)) < LEAST_FRAMES // 2:
+        raise KinemixError(f"The {model.cue} cue follows a person in too few frames to adapt to.")
+
+    trials = [best_states(m, unseen.descriptors) for m in (model, fit_footage(model, seen))]
+    if labels:
+        measure = "Distance from model-labelled poses on held-out frames"
+        errors = [joint_error(poses, unseen.states) for poses in trials]
+    else:
+        measure = "Without labels the error is unknown. Shake on held-out frames"
+        errors = [joint_error(poses[1:-1], (poses[:-2] + poses[2:]) / 2) for poses in trials]
+    result = Adaptation(fit_footage(model, Footage.join(parts)), *errors)
+    result.model.save(output)
+    progress(result.summary(measure))
+    return result
+
+
+def fit_footage(model: PoseModel, footage: Footage) -> PoseModel:
+    """`model` with its gates and experts drawn to the labels and smoothed between neighbours."""
+    features = model.basis.transform(footage.descriptors)
+    experts = adapt_experts(
+        model.experts,
+        features,
+        model.space.encode(footage.states),
+        neighbour_graph(features, NEIGHBOURS),
+        temperature=state.TEMPERATURE,
+        stiffness=STIFFNESS + STIFFNESS_PER_UNLABELLED * (~footage.labelled).sum(),
+        smoothness=SMOOTHNESS,
+    )
+    return replace(model, experts=experts)
+
+
+def read_footage(
+    model: PoseModel, recording: Recording, labels: bool, settings: Settings, most: int
+) -> Footage:
+    """Up to `most` evenly spread frames in which `model`'s cue sees somebody."""
+    sightings, descriptors = [], []
+    with closing(Tracker(settings, None, Choice(model, None))) as tracker:
+        tracker.preview(recording)
+        for frame in recording:
+            estimate = tracker.step(frame)
+            sightings.append(estimate.sighting)
+            if estimate.observation:
+                descriptors.append(estimate.observation.descriptor.astype(np.float16))
+    if not descriptors:
+        raise KinemixError(f"The {model.cue} cue saw nobody in {recording.path}.")
+    stride = -(-len(descriptors) // max(most, 1))
+    own = tracker.evidence(Sightings.join(sightings))
+    rows = np.flatnonzero(own.sightings.tracked)[::stride]
+    states = np.full((len(rows), state.SIZE), np.nan, np.float32)
+    if labels:
+        teacher = track(recording, replace(settings, cue="landmarks", model="bme"))
+        states = label(own, rows, teacher.evidence)
+    return Footage(np.array(descriptors[::stride], np.float32), states)
+
+
+def label(own: Evidence, rows: np.ndarray, teacher: Evidence) -> np.ndarray:
+    """The teacher's smoothed states [N, SIZE] at `rows` of `own`, relative to its windows.
+
+    They are NaN where the teacher saw nobody, or somebody outside the window.
+    """
+    take = smooth_take(teacher.sightings, teacher.camera, ())
+    time = own.sightings.time[rows]
+    nearest = np.searchsorted(take.time, time - 1e-3).clip(max=len(take.time) - 1)
+    states, window = take.states[nearest], own.camera.normalise(own.sightings.window[rows])
+    anchor = states[:, state.ANCHOR]
+    anchor[:, :2] = (anchor[:, :2] - window[:, :2]) / window[:, 2:]
+    anchor[:, 2] += np.log(window[:, 2])
+    states[(np.abs(take.time[nearest] - time) > 0.02) | (np.abs(anchor[:, :2]).max(1) > 0.5)] = (
+        np.nan
+    )
+    return states

@@ -1,0 +1,113 @@
+"""Adapting a trained model to the user's own motion capture."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from kinemix.core.body.motion import Motion
+from kinemix.core.errors import KinemixError
+from kinemix.core.tracking.model import PoseModel
+from kinemix.training.heads import KINDS, calibrate, fit_head, joint_error
+from kinemix.training.mocap.bank import Bank
+from kinemix.training.mocap.clips import RATE, Clip
+from kinemix.training.recipes.base import Recipe
+
+LEAST_SECONDS = 5.0
+VARIATION = 0.3  # of the usual random changes to poses, which would blur what is special here
+
+
+@dataclass(frozen=True)
+class Effort:
+    """The work that goes into adapting."""
+
+    examples: int = 120_000
+    rounds: int = 4
+    steps: int = 800  # gradient steps per round
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """An adapted model, and a joint error in metres on data that it was not adapted to."""
+
+    model: PoseModel
+    before: float
+    after: float
+
+    def summary(self, measure: str) -> str:
+        text = f"{measure}: {self.before * 1000:.0f} mm before, {self.after * 1000:.0f} mm after."
+        return text if self.after < self.before else f"{text} Adapting did not help."
+
+
+def adapt_to_motion(
+    model: PoseModel,
+    recipe: Recipe,
+    clips: list[Clip],
+    output: Path,
+    *,
+    seed: int = 0,
+    effort: Effort = Effort(),
+    progress: Callable[[str], None] = print,
+) -> Adaptation:
+    """Go on training `model`'s basis on `clips`, refit its experts, and save the result.
+
+    The result is a specialist: nothing reminds it of the motion that it first learned.
+    """
+    from kinemix.training.adapting.resume import ResumedTrainer  # footage adapts without JAX
+
+    if (recipe.cue, recipe.descriptor) != (model.cue, model.descriptor):
+        raise KinemixError(
+            f"The model reads the {model.cue} cue's {model.descriptor} descriptor, "
+            f"not the {recipe.cue} cue's {recipe.descriptor}."
+        )
+    bank, unseen = (Bank.of(group) for group in split_takes(clips))
+    bank, unseen = replace(bank, variation=VARIATION), replace(unseen, variation=0.0)
+    rng = np.random.default_rng(seed)
+    progress(f"Drawing {effort.examples} examples")
+    descriptors, states = recipe.draw(bank, effort.examples, rng, model.arrays)
+    trainer = ResumedTrainer(model, descriptors, states, effort.rounds, effort.steps, rng)
+    inputs = trainer.whiten(descriptors)
+    for number in range(effort.rounds):
+        error = trainer.run_round(number, inputs, states, rng)
+        progress(f"Round {number + 1} of {effort.rounds}: joint error {error * 1000:.1f} mm")
+
+    progress("Fitting the Bayesian experts")
+    basis = trainer.basis()
+    kind = next(name for name, space in KINDS.items() if isinstance(model.space, space))
+    head = fit_head(kind, basis.transform(descriptors), states, trainer.mixture)
+    adapted = PoseModel(model.cue, model.descriptor, model.arrays, basis, *head)
+    descriptors, states = recipe.draw(unseen, min(effort.examples, 4000), rng, model.arrays)
+    calibrate(adapted, descriptors, states)
+    adapted.save(output)
+    errors = (joint_error(best_states(m, descriptors), states) for m in (model, adapted))
+    result = Adaptation(adapted, *errors)
+    progress(result.summary("Joint error on held-out takes"))
+    return result
+
+
+def best_states(model: PoseModel, descriptors: np.ndarray) -> np.ndarray:
+    """The most probable expert's state [N, SIZE] for each of `descriptors` [N, D]."""
+    return model.space.decode(model.predict(descriptors)).best()
+
+
+def split_takes(clips: list[Clip]) -> tuple[list[Clip], list[Clip]]:
+    """Takes to learn from and takes to test on: every fifth, or the last fifth of each of a few."""
+    seconds = sum(len(clip.motion.time) for clip in clips) / RATE
+    if seconds < LEAST_SECONDS:
+        raise KinemixError(f"At least {LEAST_SECONDS:g} s of motion are needed, not {seconds:.1f}.")
+    if len(clips) >= 5:
+        return [clip for number, clip in enumerate(clips) if number % 5 != 4], clips[4::5]
+    seen, unseen = [], []
+    for clip in clips:
+        cut = len(clip.motion.time) * 4 // 5
+        if cut < RATE / 2:  # too short to share
+            seen.append(clip)
+            continue
+        seen.append(replace(clip, motion=_span(clip.motion, slice(cut))))
+        unseen.append(replace(clip, motion=_span(clip.motion, slice(cut, None))))
+    return seen, unseen
+
+
+def _span(motion: Motion, rows: slice) -> Motion:
+    return Motion(motion.time[rows], motion.root[rows], motion.rotations[rows], motion.offsets)

@@ -1,0 +1,1 @@
+"""The published comparisons of estimators and pose spaces."""

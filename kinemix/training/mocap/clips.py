@@ -1,0 +1,68 @@
+"""A folder of BVH files as clips on the kinemix skeleton."""
+
+import csv
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kinemix.core.body.motion import Motion
+from kinemix.core.body.resample import resample
+from kinemix.core.errors import KinemixError
+from kinemix.core.formats.bvh_reader import read_bvh
+from kinemix.training.mocap.retarget import retarget
+
+RATE = 30.0
+_FEWEST_FRAMES = 3  # a shorter file is a pose, such as a rig's T-pose, and not a motion
+# Walking, running, jumping, basketball, exercises and idling, by people whom training never sees.
+HELD_OUT = frozenset(["cmu/02", "cmu/06", "cmu/07", "cmu/09", "uiprmd/s03", "reactidle/009"])
+
+
+@dataclass(frozen=True)
+class Clip:
+    name: str
+    subject: str
+    description: str
+    motion: Motion  # at RATE
+
+
+def read_clips(folder: Path, joint_map: Mapping[str, str] | None = None) -> list[Clip]:
+    """Every BVH file under `folder`, retargeted. Subjects come from `index.tsv`, if it has one."""
+    if not folder.is_dir():
+        raise KinemixError(f"There is no folder {folder}.")
+    index = {}
+    if (folder / "index.tsv").exists():
+        with (folder / "index.tsv").open(encoding="utf-8-sig", errors="replace") as file:
+            index = {row.get("file"): row for row in csv.DictReader(file, delimiter="\t")}
+    clips = []
+    for path in sorted(folder.rglob("[!.]*.[bB][vV][hH]")):
+        name = path.relative_to(folder).as_posix()
+        row = index.get(name, {})
+        subject = f"{row.get('set', '')}/{row['subject']}" if row.get("subject") else name
+        motion = _read_motion(path, joint_map)
+        if len(motion.time) >= _FEWEST_FRAMES:
+            clips.append(Clip(name, subject, row.get("description") or "", motion))
+    if not clips:
+        raise KinemixError(
+            f"There are no BVH files of {_FEWEST_FRAMES} frames or more in {folder}."
+        )
+    return clips
+
+
+def _read_motion(path: Path, joint_map: Mapping[str, str] | None) -> Motion:
+    rig = read_bvh(path)
+    try:
+        motion = retarget(rig, joint_map)
+    except KinemixError as error:
+        raise KinemixError(f"{path}: {error}") from None
+    if abs(rig.frame_time * RATE - 1) < 0.002:
+        return motion
+    return resample(motion, np.arange(0, motion.time[-1] + 1e-3, 1 / RATE))
+
+
+def split(clips: list[Clip]) -> tuple[list[Clip], list[Clip]]:
+    """Clips to train on and clips to test on, with no subject in both."""
+    subjects = sorted({clip.subject for clip in clips})
+    held = HELD_OUT.intersection(subjects) or set(subjects[-1::-8])
+    return [c for c in clips if c.subject not in held], [c for c in clips if c.subject in held]

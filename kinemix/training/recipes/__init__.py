@@ -1,0 +1,1 @@
+"""For each cue, the examples that its model learns from."""

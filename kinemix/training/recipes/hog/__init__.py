@@ -1,0 +1,1 @@
+"""Rendered bodies in cluttered scenes."""

@@ -1,0 +1,1 @@
+"""Projected bodies, with the faults of a 2D network."""

@@ -1,0 +1,1 @@
+"""Rendered bodies, with the faults of background subtraction."""

@@ -1,0 +1,1 @@
+"""Random people before random cameras, and their pictures."""

@@ -1,0 +1,107 @@
+import cv2
+import numpy as np
+import pytest
+
+from kinemix.core.cues.base import Observation, Status
+from kinemix.core.cues.hog.cue import HogCue
+from kinemix.core.cues.people import find_people
+from kinemix.core.errors import KinemixError
+from kinemix.core.evaluation import LIMBS, pose_error
+from kinemix.core.tracking.live import Tracker
+from kinemix.core.tracking.model import PoseModel
+from kinemix.core.tracking.settings import Settings
+from kinemix.core.video.frame import Frame
+from kinemix.training.synthesis.demo import Demo
+from kinemix.training.synthesis.handheld import shake
+
+STANDING = 155  # a frame of the demo
+
+
+@pytest.fixture(scope="module")
+def demo():
+    return Demo()
+
+
+@pytest.fixture(scope="module")
+def model():
+    return PoseModel.load("hog", "bme")
+
+
+@pytest.fixture
+def make_cue(model):
+    return lambda **settings: HogCue(model.descriptor, model.arrays, Settings(**settings))
+
+
+@pytest.fixture(scope="module")
+def pair(demo):
+    """The figure at x = 480, and a smaller one in other colours at x = 160."""
+    image = demo.frame(STANDING).image
+    small = cv2.resize(image[..., [1, 2, 0]], None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA)
+    left = cv2.copyMakeBorder(small[:, 80:400], 60, 60, 0, 0, cv2.BORDER_REPLICATE)
+    return np.hstack([left, image[:, 160:480]])
+
+
+def test_the_detector_boxes_the_figure(demo):
+    image, pixels = demo.frame(STANDING).image, demo.pixels[STANDING]
+    for region in (None, np.array([200, 60, 450, 480])):
+        left, top, right, bottom, _ = find_people(image, region)[0]
+        assert left < pixels[:, 0].mean() < right
+        assert (top + bottom) / 2 == pytest.approx(pixels[:, 1].mean(), abs=35)
+    assert len(find_people(image, np.array([0, 0, 100, 480]))) == 0
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (16, 16), (20, 900), (900, 20), (480, 640)])
+def test_noise_of_any_size_is_nobody(make_cue, shape):
+    cue, rng = make_cue(), np.random.default_rng(0)
+    for time in range(3):
+        image = rng.integers(0, 256, (*shape, 3), np.uint8)
+        assert cue.observe(Frame(time, image), None) == Status.NOBODY
+
+
+@pytest.mark.parametrize("camera", [iter, shake])
+def test_the_pose_carries_the_window_through_a_wave_a_squat_and_a_turn(demo, camera):
+    tracker, indices = Tracker(Settings(cue="hog")), range(STANDING, 420, 2)
+    estimates = [tracker.step(frame) for frame in camera(map(demo.frame, indices))]
+    assert all(estimate.status == Status.TRACKED for estimate in estimates)
+    joints = np.array([estimate.poses.joints for estimate in estimates])
+    assert (
+        pose_error(joints[:, LIMBS], demo.joints[indices][:, LIMBS]) < 0.08
+    )  # metres; measured: about 0.06
+
+
+def test_a_person_who_vanishes_is_lost_at_once_and_found_again(demo, make_cue):
+    cue, image = make_cue(), demo.frame(STANDING).image
+    assert cue.observe(Frame(0.0, demo.room), None) == Status.NOBODY
+    assert isinstance(cue.observe(Frame(0.5, image), None), Observation)
+    assert cue.observe(Frame(0.53, demo.room), demo.pixels[STANDING]) == Status.NOT_A_PERSON
+    assert isinstance(cue.observe(Frame(0.56, image), None), Observation)
+    assert cue.observe(Frame(5.0, demo.room), None) == Status.NOBODY
+
+
+@pytest.mark.parametrize(("person", "x"), [(1, 480), (2, 160)])
+def test_people_are_numbered_largest_first(make_cue, pair, person, x):
+    seen = make_cue(person=person).observe(Frame(0.0, pair), None)
+    assert seen.window[0] == pytest.approx(x, abs=25)
+
+
+def test_a_missing_person_is_nobody(make_cue, pair):
+    assert make_cue(person=3).observe(Frame(0.0, pair), None) == Status.NOBODY
+
+
+def test_a_bystander_never_takes_over(demo, make_cue, pair):
+    cue, alone = make_cue(), np.hstack([pair[:, :320], demo.room[:, 160:480]])
+    cue.observe(Frame(0.0, pair), None)
+    assert all(isinstance(cue.observe(Frame(time, alone), None), Status) for time in (0.5, 2, 6))
+
+
+def test_a_click_chooses_the_person(make_cue, pair):
+    cue = make_cue()
+    cue.observe(Frame(0.0, pair), None)
+    cue.follow((150, 250))
+    for time in (0.03, 0.06):
+        assert cue.observe(Frame(time, pair), None).window[0] == pytest.approx(160, abs=25)
+
+
+def test_arrays_of_another_descriptor_are_refused(model):
+    with pytest.raises(KinemixError, match="does not fit"):
+        HogCue("hmax", model.arrays, Settings()).warm_up()
