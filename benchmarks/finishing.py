@@ -11,17 +11,17 @@ from pathlib import Path
 import numpy as np
 
 import kinemix
-from benchmarks.versus import SETS, clips, header, row
+from benchmarks.common import SETS, clips, header, row
 from kinemix.core.body import legs, state
 from kinemix.core.body.rotations import rotate, swing, unit
 from kinemix.core.body.skeleton import INDEX, OFFSETS, pair
 from kinemix.core.camera import Camera
-from kinemix.core.cues.landmarks.history import describe_at
 from kinemix.core.descriptors.landmarks import USED
 from kinemix.core.evaluation import Reference, Scores, score
 from kinemix.core.finishing.refine import STEPS
 from kinemix.core.tracking.evidence import Evidence, Sightings
 from kinemix.core.tracking.model import PoseModel
+from kinemix.core.tracking.passes import record_landmarks
 from kinemix.core.tracking.track import Track
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import RATE, read_clips, split
@@ -58,10 +58,8 @@ def projected_take(shots: Shots, times: np.ndarray, rng: np.random.Generator) ->
     points = np.zeros((len(times), 33, 3), np.float32)
     points[:, USED] = detect(shots, times, rng)[0]
     points[..., :2] = points[..., :2] * camera.focal + camera.centre
-    descriptors, windows = describe_at(times, points, times, camera)
     sightings = Sightings.blank(times)
-    sightings.points[:] = points
-    sightings.fill(np.arange(len(times)), windows, model.space.decode(model.predict(descriptors)))
+    record_landmarks(sightings, np.arange(len(times)), times, points, camera, model)
     return kinemix.solve(Evidence(sightings, camera, "landmarks", "bme"))
 
 

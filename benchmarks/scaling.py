@@ -1,52 +1,61 @@
-"""How `kinemix track` scales: with the length of a video, and with --jobs on a batch.
+"""How `kinemix track` scales: with a video's length, with its size, and with --jobs on a batch.
 
-    python benchmarks/scaling.py CLIP [--minutes 6 60] [--copies 4]
+    uv run python -m benchmarks.scaling CLIP [length] [size] [jobs] [--minutes 6 60] [--cue CUE]
 
-The clip is looped with ffmpeg. Run it on a quiet Linux machine.
+Needs ffmpeg, and an idle Linux machine.
 """
 
 import argparse
-import os
-import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.common import KINEMIX, SCRATCH, Cost, header, looped, row, run
 
-def loop(clip: Path, minutes: float, output: Path) -> Path:
-    source = ["-stream_loop", "-1", "-i", clip, "-t", str(60 * minutes)]
-    subprocess.run(["ffmpeg", "-v", "error", *source, "-an", "-c", "copy", output], check=True)
-    return output
+_DECODE = """
+import av, sys
+video = av.open(sys.argv[1])
+video.streams.video[0].thread_type = "AUTO"
+for frame in video.decode(video=0): pass
+"""
 
 
-def track(*arguments: str | Path) -> tuple[float, float, int]:
-    """Wall seconds, CPU seconds and peak MB of one run."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "kinemix", "track", *arguments])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("Tracking failed.")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10
+def track(options: argparse.Namespace, *arguments: str | Path) -> Cost:
+    outputs = "-o", SCRATCH / "{name}.bvh", "-o", SCRATCH / "{name}.npz"
+    return run(*KINEMIX, "track", *arguments, *outputs, "--cue", options.cue)
+
+
+def length(options: argparse.Namespace) -> None:
+    header("720p, minutes", "Seconds", "CPU seconds", "Peak MB")
+    for minutes in options.minutes:
+        row(minutes, *track(options, looped("long", options.clip, "1280:720", 60 * minutes)))
+
+
+def size(options: argparse.Namespace) -> None:
+    header("A minute", "Decoding alone, s", "Tracking, s", "Peak MB")
+    for pixels in ("1280:720", "3840:2160"):
+        video = looped("sized", options.clip, pixels, 60)
+        decoding, whole = run(sys.executable, "-c", _DECODE, video), track(options, video)
+        row(pixels.replace(":", " by "), decoding.seconds, whole.seconds, whole.megabytes)
+
+
+def jobs(options: argparse.Namespace) -> None:
+    videos = [looped(f"copy{n}", options.clip, "1280:720", 60) for n in range(4)]
+    one, two = (track(options, *videos, "--force", "--jobs", n).seconds for n in "12")
+    header("Four videos of a minute", "One job, s", "Two jobs, s", "Ratio")
+    row(options.cue, one, two, one / two)
 
 
 def main() -> None:
+    parts = {part.__name__: part for part in (length, size, jobs)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path)
-    parser.add_argument("--minutes", type=float, nargs="*", default=[6, 60])
-    parser.add_argument("--copies", type=int, default=4, help="one-minute videos in the batch")
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
+    parser.add_argument("--minutes", type=int, nargs="*", default=[6, 60])
+    parser.add_argument("--cue", default="auto")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        outputs = ["-o", folder / "{name}.bvh", "-o", folder / "{name}.npz"]
-        track(options.clip, *outputs)  # compiles and downloads, if that is still to do
-        for minutes in options.minutes:
-            video = loop(options.clip, minutes, folder / f"{minutes}.mp4")
-            wall, cpu, peak = track(video, *outputs)
-            print(f"{minutes:g} min: {wall:.1f} s, {cpu:.1f} s of CPU, {peak} MB", flush=True)
-        if videos := [loop(options.clip, 1, folder / f"c{n}.mp4") for n in range(options.copies)]:
-            one, two = (track(*videos, *outputs, "--force", "--jobs", n)[0] for n in "12")
-            print(f"One job: {one:.1f} s. Two: {two:.1f} s, {one / two:.2f} times as fast.")
+    track(options, options.clip)  # compiles and downloads, if that is still to do
+    for name in options.parts or parts:
+        parts[name](options)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,6 @@ Needs ffmpeg, and uv to make MediaPipe's own environment. Run `speed` on an idle
 
 import argparse
 import subprocess
-import sys
-import tempfile
 import time
 from dataclasses import astuple, fields, replace
 from functools import cache
@@ -18,74 +16,27 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import kinemix
+from benchmarks.common import KINEMIX, SCRATCH, SETS, clips, ffmpeg, header, looped, row, run
 from kinemix.core.evaluation import LIMBS, Reference, Scores, evaluate, pose_error, score
+from kinemix.core.tracking.live import STAGES
 from kinemix.core.video.recording import VIDEO_SUFFIXES
 
-SETS = ("opencap-lab", "pose2sim")
 ARMS = slice(6, 12)
-_MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-_SCRATCH = tempfile.TemporaryDirectory()
-SCRATCH = Path(_SCRATCH.name)
 
 
 @cache
 def peer_python() -> str:
     folder = SCRATCH / "peer"
     subprocess.run(["uv", "venv", "-q", "--python=3.11", folder], check=True)
-    install = [
-        "uv",
-        "pip",
-        "install",
-        "-q",
-        "--compile-bytecode",
-        "-p",
-        folder,
-        "mediapipe==0.10.21",
-    ]
-    subprocess.run(install, check=True)
+    install = "uv pip install -q --compile-bytecode mediapipe==0.10.21 -p"
+    subprocess.run([*install.split(), folder], check=True)
     return str(folder / "bin" / "python")
-
-
-def run(*command: str | Path) -> tuple[float, float]:
-    """A process's seconds and peak megabytes."""
-    # A child's peak starts from its parent's, so a small process does the measuring.
-    report = subprocess.check_output([sys.executable, "-c", _MEASURE, *command], text=True)
-    seconds, kilobytes = map(float, report.split())
-    return seconds, kilobytes / 1024
 
 
 def peer(video: Path) -> dict[str, np.ndarray]:
     output = SCRATCH / "peer.npz"
-    whole, _ = run(peer_python(), Path(__file__).with_name("peer.py"), video, output)
+    whole = run(peer_python(), Path(__file__).with_name("peer.py"), video, output).seconds
     return {**np.load(output), "whole": np.array(whole)}
-
-
-def recode(name: str, *arguments: str | Path) -> Path:
-    video = SCRATCH / f"{name}.mp4"
-    command = ["ffmpeg", "-v", "error", "-y", *arguments, "-an", "-pix_fmt", "yuv420p", video]
-    subprocess.run(command, check=True)
-    return video
-
-
-def row(*cells: object) -> None:
-    texts = (f"{c:.{2 if abs(c) < 2 else 1}f}" if isinstance(c, float) else str(c) for c in cells)
-    print("|", " | ".join(texts).replace("nan", ""), "|", flush=True)
-
-
-def header(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
-def clips(data: Path, name: str) -> list[tuple[Path, Reference]]:
-    videos = sorted((data / "reference" / name).glob("*.mp4"))
-    return [(video, Reference.load(video.with_suffix(".npz"))) for video in videos]
 
 
 def ours(video: Path, reference: Reference, **settings: object) -> Scores:
@@ -107,7 +58,7 @@ def slower(video: Path, reference: Reference, step: int) -> tuple[Path, Referenc
     """Every `step`th frame of a 60 fps clip."""
     rate = round(reference.fps / step)
     keep = f"select=not(mod(n\\,{step})),setpts=N/{rate}/TB"
-    video = recode(f"{video.stem}-{rate}", "-i", video, "-vf", keep, "-r", str(rate), "-crf", "17")
+    video = ffmpeg(f"{video.stem}-{rate}", "-i", video, "-vf", keep, "-r", str(rate), "-crf", "17")
     return video, Reference(reference.joints[::step], reference.valid[::step], rate)
 
 
@@ -128,7 +79,7 @@ def accuracy(data: Path) -> None:
         waist = np.percentile(np.load(video.with_suffix(".npz"))["joints2d"][..., 1], 50, axis=0)
         names = list(np.load(video.with_suffix(".npz"))["names"])
         cut = f"crop=iw:{int(waist[names.index('LeftHip')]) // 2 * 2}:0:0"
-        video = recode("waist", "-i", video, "-vf", cut, "-fps_mode", "passthrough", "-crf", "17")
+        video = ffmpeg("waist", "-i", video, "-vf", cut, "-fps_mode", "passthrough", "-crf", "17")
         both = peer(video)["joints"], kinemix.track(video).joints[:, LIMBS]
         truth = reference.joints[reference.valid][:, ARMS]
         errors.append([1000 * pose_error(j[reference.valid][:, ARMS], truth) for j in both])
@@ -152,15 +103,6 @@ def frames(data: Path) -> None:
             row(video.name, len(tracks[0]), *counts)
 
 
-def minute(name: str, video: Path, size: str, seconds: int = 60) -> Path:
-    """The clip forwards and backwards, over and over, at 30 fps."""
-    both = f"fps=30,scale={size},split[a][b];[b]reverse[c];[a][c]concat"
-    once = recode(
-        "once", "-i", video, "-filter_complex", both, "-crf", "14", "-preset", "ultrafast"
-    )
-    return recode(name, "-stream_loop", "-1", "-i", once, "-t", str(seconds), "-preset", "fast")
-
-
 def per_frame(video: Path, **settings: object) -> dict[str, np.ndarray]:
     """Milliseconds per decoded frame after the first second, in all and by stage."""
     tracker, rows = kinemix.Tracker(kinemix.Settings(**settings)), []
@@ -171,59 +113,39 @@ def per_frame(video: Path, **settings: object) -> dict[str, np.ndarray]:
             start = time.perf_counter()
             timings = tracker.step(frame).timings
             rows.append({"all": time.perf_counter() - start, **timings})
-    tracker.close()
-    stages = ("all", "cue", "model", "filter", "world")
+    stages = ("all", *STAGES)
     return {stage: 1000 * np.array([r.get(stage, 0) for r in rows[30:]]) for stage in stages}
 
 
 def speed(data: Path) -> None:
-    track = sys.executable, "-m", "kinemix", "track"
+    track = *KINEMIX, "track"
     home, output = data / "clips" / "gmdcsa24", SCRATCH / "take.bvh"
-    header(
-        "A minute of 720p",
-        "MediaPipe, s",
-        "kinemix, s",
-        "Ratio",
-        "Peak MB",
-        "MediaPipe, ms/frame",
-        "`--causal`",
-        "Ratio",
-        "Slowest",
-    )
+    processes = "MediaPipe, s", "kinemix, s", "Ratio", "Peak MB"
+    header("A minute of 720p", *processes, "MediaPipe, ms/frame", "`--causal`", "Ratio", "Slowest")
     for name, source in (
         ("walking", home / "subject1_adl_10.mp4"),
         ("squats", home / "subject3_adl_07.mp4"),
         ("sport", data / "clips" / "sports2d" / "demo.mp4"),
     ):
-        video = minute(name, source, "1280:720")
+        video = looped(name, source, "1280:720", 60)
         other = peer(video)
-        whole, memory = min(run(*track, video, "-o", output) for _ in range(2))
+        whole, _, memory = min(run(*track, video, "-o", output) for _ in range(2))
         live, usual = per_frame(video)["all"], 1000 * other["seconds"][30:].mean()
-        ratios = float(other["whole"]) / whole, usual / live.mean()
-        row(
-            name,
-            float(other["whole"]),
-            whole,
-            ratios[0],
-            round(memory),
-            usual,
-            live.mean(),
-            ratios[1],
-            live.max(),
-        )
+        totals = float(other["whole"]), whole, float(other["whole"]) / whole, memory
+        row(name, *totals, usual, live.mean(), usual / live.mean(), live.max())
 
-    video = minute("small", home / "subject3_adl_19.mp4", "640:480", 20)
+    video = looped("small", home / "subject3_adl_19.mp4", "640:480", 20)
     usual = 1000 * peer(video)["seconds"][30:].mean()
     header("640x480, ms/frame", "MediaPipe", "Cue", "Model", "Filter", "Ratio", "World", "Peak MB")
     for cue in ("landmarks", "silhouette", "hog"):
         for model in ("bme", "kbme"):
             stages = {k: float(v.mean()) for k, v in per_frame(video, cue=cue, model=model).items()}
             own = [stages[stage] for stage in ("cue", "model", "filter")]
-            _, memory = run(*track, video, "-o", output, "--cue", cue, "--model", model)
-            row(f"{cue}, {model}", usual, *own, usual / sum(own), stages["world"], round(memory))
+            memory = run(*track, video, "-o", output, "--cue", cue, "--model", model).megabytes
+            row(f"{cue}, {model}", usual, *own, usual / sum(own), stages["world"], memory)
 
     header("Second start", "To a finished BVH of 5 frames, s")
-    video = recode("start", "-i", data / "reference" / SETS[0] / "walk.mp4", "-frames:v", "5")
+    video = ffmpeg("start", "-i", data / "reference" / SETS[0] / "walk.mp4", "-frames:v", "5")
     empty = data / "reference" / SETS[0] / "walk.background.jpg"
     for cue, *more in (["landmarks"], ["silhouette", "--background", empty], ["hog"]):
         row(cue, min(run(*track, video, "-o", output, "--cue", cue, *more)[0] for _ in range(2)))

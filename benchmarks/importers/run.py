@@ -15,8 +15,8 @@ import numpy as np
 
 from kinemix.core.body import skeleton
 from kinemix.core.body.mannequin import Mannequin
+from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.export import ExportOptions, export
-from kinemix.core.formats.take import Take
 from kinemix.core.formats.track_file import load_track
 from tests.tracks import make_track
 
@@ -47,7 +47,7 @@ def main() -> int:
         track = make_track(240, 30000 / 1001, height=1.83, untracked=slice(100, 110))
     for extension in ("bvh", "glb", "trc"):
         export(track, output / f"take.{extension}")
-    take = Take(track, ExportOptions())
+    take = Excerpt(track, ExportOptions())
     last = list(take)[-1].motion
     skin, _ = Mannequin.of(track.offsets).pose(last.joints()[-1], last.rotations[-1])
     truth = {

@@ -1,21 +1,23 @@
 """Scoring motion against reference joints. docs/benchmarks.md defines the measures."""
 
-import zipfile
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
 
+from kinemix.core.archives import open_archive
 from kinemix.core.body.resample import native_rate
 from kinemix.core.body.skeleton import HIPS, INDEX, LIMBS
 from kinemix.core.errors import KinemixError
 from kinemix.core.tracking.poses import Poses
 from kinemix.core.tracking.track import Track
+from kinemix.models.rows import chunks
 
 _KINDS = ("Hip", "Knee", "Ankle", "Shoulder", "Elbow", "Wrist")  # in the order of LIMBS
 LIMB_NAMES = [side + kind for kind in _KINDS for side in ("Left", "Right")]
 _HIPS, _ANKLES, _ENDS = [0, 1], [4, 5], [4, 5, 10, 11]
 _RATE = 30.0  # at which speeds and accelerations are taken
+_MAX_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -28,16 +30,10 @@ class Reference:
 
     @classmethod
     def load(cls, path: str | Path) -> "Reference":
-        try:
-            with np.load(path, allow_pickle=False) as file:
-                order = [list(file["names"]).index(name) for name in LIMB_NAMES]
-                joints = file["joints"][:, order].astype(float).reshape(-1, 12, 3)
-                reference = cls(joints, file["valid"].astype(bool), float(file["fps"]))
-        except OSError as error:
-            raise KinemixError(f"Cannot read {path}: {error.strerror}.") from error
-        except (KeyError, ValueError, TypeError, IndexError, EOFError, zipfile.BadZipFile) as error:
-            message = f"{path} is not a reference: it needs names, joints, valid and fps."
-            raise KinemixError(message) from error
+        with open_archive(Path(path), "reference", _MAX_BYTES) as file:
+            order = [list(file["names"]).index(name) for name in LIMB_NAMES]
+            joints = file["joints"][:, order].astype(float).reshape(-1, 12, 3)
+            reference = cls(joints, file["valid"].astype(bool), float(file["fps"]))
         if reference.valid.shape != joints.shape[:1] or not reference.fps > 0:
             raise KinemixError(f"{path} needs one valid flag per frame, and a positive fps.")
         return reference
@@ -165,16 +161,15 @@ def _covered(poses: Poses, truth: np.ndarray) -> np.ndarray:
     """Whether [N, 12] the hip-centred `truth` is where the mixture's density is in its top 90%."""
     noise = np.random.default_rng(0).standard_normal((1, 40, 1, 3))
     inside = []
-    for start in range(0, len(truth), 100):
-        part, rows = poses[start : start + 100], slice(start, start + 100)
+    for rows in chunks(len(truth), 100):
+        part = poses[rows]
         centres = part.hypotheses[:, :, LIMBS] - part.hypotheses[:, :, HIPS].mean(2, keepdims=True)
         means, spread = centres @ part.view[:, None], part.spread[:, :, LIMBS].astype(float)
         samples = (means[:, :, None] + spread[:, :, None] * noise).reshape(len(means), -1, 12, 3)
         points = np.concatenate([(truth[rows] @ part.view)[:, None], samples], 1)
         squares = (((points[:, :, None] - means[:, None]) / spread[:, None]) ** 2).sum(-1)
-        density = (np.exp(-squares / 2) * (part.weights[..., None] / spread.prod(-1))[:, None]).sum(
-            2
-        )
+        peaks = part.weights[..., None] / spread.prod(-1)
+        density = (np.exp(-squares / 2) * peaks[:, None]).sum(2)
         mass = part.weights.repeat(noise.shape[1], 1)[..., None] / noise.shape[1]
         inside.append((mass * (density[:, 1:] > density[:, :1])).sum(1) < 0.9)
     return np.concatenate(inside)

@@ -13,6 +13,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kinemix.models.rows import chunks
+
 CHUNK = 4096  # rows at a time: bounds both memory and the rounding of float32 sums
 
 
@@ -31,8 +33,7 @@ def weighted_product(left: np.ndarray, right: np.ndarray, weights: np.ndarray) -
     """`left.T @ diag(weights) @ right` in float64, multiplied in the precision of `left`."""
     total = np.zeros((left.shape[1], right.shape[1]))
     roots = np.sqrt(weights).astype(left.dtype)[:, None]
-    for start in range(0, len(left), CHUNK):
-        rows = slice(start, start + CHUNK)
+    for rows in chunks(len(left), CHUNK):
         scaled = left[rows] * roots[rows]
         # NumPy halves the work when both factors are one array.
         total += scaled.T @ (scaled if right is left else right[rows] * roots[rows])

@@ -11,6 +11,7 @@ from kinemix.models.bases import Basis, LinearBasis
 from kinemix.models.estimator import MixtureRegressor, check_examples, cluster, posterior
 from kinemix.models.gates import Gates, fit_gates
 from kinemix.models.mixture import Mixture, softmax
+from kinemix.models.rows import chunks
 
 NEGLIGIBLE = 1e-3  # an expert skips examples for which it is less responsible than this
 LOG_NOISE_RANGE = (-12.0, 3.0)  # about each output's own log variance; bounds extrapolation
@@ -171,8 +172,7 @@ class BayesianMixtureOfExperts(MixtureRegressor):
     ) -> float:
         """The E-step: update `shares` and `log_noise` [N, K], and return the mean likelihood."""
         total = 0.0
-        for start in range(0, len(Y), CHUNK):
-            rows = slice(start, start + CHUNK)
+        for rows in chunks(len(Y), CHUNK):
             mixture = self._mixture(design[rows], uncertain=False)
             shares[rows], densities = posterior(mixture, Y[rows], self.temperature)
             log_noise[rows] = np.log(mixture.variances).mean(-1)

@@ -3,6 +3,9 @@
 That conditional is a mixture of experts which are linear in the previous state: each is an expert
 of p(x_t | r_t) times the motion model, with a gate that also falls as the two disagree. So it
 takes any time step, and cannot learn to copy the previous pose and drift.
+
+The motion model may depend on r_t too: given the speed and acceleration that r_t shows, the filter
+smooths a swinging limb without falling behind it.
 """
 
 from dataclasses import dataclass
@@ -10,11 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from kinemix.models.mixture import MEMORY, Mixture, novelty, share_out
+from kinemix.models.mixture import LONGEST_GAP, MEMORY, Mixture, novelty, share_out
 
 # A mode's rows: the mean and covariance of position and speed, and the experts' own variance.
 _X, _V, _XX, _XV, _VV, _ERROR = range(6)
-_LONGEST_STEP = 0.5  # seconds; after a longer loss the filter starts afresh
 
 
 @dataclass(frozen=True)
@@ -22,9 +24,11 @@ class Dynamics:
     """Each entry moves under white acceleration, in units of its scale."""
 
     calm: float = 0.025  # the acceleration's density at rest, per s^3
-    agility: float = 5.0  # what the squared speed adds to that, per s
+    agility: float = 10.0  # what the squared speed adds to that, per s
     noise: float = 0.03  # seconds for which an expert's error lasts
     renewal: float = 0.15  # the share of weight that starts afresh from p(x|r), per s
+    speed_error: float = 7.0  # a given speed's, per s, in units of the experts' error
+    speed_share: float = 0.3  # and as a share of that speed
 
 
 class MixtureFilter:
@@ -33,12 +37,11 @@ class MixtureFilter:
     `temperature` entries count as one piece of evidence when modes are compared.
     """
 
-    def __init__(self, scales: np.ndarray, temperature: float, dynamics: Dynamics) -> None:
-        self._scales, self._temperature, self._dynamics = (
-            scales.astype(float),
-            temperature,
-            dynamics,
-        )
+    def __init__(
+        self, scales: np.ndarray, temperature: float, dynamics: Dynamics = Dynamics()
+    ) -> None:
+        self._scales, self._temperature = scales.astype(float), temperature
+        self._dynamics = dynamics
         self._time = -np.inf
         self._weights, self._modes = np.zeros(0), np.zeros((0, 6, len(scales)))
 
@@ -46,19 +49,23 @@ class MixtureFilter:
         """Start afresh at the next step."""
         self._time = -np.inf
 
-    def step(self, time: float, experts: Mixture) -> Mixture:
+    def step(self, time: float, experts: Mixture, rates: np.ndarray | None = None) -> Mixture:
         """Take p(x|r) at `time`, and return the posterior with its heaviest mode first.
 
-        Its variances add the experts' to the filter's own, since their errors last.
+        `rates` [2, L] are the speed and acceleration of the first L entries, if they are known.
+        The variances add the experts' to the filter's own, since their errors last.
         """
         elapsed, dynamics = time - self._time, self._dynamics
-        if elapsed > _LONGEST_STEP:
+        if elapsed > LONGEST_GAP:
             elapsed, self._weights, self._modes = MEMORY, self._weights[:0], self._modes[:0]
         self._time = time
         means, variances = experts.means.astype(float), experts.variances.astype(float)
         gates = np.log(experts.weights.astype(float) + 1e-30)
         _predict(self._modes, elapsed, self._scales, dynamics.calm, dynamics.agility)
         noise = dynamics.noise / elapsed
+        if rates is not None:
+            doubt = dynamics.speed_error, dynamics.speed_share
+            _steer(self._modes, elapsed, rates.astype(float), noise, *doubt)
         misfits, candidates = _update(self._modes, means, variances, noise, self._scales)
         shares, support = share_out(gates - misfits / self._temperature)
         carried = np.log(self._weights + 1e-300)[:, None] + shares + novelty(elapsed) * support
@@ -68,11 +75,6 @@ class MixtureFilter:
         return Mixture(
             self._weights, self._modes[:, _X].copy(), self._modes[:, _ERROR] + self._modes[:, _XX]
         )
-
-    @property
-    def covariances(self) -> np.ndarray:
-        """[K, D, 2, 2] of each entry's position and speed."""
-        return self._modes[:, [[_XX, _XV], [_XV, _VV]]].transpose(0, 3, 1, 2)
 
 
 @njit(cache=True, fastmath=True, nogil=True)
@@ -85,6 +87,24 @@ def _predict(modes: np.ndarray, dt: float, scales: np.ndarray, calm: float, agil
             m[_XX, d] += dt * (2 * m[_XV, d] + dt * m[_VV, d]) + q * dt**3 / 3
             m[_XV, d] += dt * m[_VV, d] + q * dt**2 / 2
             m[_VV, d] += q * dt
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _steer(
+    modes: np.ndarray, dt: float, rates: np.ndarray, noise: float, error: float, share: float
+) -> None:
+    """Add the acceleration in `rates` to a prediction, and take their speed as a measurement."""
+    for i in range(len(modes)):
+        m = modes[i]
+        for d in range(rates.shape[1]):
+            speed, push = rates[0, d], dt * rates[1, d]
+            variance = noise * (error**2 * m[_ERROR, d] + (share * speed) ** 2)
+            precision, surprise = 1 / (m[_VV, d] + variance), speed - m[_V, d] - push
+            m[_X, d] += dt * push / 2 + m[_XV, d] * precision * surprise
+            m[_V, d] += push + m[_VV, d] * precision * surprise
+            m[_XX, d] -= m[_XV, d] ** 2 * precision
+            m[_XV, d] *= variance * precision
+            m[_VV, d] *= variance * precision
 
 
 @njit(cache=True, fastmath=True, nogil=True)

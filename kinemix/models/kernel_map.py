@@ -8,6 +8,7 @@ import numpy as np
 from kinemix.models.ard import CHUNK, fit_regression
 from kinemix.models.arrays import Arrays
 from kinemix.models.bases import RBFBasis
+from kinemix.models.rows import chunks
 
 
 @dataclass(frozen=True)
@@ -26,15 +27,16 @@ class KernelMap:
             return outputs
         return self.kernels.transform(X) @ self.weights + outputs
 
-    def jacobian(self, X: np.ndarray) -> np.ndarray:
-        """The derivatives [N, I, D] at inputs [N, I]."""
-        slopes = np.zeros((*X.shape, len(self.bias)), np.float32)
+    def jacobian(self, X: np.ndarray, directions: np.ndarray | None = None) -> np.ndarray:
+        """The derivatives [N, K, D] at inputs [N, I], along `directions` [K, I] or the axes."""
+        directions = np.eye(X.shape[1], dtype=np.float32) if directions is None else directions
+        slopes = np.zeros((len(X), len(directions), len(self.bias)), np.float32)
         if self.linear is not None:
-            slopes += self.linear
+            slopes += directions @ self.linear
         if self.kernels is not None:
             values = 2 * self.kernels.gamma_ * self.kernels.transform(X)[:, None]
-            pulls = values * (self.kernels.centres_.T - X[..., None])
-            slopes += np.tensordot(pulls, np.asarray(self.weights), 1)
+            pulls = directions @ self.kernels.centres_.T - (X @ directions.T)[..., None]
+            slopes += np.tensordot(values * pulls, np.asarray(self.weights), 1)
         return slopes
 
     def then(self, matrix: np.ndarray) -> "KernelMap":
@@ -94,8 +96,8 @@ def fit_kernel_pca(X: np.ndarray, n_components: int, kernels: RBFBasis) -> Kerne
     sound = spectrum > 1e-7 * spectrum[-1]
     whitening = vectors[:, sound] / np.sqrt(spectrum[sound])
     mean, moments = np.zeros(len(centres)), np.zeros((len(centres), len(centres)))
-    for start in range(0, len(X), CHUNK):
-        values = kernels.transform(X[start : start + CHUNK]).astype(float)
+    for rows in chunks(len(X), CHUNK):
+        values = kernels.transform(X[rows]).astype(float)
         mean += values.sum(0) / len(X)
         moments += values.T @ values / len(X)
     covariance = whitening.T @ (moments - np.outer(mean, mean)) @ whitening

@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from kinemix.models.rows import Rows
+
 MODES = 5
 MEMORY = 0.1  # seconds; frames closer than this repeat each other's evidence
+LONGEST_GAP = 0.6  # seconds; frames further apart say nothing about each other
+_REACH = 3.0  # the mean squared deviation at which two modes cease to agree
 
 
 @dataclass(frozen=True)
-class Mixture:
+class Mixture(Rows):
     """One mixture, or a batch of them along the leading axes."""
 
     weights: np.ndarray  # [..., K], summing to 1
     means: np.ndarray  # [..., K, D]
     variances: np.ndarray  # [..., K, D]
-
-    def __getitem__(self, index: Any) -> "Mixture":
-        """Index the batch."""
-        return Mixture(self.weights[index], self.means[index], self.variances[index])
 
     def mean(self) -> np.ndarray:
         """[..., D]"""
@@ -53,11 +53,11 @@ def novelty(elapsed: Any) -> Any:
     return np.minimum(elapsed / MEMORY, 1)
 
 
-def consensus(mixture: Mixture, centre: np.ndarray, reach: float) -> np.ndarray:
+def consensus(mixture: Mixture, centre: np.ndarray) -> np.ndarray:
     """Shares [..., K] of the modes that agree with `centre` [..., D].
 
     Modes that differ by less than their own spread describe one pose, and their mean is nearer
-    the truth than any of them. `reach` is the mean squared deviation at which agreement fades.
+    the truth than any of them.
     """
     distance = ((mixture.means - centre[..., None, :]) ** 2 / mixture.variances).mean(-1)
-    return softmax(np.log(mixture.weights + 1e-12) - (distance / reach) ** 2)
+    return softmax(np.log(mixture.weights + 1e-12) - (distance / _REACH) ** 2)

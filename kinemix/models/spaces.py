@@ -43,6 +43,10 @@ class PoseSpace(ABC):
     def decode(self, codes: Mixture) -> Mixture:
         """A mixture over codes as one over states, whose variances include what codes lose."""
 
+    def encode_changes(self, state: np.ndarray, changes: np.ndarray) -> np.ndarray:
+        """Small `changes` [N, S - kept] of the reduced part of a `state` [S], as those of codes."""
+        return changes
+
     def to_arrays(self) -> dict[str, np.ndarray]:
         kind, kept = np.array(self.kind), np.array(self.kept)
         return {"kind": kind, "kept": kept, "state_scales": self.state_scales}
@@ -110,6 +114,10 @@ class ReducedSpace(PoseSpace):
         size = len(self._units)
         latents = self.encoder_.transform(states[..., :size] / self._units)
         return np.concatenate([latents, states[..., size:]], -1)
+
+    def encode_changes(self, state: np.ndarray, changes: np.ndarray) -> np.ndarray:
+        body = state[None, : len(self._units)] / self._units
+        return self.encoder_.jacobian(body, changes / self._units)[0]
 
     def decode(self, codes: Mixture) -> Mixture:
         size = len(self.gains_)

@@ -12,6 +12,7 @@ import numpy as np
 from kinemix.models.bases import RBFBasis
 from kinemix.models.kernel_map import KernelMap, fit_sparse_map
 from kinemix.models.mixture import softmax
+from kinemix.models.rows import chunks
 
 EMBEDDED = 1500  # examples in the neighbourhood graph, whose cost is quadratic or worse
 NEIGHBOURS = 12
@@ -100,8 +101,7 @@ def _descend(
 ) -> np.ndarray:
     """Gauss-Newton on each point's posterior, under a Gaussian prior about its centre [N, L]."""
     latents = centres.astype(np.float32)
-    for start in range(0, len(points), _BATCH):
-        rows = slice(start, start + _BATCH)
+    for rows in chunks(len(points), _BATCH):
         for _ in range(steps):
             slopes = decoder.jacobian(latents[rows])
             weighted = slopes * weights[rows, None]

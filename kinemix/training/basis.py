@@ -5,17 +5,22 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
 from kinemix.models.learned import LearnedBasis, forward
 from kinemix.models.mixture import MODES, Mixture
+from kinemix.training.network import (
+    ADAM,
+    Tree,
+    descend,
+    learning_rate,
+    random_matrix,
+    random_network,
+    standardisation,
+)
 from kinemix.training.recipes.base import Schedule
 
-Tree = dict[str, Any]
-_RATE = 1.2e-3
-_OPTIMISER = optax.chain(optax.scale_by_adam(b2=0.99), optax.add_decayed_weights(0.03))
 TYPICAL_ERROR = 0.05  # metres
 _IMPORTANCE = np.full(state.SIZE, 0.6, np.float32)
 # The trunk and the limbs' joints make the pose; the rest is detail.
@@ -33,34 +38,23 @@ class BasisTrainer:
         """Start at random, scaled to some examples: `inputs` [N, D] and `states` [N, SIZE]."""
         self.schedule = schedule
         sample = inputs[:20_000].astype(np.float32)
-        spread = sample.std(0)
-        self.centre, self.scale = sample.mean(0), spread + 0.3 * spread.mean()
+        self.centre, self.scale = standardisation(sample)
         # Descriptors are strongly correlated, which Adam takes long to undo. Whiten them halfway.
         values, vectors = np.linalg.eigh(np.cov((sample - self.centre) / self.scale, rowvar=False))
         gains = (values.clip(0) + 0.02 * values.mean()) ** -0.3
         gains /= np.sqrt(np.mean(values * gains**2))
         self.whitening = ((vectors * gains) @ vectors.T).astype(np.float32)
-        width, features = schedule.width, schedule.features
-
-        def matrix(rows: int, columns: int, gain: float = 1.0) -> np.ndarray:
-            return rng.normal(0, gain / np.sqrt(rows), (rows, columns))
-
-        weights = {
-            "in": matrix(inputs.shape[1], width),
-            "in_bias": np.zeros(width),
-            "out": matrix(width, features),
-            "mean": matrix(features, MODES * state.SIZE, 0.05),
+        features, size = schedule.features, MODES * state.SIZE
+        weights = random_network(inputs.shape[1], schedule.width, schedule.blocks, features, rng)
+        weights |= {
+            "mean": random_matrix(features, size, 0.05, rng),
             "mean_bias": np.tile(states.mean(0) / state.scales() / TYPICAL_ERROR / 2, MODES),
-            "noise": matrix(features, MODES * state.SIZE, 0.01),
-            "noise_bias": np.ones(MODES * state.SIZE),
-            "gate": matrix(features, MODES, 0.01),
+            "noise": random_matrix(features, size, 0.01, rng),
+            "noise_bias": np.ones(size),
+            "gate": random_matrix(features, MODES, 0.01, rng),
         }
-        for block in range(schedule.blocks):
-            weights[f"up{block}"] = matrix(width, width)
-            weights[f"bias{block}"] = np.zeros(width)
-            weights[f"down{block}"] = matrix(width, width, 0.2)
         self.weights = {name: jnp.asarray(value, jnp.float32) for name, value in weights.items()}
-        self.moments = _OPTIMISER.init(self.weights)
+        self.moments = ADAM.init(self.weights)
 
     def whiten(self, inputs: np.ndarray) -> np.ndarray:
         """Descriptors [N, D] as `run_round` takes them."""
@@ -74,7 +68,7 @@ class BasisTrainer:
         total = schedule.rounds * schedule.steps
         for step in range(number * schedule.steps, (number + 1) * schedule.steps):
             rows = rng.integers(len(inputs), size=schedule.batch)
-            rate = _RATE * min((step + 1) / 100, 1, 0.005 + 1.25 * (1 - step / total))
+            rate = learning_rate(step, total)
             guided = float(schedule.by_heading and step < 0.1 * total)
             self.weights, self.moments, error = _step(
                 self.weights, self.moments, inputs[rows], states[rows], rate, guided
@@ -148,5 +142,4 @@ def _step(
 ) -> tuple[Tree, Any, Any]:
     inputs = inputs.astype(jnp.float32)
     gradients, error = jax.grad(_loss, has_aux=True)(weights, inputs, states, guided)
-    steps, moments = _OPTIMISER.update(gradients, moments, weights)
-    return jax.tree.map(lambda weight, step: weight - rate * step, weights, steps), moments, error
+    return *descend(weights, moments, gradients, rate), error

@@ -11,6 +11,7 @@ from kinemix.models.bme import BayesianMixtureOfExperts
 from kinemix.models.estimator import posterior
 from kinemix.models.kbme import KernelBME
 from kinemix.models.mixture import Mixture
+from kinemix.models.rows import chunks
 from kinemix.models.spaces import FullSpace, KernelPCASpace, PoseSpace, SpectralSpace
 
 KINDS: dict[str, type[PoseSpace]] = {
@@ -29,8 +30,7 @@ def fit_head(
     """The experts and their space for `features` [N, F]. EM starts from `guess(features)`."""
     space = KINDS[kind](state.scales(), state.SIZE - state.BODY.stop).fit(states)
     shares, noise = [], []
-    for start in range(0, len(states), 4000):
-        rows = slice(start, start + 4000)
+    for rows in chunks(len(states)):
         mixture = guess(features[rows])
         shares.append(posterior(mixture, states[rows], TEMPERATURE)[0])
         noise.append(np.exp(np.log(mixture.variances).mean(-1, keepdims=True)))

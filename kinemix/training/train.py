@@ -11,6 +11,7 @@ import numpy as np
 from kinemix.core.files import replacing
 from kinemix.core.tracking.model import PoseModel
 from kinemix.models.arrays import nest, part
+from kinemix.models.rows import chunks
 from kinemix.training.basis import BasisTrainer
 from kinemix.training.heads import calibrate, fit_head, joint_error
 from kinemix.training.mocap.bank import Bank
@@ -47,7 +48,7 @@ def train(
     rng = np.random.default_rng([seed, recipe.schedule.rounds + 1])
     basis = trainer.basis()
     descriptors, states = recipe.draw(bank, recipe.schedule.examples, rng, arrays)
-    features = np.concatenate([basis.transform(rows) for rows in _chunks(descriptors)])
+    features = np.concatenate([basis.transform(descriptors[r]) for r in chunks(len(states))])
     head = fit_head(kind, features, states, trainer.mixture)
     model = PoseModel(recipe.cue, recipe.descriptor, arrays, basis, *head)
 
@@ -78,7 +79,8 @@ def _learn_basis(
     for number in range(max(done - schedule.kept + 1, 0), schedule.rounds):
         rng = np.random.default_rng([seed, number + 1])
         descriptors, states = recipe.draw(bank, schedule.examples, rng, arrays)
-        pool.append((np.concatenate([trainer.whiten(c) for c in _chunks(descriptors)]), states))
+        inputs = np.concatenate([trainer.whiten(descriptors[r]) for r in chunks(len(states))])
+        pool.append((inputs, states))
         if number < done:
             continue
         inputs, states = (np.concatenate(column) for column in zip(*pool, strict=True))
@@ -88,7 +90,3 @@ def _learn_basis(
             np.savez(draft, allow_pickle=False, **saved)
         progress(f"Round {number + 1} of {schedule.rounds}: joint error {error * 1000:.1f} mm")
     return trainer, arrays
-
-
-def _chunks(rows: np.ndarray) -> list[np.ndarray]:
-    return np.array_split(rows, len(rows) // 4000 + 1)

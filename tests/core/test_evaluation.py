@@ -65,5 +65,5 @@ def test_the_wrong_reference_is_refused(tmp_path):
     with pytest.raises(KinemixError, match=r"lasts 1\.0 s"):
         evaluate(make_track(31), REFERENCE)
     np.savez(tmp_path / "r.npz", joints=TRUTH)
-    with pytest.raises(KinemixError, match="not a reference"):
+    with pytest.raises(KinemixError, match="not a kinemix reference: it has no names"):
         evaluate(make_track(), tmp_path / "r.npz")

@@ -4,31 +4,38 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinemix.models.filter import Dynamics, MixtureFilter
-from kinemix.models.mixture import Mixture, consensus
+from kinemix.models.mixture import MEMORY, Mixture, consensus
 
 
-def test_one_linear_expert_gives_the_gaussian_recursion():
+@pytest.mark.parametrize("steered", [0, 1, 2])
+def test_one_linear_expert_gives_the_gaussian_recursion(steered):
+    """With the speed and acceleration of the first `steered` entries given."""
     rng = np.random.default_rng(0)
-    scales, dynamics = np.array([1.0, 3.0]), Dynamics(calm=0.7, agility=0, noise=0.05, renewal=0)
+    scales, dynamics = np.array([1.0, 3.0]), Dynamics(0.7, 0, 0.05, 0, 2.0, 0.4)
     tracker = MixtureFilter(scales, 6, dynamics)
     times = np.cumsum(rng.uniform(0.01, 0.1, 40))
-    slope = np.array([[1.0, -2.0], [0.5, 0.3]])
-    for n, time in enumerate(times):
-        seen, noise = slope @ rng.normal(size=2), rng.uniform(0.1, 1, 2)
-        result = tracker.step(time, Mixture(np.ones(1), seen[None], noise[None]))
+    slope, noises = np.array([[1.0, -2.0], [0.5, 0.3]]), rng.uniform(0.1, 1, (40, 2))
+    for n, (time, noise) in enumerate(zip(times, noises, strict=True)):
+        seen, rates = slope @ rng.normal(size=2), rng.normal(0, 5, (2, steered))
+        experts = Mixture(np.ones(1), seen[None], noise[None])
+        result = tracker.step(time, experts, rates if steered else None)
         if n == 0:
-            mean, covariance = np.c_[seen, [0, 0]], tracker.covariances[0]
+            mean = np.c_[seen, [0, 0]]
+            covariance = np.array([np.diag(v) for v in np.c_[0.05 / MEMORY * noise, scales**2]])
             continue
         dt = time - times[n - 1]
         move = np.array([[1, dt], [0, 1]])
         for d in range(2):
+            speed, acceleration = rates[:, d] if d < steered else (0, 0)
             drift = 0.7 * scales[d] ** 2 * np.array([[dt**3 / 3, dt**2 / 2], [dt**2 / 2, dt]])
             prior = np.linalg.inv(move @ covariance[d] @ move.T + drift)
-            precision = dt / (0.05 * noise[d])
-            covariance[d] = np.linalg.inv(prior + np.diag([precision, 0]))
-            mean[d] = covariance[d] @ (prior @ move @ mean[d] + [precision * seen[d], 0])
+            expected = move @ mean[d] + acceleration * np.array([dt**2 / 2, dt])
+            variances = np.array([noise[d], 4 * noises[n - 1, d] + (0.4 * speed) ** 2])
+            precision = dt / (0.05 * variances) * [1, d < steered]
+            covariance[d] = np.linalg.inv(prior + np.diag(precision))
+            mean[d] = covariance[d] @ (prior @ expected + precision * [seen[d], speed])
         assert result.means[0] == pytest.approx(mean[:, 0])
-        assert tracker.covariances[0] == pytest.approx(covariance)
+        assert result.variances[0] == pytest.approx(covariance[:, 0, 0] + noise)
 
 
 def two_branches(front):
@@ -72,4 +79,4 @@ def test_the_posterior_is_always_a_sorted_mixture(seed):
 
 def test_consensus_averages_near_modes_and_ignores_far_ones():
     mixture = two_branches(0.6)
-    assert consensus(mixture, mixture.means[0], 3) == pytest.approx([0.25] * 4 + [0], abs=1e-3)
+    assert consensus(mixture, mixture.means[0]) == pytest.approx([0.25] * 4 + [0], abs=1e-3)

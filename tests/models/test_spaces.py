@@ -47,6 +47,10 @@ def test_every_space_round_trips_through_a_file(space):
     assert codes.dtype == np.float32
     assert loaded.scales.shape == codes.shape[1:]
     assert error(loaded, states) < 0.03
+    changes = np.random.default_rng(0).normal(size=(3, 8)) * (np.arange(8) < 6)
+    ahead, behind = (loaded.encode(states[0] + sign * 1e-4 * changes) for sign in (1, -1))
+    expected = (ahead - behind)[:, :-2] / 2e-4
+    assert loaded.encode_changes(states[0], changes[:, :6]) == pytest.approx(expected, abs=0.02)
 
 
 @pytest.mark.parametrize("kind", [PCASpace, KernelPCASpace])

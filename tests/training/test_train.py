@@ -36,6 +36,7 @@ def test_shots_are_rigid_bodies_on_the_floor():
 def test_training_learns_and_resumes_to_the_same_weights(tmp_path):
     recipe = LandmarksRecipe()
     recipe.schedule = replace(Schedule(48, 1, 24, 3, 1500, 2, 120, 64), by_heading=False)
+    recipe.rate_examples, recipe.rate_steps = 1000, 5
 
     def stop_early(text):
         if text.startswith("Round 2"):

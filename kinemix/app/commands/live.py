@@ -3,8 +3,7 @@
 import threading
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from contextlib import ExitStack
 from pathlib import Path
 from time import perf_counter
 
@@ -16,8 +15,9 @@ from kinemix.core.formats.vmc import VmcSender
 from kinemix.core.notices import announcing_compilation
 from kinemix.core.tracking.choice import choose_cue
 from kinemix.core.tracking.live import Tracker
-from kinemix.core.tracking.passes import EveryFrame
 from kinemix.core.tracking.settings import Settings
+from kinemix.core.tracking.tape import Tape
+from kinemix.core.tracking.track import MAX_FRAMES
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.live import LiveSource, is_live
 from kinemix.core.video.recording import Recording
@@ -43,19 +43,18 @@ def record(
             vmc.recentre()
         source = stack.enter_context(LiveSource(name)) if live else Recording(name)
         recording = source if isinstance(source, Recording) else None
-        if recording and settings.focal:
-            settings = replace(settings, focal=settings.focal * recording.scale)
+        settings = settings.scaled(recording.scale if recording else 1)
         stack.enter_context(announcing_compilation(console.notify))
-        choice = choose_cue(settings, console.notify, recording)
-        if paths:
-            take = EveryFrame(recording, settings, choice, None)
-            stack.callback(take.finish)
-        else:  # keeps nothing, so it can stream all day
-            tracker = stack.enter_context(closing(Tracker(settings, console.notify, choice)))
+        tracker = Tracker(settings, None, choose_cue(settings, console.notify, recording))
+        if recording:
+            tracker.preview(recording)
+        tape = Tape(tracker, recording) if paths else None  # without one, it can stream all day
         console.say("Tracking. Press Ctrl-C to finish.")
         progress, advised = console.progress("Tracking"), 0.0
         for count, frame in enumerate(_in_real_time(source, cancel), 1):
-            estimate = take.add(frame.time, frame.image.view) if paths else tracker.step(frame)
+            estimate = tracker.step(frame)
+            if tape:
+                tape.add(estimate)
             if vmc:
                 vmc.send(estimate.time, estimate.poses)
             advice = (vmc and vmc.error) or estimate.status.advice
@@ -63,14 +62,17 @@ def record(
                 console.notify(advice)
                 advised = frame.time
             progress(count, None)
+            if tape and count == MAX_FRAMES:
+                console.say(f"The take ends here, at the limit of {MAX_FRAMES:,} frames.")
+                break
             if cancel.is_set():
                 break
     if source.warning:
         console.say(source.warning)
-    if paths:
-        if not (tracks := take.tracks()):
+    if tape:
+        if not (track := tape.track()):
             raise KinemixError("Nobody was seen, so there is nothing to write.")
-        write_all(tracks[0], paths, how, console)
+        write_all(track, paths, how, console)
         console.wrote(paths)
 
 

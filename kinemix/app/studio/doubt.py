@@ -11,11 +11,11 @@ import numpy as np
 from kinemix.core.cues.base import Status
 from kinemix.core.tracking.poses import Poses
 from kinemix.core.tracking.track import Track
+from kinemix.models.rows import chunks
 
 SAME, DIFFERENT = 0.04, 0.25  # metres between the joints that disagree most
 COMPETING = 0.2  # the probability at which different hypotheses, together, are worth a look
 HOPELESS = 0.35  # the expected joint error, in metres, that counts as no confidence
-_CHUNK = 2000
 
 
 def _departures(poses: Poses) -> np.ndarray:
@@ -51,8 +51,7 @@ class Overview:
     @classmethod
     def of(cls, track: Track) -> "Overview":
         error, rivals = np.zeros((2, len(track)))
-        for start in range(0, len(track), _CHUNK):
-            rows = slice(start, start + _CHUNK)
+        for rows in chunks(len(track)):
             poses = track.poses[rows]
             apart = _departures(poses)
             squares = (apart**2 + np.square(poses.spread, dtype=float).sum(-1)).mean(-1)

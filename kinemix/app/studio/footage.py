@@ -9,9 +9,8 @@ import cv2
 import numpy as np
 
 from kinemix.app.studio.tasks import Task, Tasks
-from kinemix.core.video.frame import Frame
+from kinemix.core.video.frame import Frame, Latent
 from kinemix.core.video.recording import Recording
-from kinemix.core.video.stills import Latent
 
 SKETCH_SIDE = 320  # pixels
 SKETCH_STEP = 0.25  # seconds, for up to ten minutes; longer videos get no more sketches than that

@@ -9,7 +9,6 @@ import numpy as np
 from kinemix.app.studio.doubt import Overview
 from kinemix.app.studio.footage import Footage
 from kinemix.app.studio.journal import Journal
-from kinemix.app.studio.preferences import HEIGHTS
 from kinemix.app.studio.recorder import Recorder
 from kinemix.app.studio.take import Click, Masks, Take, Version
 from kinemix.app.studio.tasks import Task, Tasks
@@ -19,7 +18,7 @@ from kinemix.core.finishing.solve import choose, solve
 from kinemix.core.formats.export import ExportOptions, export
 from kinemix.core.formats.track_file import load_track
 from kinemix.core.tracking import offline
-from kinemix.core.tracking.settings import CUES, Settings
+from kinemix.core.tracking.settings import CUES, HEIGHTS, Settings
 from kinemix.core.tracking.track import Track
 
 

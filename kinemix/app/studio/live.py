@@ -82,7 +82,7 @@ class Live:
         seen = [entry for entry in self._seen.copy() if entry[0] > end - HISTORY]
         if not seen:
             return None
-        poses = Poses(*map(np.array, zip(*(vars(p).values() for _, p in seen), strict=True)))
+        poses = Poses.join(pose[None] for _, pose in seen)
         return History(np.array([time for time, _ in seen]) - end, poses, (-HISTORY, 0.0))
 
     def speed(self) -> tuple[float, dict[str, float]]:
@@ -110,13 +110,11 @@ class Live:
         with announcing_compilation(notify):
             self._install(task, Tracker(settings, notify))
 
-    def _install(self, task: Task | None, tracker: Tracker | None) -> None:
-        """Put `tracker` to use, unless it is no longer wanted, and close the one left over."""
+    def _install(self, task: Task, tracker: Tracker | None) -> None:
+        """Put `tracker` to use, unless it is no longer wanted."""
         with self._lock:
-            if task is None or not (task.cancel.is_set() or self._released.is_set()):
-                tracker, self._tracker = self._tracker, tracker
-        if tracker:
-            tracker.close()
+            if not (task.cancel.is_set() or self._released.is_set()):
+                self._tracker = tracker
 
     def _run(self, task: Task, open_feed: Callable[[], Feed], after: "Live | None") -> None:
         try:
@@ -132,8 +130,9 @@ class Live:
                     task.text = ""
             self._avatar.rest(perf_counter() - feed.origin)
         finally:
-            self._released.set()
-            self._install(None, None)
+            with self._lock:
+                self._released.set()
+                self._tracker = None
 
     def _step(self, frame: Frame, arrived: float) -> None:
         estimate, figure = None, None

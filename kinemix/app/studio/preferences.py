@@ -13,7 +13,7 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.files import replacing
 from kinemix.core.formats.export import FORMATS
 from kinemix.core.formats.vmc import USUAL_PORT
-from kinemix.core.tracking.settings import CUES
+from kinemix.core.tracking.settings import CUES, HEIGHTS
 
 RECENT_COUNT = 6
 # The values that a preference may take, with the words that the window shows for them.
@@ -30,7 +30,6 @@ CHOICES: dict[str, dict[Any, str]] = {
     "export_fps": {0: "As recorded"} | {rate: f"{rate} fps" for rate in (24, 25, 30, 50, 60, 120)},
     "export_units": {"m": "Metres", "cm": "Centimetres"},
 }
-HEIGHTS = (0.5, 2.6)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from PyQt5.QtWidgets import QApplication
 from kinemix.app.studio.preferences import Folders
 from kinemix.app.studio.tasks import explain
 from kinemix.app.window.main_window import MainWindow
-from kinemix.app.window.theme import ASSETS
+from kinemix.core.files import ASSETS
 from kinemix.core.tracking.settings import Settings
 
 NO_DISPLAY = (

@@ -3,7 +3,7 @@
 from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QLineEdit, QScrollArea, QWidget
 
-from kinemix.app.studio.preferences import CHOICES, HEIGHTS
+from kinemix.app.studio.preferences import CHOICES
 from kinemix.app.studio.studio import Studio
 from kinemix.app.window.controls import (
     STRETCH,
@@ -21,6 +21,7 @@ from kinemix.app.window.controls import (
 )
 from kinemix.app.window.take_list import TakeList
 from kinemix.core.body.angles import ANGLES
+from kinemix.core.tracking.settings import HEIGHTS
 
 _CUE_TIP = (
     "What the tracker looks at. Landmarks are the most exact, and need a one-time download.\n"

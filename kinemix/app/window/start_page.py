@@ -22,7 +22,7 @@ from kinemix.app.window.controls import (
 )
 from kinemix.app.window.dialogs import Dialogs
 from kinemix.app.window.take_list import TakeList
-from kinemix.app.window.theme import ASSETS
+from kinemix.core.files import ASSETS
 from kinemix.core.video.live import is_live
 
 

@@ -1,13 +1,12 @@
 """Light and dark. Nothing is told by hue alone, and the figure's colours are Okabe and Ito's."""
 
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from string import Template
 
 from PyQt5.QtGui import QColor, QPalette
 from PyQt5.QtWidgets import QApplication, qApp
 
-ASSETS = Path(__file__).parents[2] / "assets"
+from kinemix.core.files import ASSETS
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Recordings to track, each with the files that it will become."""
 
+import os
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 from kinemix.core.batch.listener import Listener
 from kinemix.core.batch.outputs import check_outputs, name_outputs, write_all
 from kinemix.core.formats.export import ExportOptions
-from kinemix.core.tracking.offline import track, track_everyone
+from kinemix.core.tracking.offline import Hooks, each_track
 from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.recording import FOLDER_FPS, Recording, videos_in
 
@@ -37,23 +38,21 @@ class Job:
     def run(self, cancel: threading.Event, listener: Listener) -> list[Path]:
         """Track and write. Once `cancel` is set, writes what there is. Returns the files."""
         recording = Recording(self.source, self.options.fps or FOLDER_FPS)
-        found = (track_everyone if self.everyone else track)(
-            recording,
-            self.settings,
-            progress=listener.progress("Tracking"),
-            notify=listener.notify,
-            cancel=cancel,
-        )
-        tracks = found if isinstance(found, list) else [found]
-        interrupted = cancel.is_set()
+        hooks = Hooks(listener.progress("Tracking"), listener.notify, cancel)
         written: list[Path] = []
-        # The first person's files mark the job as done, so they are written last.
-        for person in range(len(tracks), 0, -1):
+        person = 0
+        for track in each_track(recording, self.settings, self.everyone, hooks):
+            person += 1  # noqa: SIM113 (`enumerate` would hold on to the track)
             paths = self.paths(person)
-            if interrupted:  # a part must neither replace a whole take nor pass for one
+            if cancel.is_set():  # a part must neither replace a whole take nor pass for one
                 paths = [_partial(p) if self.batch or p.exists() else p for p in paths]
-            write_all(tracks[person - 1], paths, self.options, listener, self.batch)
-            written = paths + written
+            write_all(track, paths, self.options, listener, self.batch)
+            written += paths
+            del track  # or it would stay in memory while the next is solved
+            if self.everyone and person == 1:  # until the others are written, it is not done
+                _date(paths, self.source.stat().st_mtime - 2)
+        if self.everyone and not cancel.is_set():
+            _date(self.paths(), None)
         return written
 
 
@@ -75,6 +74,12 @@ def plan(
     inputs = [*videos, settings.model, settings.background or ""]
     check_outputs((path for job in jobs for path in job.paths()), inputs)
     return jobs
+
+
+def _date(paths: list[Path], time: float | None) -> None:
+    """Set the files' time of change, to the present if None."""
+    for path in paths:
+        os.utime(path, None if time is None else (time, time))
 
 
 def _partial(path: Path) -> Path:

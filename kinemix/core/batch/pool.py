@@ -19,6 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from kinemix.core import cores
 from kinemix.core.batch.job import Job
 from kinemix.core.batch.listener import Listener
 from kinemix.core.errors import KinemixError
@@ -52,7 +53,7 @@ def run_jobs(
 
     Once `cancel` is set no job starts, and those running on this machine write what they have.
     """
-    stop = _SPAWN.Event()
+    stop, workers = _SPAWN.Event(), max(min(workers, len(jobs)), 1)
     with _cluster(scheduler) if scheduler else _processes(workers, stop) as submit:
         running = {submit(_portable(job)): job for job in jobs}
         while running:
@@ -106,7 +107,7 @@ def _processes(count: int, stop: Any) -> Iterator[_Submit]:
         try:
             pool = idle.pop()
         except IndexError:
-            pool = ProcessPoolExecutor(1, _SPAWN, initializer=_start_worker, initargs=(stop,))
+            pool = ProcessPoolExecutor(1, _SPAWN, _start_worker, (stop, count))
         outcome = pool.submit(_attempt, job).result()
         idle.append(pool)
         return outcome
@@ -121,9 +122,10 @@ def _processes(count: int, stop: Any) -> Iterator[_Submit]:
             pool.shutdown()
 
 
-def _start_worker(stop: Any) -> None:
+def _start_worker(stop: Any, workers: int) -> None:
     global _cancel
     _cancel = stop
+    cores.share_with(workers - 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     threading.Thread(target=_die_with_parent, daemon=True).start()
 

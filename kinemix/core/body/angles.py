@@ -13,8 +13,8 @@ from kinemix.core.body.euler import wrap
 from kinemix.core.body.mannequin import standing_joints
 from kinemix.core.body.rotations import unit
 from kinemix.core.tracking.poses import Poses
+from kinemix.models.rows import chunks
 
-_CHUNK = 2048
 _POINTS = np.eye(len(skeleton.NAMES), dtype=np.float32)
 _REST = standing_joints(skeleton.OFFSETS)
 # [J, J] Neighbouring joints err together; without this, angles seem up to twice as uncertain as
@@ -78,8 +78,7 @@ def joint_angle(poses: Poses, name: str) -> tuple[np.ndarray, np.ndarray]:
     angle = _DEFINITIONS[name]
     standing = _measure(angle, _STANDING)[0]
     values, deviations = np.empty((2, len(poses.weights)))
-    for start in range(0, len(values), _CHUNK):
-        rows = slice(start, start + _CHUNK)
+    for rows in chunks(len(values)):
         part = poses[rows]
         radians, gradients, joints = _measure(angle, part.hypotheses)
         effects = gradients @ part.view[:, None] * part.spread[:, :, joints]

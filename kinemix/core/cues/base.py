@@ -67,6 +67,3 @@ class Cue(ABC):
 
     def preview(self, recording: Recording) -> None:  # noqa: B027
         """Look over a whole recording before its first frame, if that helps."""
-
-    def close(self) -> None:  # noqa: B027
-        """End any threads."""

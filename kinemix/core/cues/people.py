@@ -5,6 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
+from kinemix.core.video.sizes import shrink
+
 SURE = 1.0  # clutter seldom scores this high
 _WINDOW = np.array([64, 128])  # the detector's, in pixels
 _PERSON = np.array([40, 100])  # who stands in the middle of it
@@ -47,13 +49,6 @@ def search_heights(width: int, height: int) -> np.ndarray:
     """The heights of people to look for in a picture, in pixels, the tallest first."""
     least = max(_PERSON[1] * np.sqrt(width * height / _MOST_PIXELS), height / 5, 70)
     return 1.05 * height / _STEP ** np.arange(np.log(max(1.05 * height / least, 1)) / np.log(_STEP))
-
-
-def shrink(image: np.ndarray, scale: float) -> np.ndarray:
-    """Resize without much aliasing, at a cost that follows the size of the result."""
-    if scale < 0.6:
-        image, scale = cv2.resize(image, None, fx=2 * scale, fy=2 * scale), 0.5
-    return cv2.resize(image, None, fx=scale, fy=scale)
 
 
 def _suppress(boxes: np.ndarray) -> np.ndarray:

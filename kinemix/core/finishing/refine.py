@@ -13,6 +13,7 @@ from kinemix.core.finishing import terms
 from kinemix.core.finishing.smoothing import Smoothed
 from kinemix.core.finishing.terms import Term
 from kinemix.core.tracking.evidence import Evidence
+from kinemix.models.rows import chunks
 from kinemix.models.smoother import smooth
 
 STEPS = ("limits", "penetration", "image", "bones", "jumps", "sampling")
@@ -95,7 +96,7 @@ def refine(take: Smoothed, evidence: Evidence, offsets: np.ndarray, steps: Colle
     tracked = np.flatnonzero(evidence.sightings.tracked[take.rows])
     picked = tracked[np.unique(np.floor(take.time[tracked] * _RATE + 1e-6), return_index=True)[1]]
     corrections = []
-    for rows in np.array_split(picked, len(picked) // _CHUNK + 1):
+    for rows in map(picked.__getitem__, chunks(len(picked), _CHUNK)):
         fit = _pose_fit(take, rows, evidence, offsets, steps)
         points = fit.descend(fit.prior)
         if "jumps" in steps or "sampling" in steps:

@@ -9,11 +9,9 @@ from kinemix.core.body import state
 from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Status
 from kinemix.core.tracking.evidence import Sightings
-from kinemix.models.mixture import MODES, Mixture, consensus
+from kinemix.models.mixture import LONGEST_GAP, MODES, Mixture, consensus
 from kinemix.models.smoother import choose_modes, smooth
 
-LONGEST_BRIDGE = 0.6  # seconds; across a longer gap the pose holds still
-REACH = 3.0  # see `consensus`
 _NOISE = 0.03  # seconds for which an expert's error lasts
 _CALM, _AGILITY, _LIVELY = 0.01, 8.0, 2.0  # see `Dynamics`; the first pass knows no speeds
 _PIN_REACH = 20.0  # seconds
@@ -36,7 +34,7 @@ class Smoothed:
 def smooth_take(sightings: Sightings, camera: Camera, pins: Sequence[tuple[int, int]]) -> Smoothed:
     seen = np.flatnonzero(sightings.tracked)
     person = np.cumsum(sightings.status == Status.SOMEBODY_ELSE)[seen]
-    breaks = (np.diff(sightings.time[seen]) > LONGEST_BRIDGE) | (np.diff(person) > 0)
+    breaks = (np.diff(sightings.time[seen]) > LONGEST_GAP) | (np.diff(person) > 0)
     runs = np.split(seen, np.flatnonzero(breaks) + 1)
     rows = np.concatenate([np.arange(run[0], run[-1] + 1) for run in runs])
     count = len(rows)
@@ -87,14 +85,14 @@ def _smooth_run(
     trust[chosen] *= 30
     # Alternate between the modes' responsibilities and the curve through them.
     for _ in range(2):
-        shares = consensus(mixtures, states, REACH).astype(np.float32)[:, None]
+        shares = consensus(mixtures, states).astype(np.float32)[:, None]
         means, variances = (shares @ mixtures.means)[:, 0], (shares @ mixtures.variances)[:, 0]
         precisions = (trust * spans / _NOISE)[:, None] / variances
         states, speeds = smooth(time, means, precisions, density)
         states = states.astype(np.float32)
         density = _CALM * scales**2 + _AGILITY * _activity(time, speeds)
     # Of the modes that the curve runs through, the likeliest stands for it.
-    lead = consensus(Mixture(weights, mixtures.means, mixtures.variances), states, REACH).argmax(1)
+    lead = consensus(Mixture(weights, mixtures.means, mixtures.variances), states).argmax(1)
     order = np.argsort(np.arange(MODES) != lead[:, None], axis=1, kind="stable")
     return states, np.sqrt(variances), order, np.take_along_axis(weights, order, 1)
 

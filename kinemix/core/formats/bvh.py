@@ -8,25 +8,29 @@ import numpy as np
 from kinemix.core.body import skeleton
 from kinemix.core.body.euler import to_euler, without_jumps
 from kinemix.core.body.skeleton import NAMES, PARENTS
-from kinemix.core.formats.take import Take, write_rows
+from kinemix.core.formats.excerpt import Excerpt
+from kinemix.core.formats.text import write_rows
 
 # Gimbal lock lies at a quarter turn of the middle axis. Knees, hips, elbows and the heading all
 # pass that about X or Y, so Z goes in the middle, except where the arms hang by turning about Z.
 _ORDERS = ["ZYX" if joint in skeleton.SHOULDERS else "YZX" for joint in range(len(NAMES))]
 
 
-def write(take: Take, path: Path) -> None:
-    offsets = take.track.offsets * take.scale
+def write(excerpt: Excerpt, path: Path) -> None:
+    offsets = excerpt.track.offsets * excerpt.scale
     with path.open("w", encoding="ascii", newline="\n") as file:
-        header = ["HIERARCHY", *_joint(0, offsets), "MOTION", f"Frames: {take.count}"]
-        file.write("\n".join([*header, f"Frame Time: {1 / take.rate:.10f}\n"]))
+        header = ["HIERARCHY", *_joint(0, offsets), "MOTION", f"Frames: {excerpt.count}"]
+        file.write("\n".join([*header, f"Frame Time: {1 / excerpt.rate:.10f}\n"]))
         last = np.empty((0, len(NAMES), 3))
-        for samples in take:
+        for samples in excerpt:
             local = skeleton.to_local(samples.motion.rotations)
             angles = np.stack([to_euler(local[:, j], o) for j, o in enumerate(_ORDERS)], 1)
             angles = without_jumps(np.concatenate([last, angles]))[len(last) :]
             last = angles[-1:]
-            values = [samples.motion.root * take.scale, np.degrees(angles).reshape(len(local), -1)]
+            values = [
+                samples.motion.root * excerpt.scale,
+                np.degrees(angles).reshape(len(local), -1),
+            ]
             write_rows(file, np.hstack(values), ["%.5f"] * 3 + ["%.3f"] * last.size, " ")
 
 

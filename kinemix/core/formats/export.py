@@ -7,12 +7,12 @@ from pathlib import Path
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import replacing
-from kinemix.core.formats.take import ExportOptions, Progress, Take
+from kinemix.core.formats.excerpt import Excerpt, ExportOptions, Progress
 from kinemix.core.tracking.track import Track
 
 __all__ = ["FORMATS", "ExportOptions", "check_output", "export"]
 
-# Extension: the module with its `write(take, path)`, imported on demand, and what users call it.
+# Extension: the module with its `write(excerpt, path)`, imported on demand, and what users call it.
 _WRITERS = {
     ".bvh": ("bvh", "BVH animation"),
     ".glb": ("gltf", "glTF with a mannequin"),
@@ -58,8 +58,8 @@ def export(
     """
     path = Path(path)
     check_output(path, [track.evidence.source])
-    take = Take(track, options, progress)
+    excerpt = Excerpt(track, options, progress)
     writer = import_module(f"kinemix.core.formats.{_WRITERS[path.suffix.lower()][0]}")
     with replacing(path) as draft:
-        writer.write(take, draft)
-        take.report(take.count)
+        writer.write(excerpt, draft)
+        excerpt.report(excerpt.count)

@@ -11,7 +11,7 @@ from kinemix.core.body import skeleton
 from kinemix.core.body.mannequin import PALETTE, Mannequin
 from kinemix.core.body.quaternions import to_quaternions, without_flips
 from kinemix.core.body.skeleton import NAMES, PARENTS
-from kinemix.core.formats.take import Take
+from kinemix.core.formats.excerpt import Excerpt
 
 _COMPONENTS = {"<u2": 5123, "<f4": 5126}
 _TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
@@ -47,12 +47,12 @@ class _Buffer:
         return index
 
 
-def write(take: Take, path: Path) -> None:
+def write(excerpt: Excerpt, path: Path) -> None:
     buffer = _Buffer()
-    document = _figure(take.track.offsets, buffer)
-    times = buffer.add(np.arange(take.count) / take.rate)
+    document = _figure(excerpt.track.offsets, buffer)
+    times = buffer.add(np.arange(excerpt.count) / excerpt.rate)
     targets = [(0, "translation", 3)] + [(joint, "rotation", 4) for joint in range(len(NAMES))]
-    outputs = [buffer.reserve(take.count, width) for _, _, width in targets]
+    outputs = [buffer.reserve(excerpt.count, width) for _, _, width in targets]
     animation = {
         "name": "Take",
         "samplers": [{"input": times, "output": output} for output in outputs],
@@ -82,7 +82,7 @@ def write(take: Take, path: Path) -> None:
         for accessor, rows in buffer.known.items():
             place(accessor, rows)
         last = np.empty((0, len(NAMES), 4))
-        for samples in take:
+        for samples in excerpt:
             turns = to_quaternions(skeleton.to_local(samples.motion.rotations))
             turns = without_flips(np.concatenate([last, turns]))[len(last) :]
             last = turns[-1:]

@@ -11,8 +11,8 @@ import numpy as np
 from kinemix.core.body.resample import CLOCK_ERROR, native_rate
 from kinemix.core.cues.base import Status
 from kinemix.core.errors import KinemixError
+from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.scene import Scene
-from kinemix.core.formats.take import Take
 from kinemix.core.formats.track_file import is_recording
 from kinemix.core.overlay import draw_overlay
 from kinemix.core.tracking.track import Track
@@ -24,13 +24,13 @@ _SHORTFALL = 1.0  # seconds by which a video may end before its track
 _BT601 = 6  # FFmpeg's number for the matrix that its conversion from RGB uses
 
 
-def write(take: Take, path: Path) -> None:
-    height = int(np.clip(take.track.evidence.camera.height, *_HEIGHTS)) // 2 * 2
-    rate = Fraction(take.rate).limit_denominator(1001)
+def write(excerpt: Excerpt, path: Path) -> None:
+    height = int(np.clip(excerpt.track.evidence.camera.height, *_HEIGHTS)) // 2 * 2
+    rate = Fraction(excerpt.rate).limit_denominator(1001)
     # With the index in front, a browser can play the file while it loads.
     with av.open(str(path.absolute()), "w", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "21"})
-        for index, picture in enumerate(_pictures(take, height)):
+        for index, picture in enumerate(_pictures(excerpt, height)):
             if index == 0:
                 stream.height, stream.width = picture.shape[:2]
                 # Players guess another matrix for large pictures unless they are told.
@@ -40,14 +40,14 @@ def write(take: Take, path: Path) -> None:
         container.mux(stream.encode())
 
 
-def _pictures(take: Take, height: int) -> Iterator[np.ndarray]:
+def _pictures(excerpt: Excerpt, height: int) -> Iterator[np.ndarray]:
     """The frames of the film. A take that kept no video has the 3D view alone."""
-    track = take.track
+    track = excerpt.track
     video = _Video(track, height) if track.evidence.source else None
     scene = Scene(track.offsets, height, track.poses.view[track.tracked.argmax(), :, 2])
-    for samples in take:
+    for samples in excerpt:
         for index, row in enumerate(samples.rows):
-            take.report(samples.start + index)
+            excerpt.report(samples.start + index)
             time, poses = float(track.time[row]), track.poses[row]
             status = Status(track.evidence.sightings.status[row])
             tracked = status == Status.TRACKED

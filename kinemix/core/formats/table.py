@@ -6,27 +6,28 @@ import numpy as np
 
 from kinemix.core.body.angles import ANGLES, joint_angle
 from kinemix.core.body.skeleton import HIPS, NAMES
-from kinemix.core.formats.take import Take, write_rows
+from kinemix.core.formats.excerpt import Excerpt
+from kinemix.core.formats.text import write_rows
 from kinemix.core.tracking.poses import Poses
 
 
-def write(take: Take, path: Path) -> None:
-    units = take.options.units
+def write(excerpt: Excerpt, path: Path) -> None:
+    units = excerpt.options.units
     columns = {"frame": "%d", "time_s": "%.6f", "tracked": "%d", "probability": "%.3f"}
     for suffix, digits in ((units, "%.5f"), (f"sd_{units}", "%.4f")):
         columns |= {f"{name}_{axis}_{suffix}": digits for name in NAMES for axis in "xyz"}
     columns |= {f"{name}_{suffix}": "%.2f" for name in ANGLES for suffix in ("deg", "sd_deg")}
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.write(",".join(columns) + "\n")
-        for samples in take:
+        for samples in excerpt:
             count = len(samples.rows)
-            poses = take.track.poses[samples.rows]  # a copy
+            poses = excerpt.track.poses[samples.rows]  # a copy
             poses.joints[:] = joints = samples.motion.joints()
             measures = np.column_stack(
                 [
                     poses.weights[:, 0],
-                    joints.reshape(count, -1) * take.scale,
-                    _deviations(poses).reshape(count, -1) * take.scale,
+                    joints.reshape(count, -1) * excerpt.scale,
+                    _deviations(poses).reshape(count, -1) * excerpt.scale,
                     *(part for name in ANGLES for part in joint_angle(poses, name)),
                 ]
             )

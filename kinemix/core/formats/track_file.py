@@ -1,31 +1,26 @@
 """The track file: plain arrays in an `.npz`, with all that replay, solving and export need."""
 
-import math
 import os
-import zipfile
-import zlib
 from dataclasses import fields
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
+from kinemix.core.archives import check_version, open_archive
 from kinemix.core.body import skeleton, state
 from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Status
 from kinemix.core.errors import KinemixError
-from kinemix.core.files import replacing
-from kinemix.core.formats.take import Take
+from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.tracking.evidence import POINT_COUNT, Evidence, Sightings
 from kinemix.core.tracking.poses import Poses
-from kinemix.core.tracking.track import Track
+from kinemix.core.tracking.track import MAX_FRAMES, Track
 from kinemix.models.mixture import MODES
+from kinemix.models.rows import chunks
 
 VERSION = 1
-MAX_FRAMES = 500_000
-# A compressed file may unpack to this many bytes, or to this many times its size.
-_FREE_BYTES, _MAX_RATIO = 64 << 20, 20
+_MAX_BYTES = 6500 * MAX_FRAMES
 _MAX_TEXT = 4096  # characters
 
 _J = len(skeleton.NAMES)
@@ -55,24 +50,11 @@ _LAYOUT: dict[str, tuple[str, tuple[int, ...]]] = {
     "model": ("U", ()),
     "source": ("U", ()),
 }
-# What zipfile and NumPy raise on files that are cut short, corrupted or something else.
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
-    *(ValueError, TypeError, SyntaxError, TokenError),
-)
 
 
-def save_track(track: Track, path: str | Path) -> None:
-    with replacing(Path(path)) as draft:
-        _save(track, draft)
-
-
-def write(take: Take, path: Path) -> None:
-    """Save the take's span. A track file keeps every decoded frame, in metres, where it was."""
-    _save(take.track, path)
-
-
-def _save(track: Track, path: Path) -> None:
+def write(excerpt: Excerpt, path: Path) -> None:
+    """Save the excerpt. A track file keeps every decoded frame, in metres, where it was."""
+    track = excerpt.track
     if len(track) > MAX_FRAMES:
         raise KinemixError(f"A track file holds {MAX_FRAMES:,} frames, not {len(track):,}.")
     evidence, camera = track.evidence, track.evidence.camera
@@ -103,21 +85,15 @@ def _save(track: Track, path: Path) -> None:
 
 
 def load_track(path: str | Path) -> Track:
-    """Read a track, checking each array's size before its memory is taken."""
     path = Path(path)
-    try:
-        if not path.is_file():
-            raise KinemixError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
-        with zipfile.ZipFile(path) as archive:
-            arrays = _read_arrays(archive, path)
+    with open_archive(path, "track", _MAX_BYTES) as file:
+        check_version(file, path, VERSION)
+        frames = file["time"].size
+        if not 0 < frames <= MAX_FRAMES:
+            raise ValueError(f"it has {frames:,} frames, and a track holds 1 to {MAX_FRAMES:,}")
+        arrays = {name: file[name] for name in _LAYOUT}
+        _check_layout(arrays, frames)
         _check_values(arrays)
-    except OSError as error:
-        raise KinemixError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except MemoryError as error:
-        raise KinemixError(f"There is not enough memory to open {path}.") from error
-    except _DAMAGE as error:
-        cause = str(error).partition("\n")[0][:100].rstrip(".") or "it is cut short"
-        raise KinemixError(f"{path} is damaged or is not a kinemix track: {cause}.") from error
     width, height, focal = arrays["camera"].tolist()
     evidence = Evidence(
         Sightings(*(arrays[field.name] for field in fields(Sightings))),
@@ -133,54 +109,19 @@ def load_track(path: str | Path) -> Track:
     )
 
 
-def _read_arrays(archive: zipfile.ZipFile, path: Path) -> dict[str, np.ndarray]:
-    unpacked = sum(member.file_size for member in archive.infolist())
-    if unpacked > max(_FREE_BYTES, _MAX_RATIO * path.stat().st_size):
-        raise KinemixError(f"{path} would unpack to {unpacked >> 20:,} MB, too much for its size.")
-    version = int(_read(archive, "version", "iu", ()))
-    if version != VERSION:
-        raise KinemixError(f"{path} has format version {version}; this kinemix reads {VERSION}.")
-    frames = math.prod(_header(archive, "time")[0])
-    if not 0 < frames <= MAX_FRAMES:
-        raise KinemixError(f"{path} has {frames:,} frames, and a track holds 1 to {MAX_FRAMES:,}.")
-    return {
-        name: _read(archive, name, kinds, tuple(frames if n < 0 else n for n in shape))
-        for name, (kinds, shape) in _LAYOUT.items()
-    }
-
-
-def _header(archive: zipfile.ZipFile, name: str) -> tuple[tuple[int, ...], np.dtype, int]:
-    """An array's declared shape and type, and the bytes that are there for it."""
-    member = archive.NameToInfo.get(f"{name}.npy")
-    if member is None:
-        raise ValueError(f"it has no {name}")
-    # Only these two unpack in bounded steps.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError(f"{name} is not packed as NumPy packs it")
-    with archive.open(member) as file:
-        if np.lib.format.read_magic(file) != (1, 0):
-            raise ValueError(f"{name} is not a plain array")
-        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
-        return shape, dtype, member.file_size - file.tell()
-
-
-def _read(archive: zipfile.ZipFile, name: str, kinds: str, shape: tuple[int, ...]) -> np.ndarray:
-    found, dtype, size = _header(archive, name)
-    widest = 4 * _MAX_TEXT if kinds == "U" else 8
-    if found != shape or dtype.kind not in kinds or dtype.itemsize > widest or not dtype.isnative:
-        raise ValueError(f"{name} has the wrong shape or type")
-    if size != math.prod(shape) * dtype.itemsize:
-        raise ValueError(f"{name} is not as long as it says")
-    with archive.open(f"{name}.npy") as file:
-        return np.lib.format.read_array(file, allow_pickle=False)
+def _check_layout(arrays: dict[str, np.ndarray], frames: int) -> None:
+    for name, (kinds, shape) in _LAYOUT.items():
+        array, widest = arrays[name], 4 * _MAX_TEXT if kinds == "U" else 8
+        fits = array.shape == tuple(frames if n < 0 else n for n in shape)
+        if not fits or array.dtype.kind not in kinds or array.itemsize > widest:
+            raise ValueError(f"{name} has the wrong shape or type")
 
 
 def _check_values(arrays: dict[str, np.ndarray]) -> None:
     for name, array in arrays.items():
         rows = np.atleast_1d(array)
-        if array.dtype.kind == "f" and not all(
-            np.isfinite(rows[start : start + 4096]).all() for start in range(0, len(rows), 4096)
-        ):
+        finite = (np.isfinite(rows[part]).all() for part in chunks(len(rows)))
+        if array.dtype.kind == "f" and not all(finite):
             raise ValueError(f"{name} holds numbers that are not finite")
     ranges = {
         "time": (0, 1e10),

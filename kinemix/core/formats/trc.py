@@ -5,20 +5,21 @@ from pathlib import Path
 import numpy as np
 
 from kinemix.core.body.skeleton import NAMES
-from kinemix.core.formats.take import Take, write_rows
+from kinemix.core.formats.excerpt import Excerpt
+from kinemix.core.formats.text import write_rows
 
 
-def write(take: Take, path: Path) -> None:
-    rate = f"{take.rate:.8g}"
+def write(excerpt: Excerpt, path: Path) -> None:
+    rate = f"{excerpt.rate:.8g}"
     facts = {
         "DataRate": rate,
         "CameraRate": rate,
-        "NumFrames": take.count,
+        "NumFrames": excerpt.count,
         "NumMarkers": len(NAMES),
-        "Units": take.options.units,
+        "Units": excerpt.options.units,
         "OrigDataRate": rate,
         "OrigDataStartFrame": 1,
-        "OrigNumFrames": take.count,
+        "OrigNumFrames": excerpt.count,
     }
     header = [
         ["PathFileType", "4", "(X/Y/Z)", "kinemix.trc"],
@@ -31,8 +32,8 @@ def write(take: Take, path: Path) -> None:
     formats = ["%d", "%.6f"] + ["%.5f"] * (3 * len(NAMES))
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.writelines("\t".join(line) + "\n" for line in header)
-        for samples in take:
-            joints = samples.motion.joints().reshape(len(samples.rows), -1) * take.scale
+        for samples in excerpt:
+            joints = samples.motion.joints().reshape(len(samples.rows), -1) * excerpt.scale
             joints[~samples.tracked] = np.nan
             numbers = samples.start + 1 + np.arange(len(joints))
             table = np.column_stack([numbers, samples.motion.time, joints])

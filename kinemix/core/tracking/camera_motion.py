@@ -5,8 +5,8 @@ import numpy as np
 
 from kinemix.core.body.rotations import unit
 from kinemix.core.camera import Camera
-from kinemix.core.cues.people import shrink
 from kinemix.core.video.frame import Frame
+from kinemix.core.video.sizes import shrink
 
 _SIZE = 320  # pixels along the longer side
 _STILL = 0.35  # pixels of that picture; a smaller shift is noise

@@ -1,6 +1,6 @@
 """What was seen in a take, frame by frame: all that solving needs, without video or model."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,12 +8,13 @@ from kinemix.core.body import state
 from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Status
 from kinemix.models.mixture import MODES, Mixture
+from kinemix.models.rows import Rows
 
 POINT_COUNT = 33
 
 
 @dataclass(frozen=True)
-class Sightings:
+class Sightings(Rows):
     """One row per frame. Rows that are not tracked hold filler beyond `time` and `status`."""
 
     time: np.ndarray  # [N] seconds
@@ -40,23 +41,12 @@ class Sightings:
             np.ones((count, MODES, state.SIZE), np.float16),
         )
 
-    @classmethod
-    def join(cls, parts: "list[Sightings]") -> "Sightings":
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
-
     def __len__(self) -> int:
         return len(self.time)
-
-    def __getitem__(self, rows: slice | np.ndarray) -> "Sightings":
-        return Sightings(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @property
     def tracked(self) -> np.ndarray:
         return self.status == Status.TRACKED
-
-    def put(self, rows: int | slice, other: "Sightings") -> None:
-        for field in fields(self):
-            getattr(self, field.name)[rows] = getattr(other, field.name)
 
     def fill(self, rows: int | np.ndarray, window: np.ndarray, mixture: Mixture) -> None:
         """Mark `rows` as tracked, with their windows and their mixtures over the full state."""

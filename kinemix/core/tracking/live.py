@@ -19,8 +19,10 @@ from kinemix.core.tracking.settings import Settings
 from kinemix.core.tracking.stage import Stage
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording
-from kinemix.models.filter import Dynamics, MixtureFilter
+from kinemix.models.filter import MixtureFilter
 from kinemix.models.mixture import Mixture
+
+STAGES = ("cue", "model", "filter", "world")
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,11 @@ class Tracker:
         notify: Notify | None = None,
         choice: Choice | None = None,
     ) -> None:
-        self._settings, self._notify = settings or Settings(), notify or silent
-        choice = choice or choose_cue(self._settings, self._notify)
+        self.settings, self._notify = settings or Settings(), notify or silent
+        choice = choice or choose_cue(self.settings, self._notify)
         self._model, self.cue = choice.model, choice.model.cue
-        self._cue = choice.make_cue(self._settings)
-        self._filter = MixtureFilter(self._model.space.scales, state.TEMPERATURE, Dynamics())
+        self._cue = choice.make_cue(self.settings)
+        self._filter = MixtureFilter(self._model.space.scales, state.TEMPERATURE)
         self._camera: Camera | None = None
         self._expected: np.ndarray | None = None
         self._stage: Stage | None = None
@@ -59,38 +61,37 @@ class Tracker:
 
     def _warm_up(self) -> None:
         """Load or compile the filter now, so that it does not hold up the first person's frame."""
-        spare = MixtureFilter(self._model.space.scales, state.TEMPERATURE, Dynamics())
-        for moment in (0.0, 0.1):
-            spare.step(moment, self._model.predict(self._model.basis.arrays["centre"]))
+        spare = MixtureFilter(self._model.space.scales, state.TEMPERATURE)
+        descriptor = self._model.basis.arrays["centre"]
+        rates = self._model.rates(descriptor, np.zeros(state.SIZE))
+        spare.step(0.0, self._model.predict(descriptor), rates)
 
     @property
     def offsets(self) -> np.ndarray:
         """[J, 3] the person's bones. They settle in the first seconds."""
         if self._stage:
             return self._stage.offsets
-        return skeleton.OFFSETS * self._settings.height / skeleton.HEIGHT
+        return skeleton.OFFSETS * self.settings.height / skeleton.HEIGHT
 
     def preview(self, recording: Recording) -> None:
-        """Let the cue look over a recording before its first frame."""
-        self._cue.preview(recording)
+        """Let the cue look over a recording before its first frame, if it may look ahead."""
+        if not self.settings.causal:
+            self._cue.preview(recording)
 
     def follow(self, pixel: tuple[float, float]) -> None:
         """From the next frame on, follow whoever is at `pixel`."""
         self._cue.follow(pixel)
 
-    def close(self) -> None:
-        self._cue.close()
-
     def evidence(self, sightings: Sightings, source: str = "") -> Evidence:
         """Joined sightings of this tracker, ready for `solve`."""
         assert self._camera, "no frame has been tracked"
-        return Evidence(sightings, self._camera, self.cue, str(self._settings.model), source)
+        return Evidence(sightings, self._camera, self.cue, str(self.settings.model), source)
 
     def step(self, frame: Frame) -> Estimate:
         if self._camera is None:
             height, width = frame.image.shape[:2]
-            self._camera = Camera.usual(width, height, self._settings.focal)
-            self._stage = Stage(self._camera, self._settings.height)
+            self._camera = Camera.usual(width, height, self.settings.focal)
+            self._stage = Stage(self._camera, self.settings.height)
             # The silhouette cue has no pose to give while the camera moves.
             self._motion = None if self.cue == "silhouette" else CameraMotion(self._camera)
         if not frame.time > self._time:
@@ -109,19 +110,18 @@ class Tracker:
             return Estimate(frame.time, seen, None, None, sighting, {"cue": clock[1] - clock[0]})
 
         experts, space = self._model.predict(seen.descriptor), self._model.space
-        sighting.fill(0, seen.window, space.decode(experts))
+        sighting.fill(0, seen.window, states := space.decode(experts))
+        rates = self._model.rates(seen.descriptor, states.means[states.weights.argmax()])
         sighting.points[0] = _points(seen, self._camera)
         clock.append(time.perf_counter())
         placed = state.place(experts.means, experts.variances, self._camera.normalise(seen.window))
-        posterior = self._filter.step(frame.time, Mixture(experts.weights, *placed))
+        posterior = self._filter.step(frame.time, Mixture(experts.weights, *placed), rates)
         clock.append(time.perf_counter())
         assert self._stage
         poses = self._stage.step(frame.time, space.decode(posterior), turn)
         self._expected = poses.pixels
         clock.append(time.perf_counter())
-        timings = dict(
-            zip(("cue", "model", "filter", "world"), np.diff(clock).tolist(), strict=True)
-        )
+        timings = dict(zip(STAGES, np.diff(clock).tolist(), strict=True))
         return Estimate(frame.time, Status.TRACKED, poses, seen, sighting, timings)
 
 

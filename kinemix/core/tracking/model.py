@@ -1,18 +1,17 @@
 """A trained model, from descriptor to pose mixture, and its file."""
 
 import hashlib
-import zipfile
-import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 
+from kinemix.core.archives import check_version, open_archive
 from kinemix.core.body import skeleton, state
 from kinemix.core.errors import KinemixError
-from kinemix.core.files import replacing
+from kinemix.core.files import ASSETS, replacing
 from kinemix.core.tracking.settings import CUES
 from kinemix.models.arrays import nest, part
 from kinemix.models.bme import BayesianMixtureOfExperts
@@ -23,10 +22,8 @@ from kinemix.models.spaces import PoseSpace, load_space
 
 VERSION = 1
 SHIPPED = ("bme", "kbme")
-ASSETS = Path(__file__).parents[2] / "assets"
 MAX_BYTES = 200 << 20  # unpacked
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, TokenError, SyntaxError)
-_MISFIT = (KeyError, ValueError, TypeError, IndexError, AttributeError, MemoryError)
+_SHARED = ("basis.", "descriptor.")  # the arrays that a shipped kBME takes from its BME
 
 
 @dataclass(frozen=True)
@@ -43,6 +40,19 @@ class PoseModel:
     def predict(self, descriptors: np.ndarray) -> Mixture:
         """Mixtures in the model's space for descriptors [..., D]; `space.decode` gives states."""
         return self.experts.predict_mixture(self.basis.transform(descriptors))
+
+    def rates(self, descriptor: np.ndarray, pose: np.ndarray) -> np.ndarray | None:
+        """The speed and acceleration [2, L] of the body's codes near the state `pose`.
+
+        Only a descriptor with a history shows them.
+        """
+        if not self._rates:
+            return None
+        return self.space.encode_changes(pose, self._rates.transform(descriptor).reshape(2, -1))
+
+    @cached_property
+    def _rates(self) -> LearnedBasis | None:
+        return LearnedBasis(arrays) if (arrays := part("rates", self.arrays)) else None
 
     def save(self, path: Path, with_basis: bool = True) -> None:
         """Write the model. A shipped kBME leaves out the basis that it shares with its BME."""
@@ -64,18 +74,13 @@ class PoseModel:
     def load(cls, cue: str | None, name: str | Path) -> "PoseModel":
         """A shipped model of `cue`, or the model in a file, which must suit `cue` unless None."""
         path = ASSETS / f"{cue}.{name}.npz" if name in SHIPPED else Path(name)
-        try:
-            arrays = _read(path)
+        with open_archive(path, "model", MAX_BYTES) as file:
+            check_version(file, path, VERSION)
+            arrays = dict(file)
             if name == "kbme":
-                shared = _read(ASSETS / f"{cue}.bme.npz")
-                arrays |= {
-                    k: v for k, v in shared.items() if k.startswith(("basis.", "descriptor."))
-                }
+                with open_archive(ASSETS / f"{cue}.bme.npz", "model", MAX_BYTES) as shared:
+                    arrays |= {k: shared[k] for k in shared if k.startswith(_SHARED)}
             model = cls._from_arrays(arrays, path)
-        except OSError as error:
-            raise KinemixError(f"Cannot read the model {path}: {error.strerror}.") from error
-        except (*_DAMAGE, *_MISFIT) as error:
-            raise KinemixError(f"{path} is damaged or is not a kinemix model.") from error
         if model.cue not in CUES[1:]:
             raise KinemixError(f"{path} needs a cue that this kinemix lacks: {model.cue[:40]!r}.")
         if cue not in (None, model.cue):
@@ -84,10 +89,6 @@ class PoseModel:
 
     @classmethod
     def _from_arrays(cls, arrays: dict[str, np.ndarray], path: Path) -> "PoseModel":
-        if (version := int(arrays["version"])) != VERSION:
-            raise KinemixError(
-                f"{path} has format version {version}; this kinemix reads {VERSION}."
-            )
         if tuple(arrays["skeleton"]) != skeleton.NAMES:
             raise KinemixError(f"{path} was trained for another skeleton.")
         model = cls(
@@ -100,19 +101,16 @@ class PoseModel:
         )
         if _digest(model.basis) != arrays["digest"]:
             raise KinemixError(f"{path} was trained on another basis. Train it again.")
-        means = model.space.decode(model.predict(model.basis.arrays["centre"])).means
-        if means.shape != (MODES, state.SIZE) or not np.isfinite(means).all():
-            raise ValueError("the parts do not fit together")
+        descriptor = model.basis.arrays["centre"]
+        means = model.space.decode(model.predict(descriptor)).means
+        rates = model.rates(descriptor, means[0])
+        moves = rates is None or (
+            rates.shape[1] < len(model.space.scales) and np.isfinite(rates).all()
+        )
+        if means.shape != (MODES, state.SIZE) or not np.isfinite(means).all() or not moves:
+            raise ValueError("its parts do not fit together")
         return model
 
 
 def _digest(basis: LearnedBasis) -> str:
     return hashlib.sha256(basis.arrays["out"].tobytes()).hexdigest()
-
-
-def _read(path: Path) -> dict[str, np.ndarray]:
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise KinemixError(f"{path} is larger than a model may be, {MAX_BYTES >> 20} MB.")
-    with np.load(path, allow_pickle=False) as file:
-        return dict(file)

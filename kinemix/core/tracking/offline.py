@@ -1,7 +1,8 @@
 """Tracking a recording."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -11,103 +12,109 @@ from threadpoolctl import threadpool_limits
 from kinemix.core.cues.base import Status
 from kinemix.core.errors import KinemixError
 from kinemix.core.notices import Notify, announcing_compilation, silent
-from kinemix.core.tracking.choice import choose_cue
-from kinemix.core.tracking.passes import EveryFrame, Keyframes, Watch
+from kinemix.core.tracking.choice import Choice, choose_cue
+from kinemix.core.tracking.claims import Claims
+from kinemix.core.tracking.passes import EveryFrame, Keyframes, Pass, Watch
 from kinemix.core.tracking.settings import Settings
-from kinemix.core.tracking.track import Track
+from kinemix.core.tracking.track import MAX_FRAMES, Track
 from kinemix.core.video.ahead import read_ahead
 from kinemix.core.video.recording import Recording
 
 _MOST_PEOPLE = 8  # whom the cues that follow one person at a time look for
 
 
+@dataclass(frozen=True)
+class Hooks:
+    """The keywords of `track` and `track_everyone`."""
+
+    progress: Callable[[int, int | None], None] | None = None  # the frames done and expected
+    notify: Notify | None = None
+    cancel: Event | None = None  # once it is set, what was tracked so far is returned
+    partial: Callable[[Track], None] | None = None  # the take so far, at growing intervals
+    watch: Watch | None = None  # each observation of a cue that looks at every frame
+    follows: Sequence[tuple[float, tuple[float, float]]] = ()  # from a time on, who is at a pixel
+
+    @property
+    def cancelled(self) -> bool:
+        return bool(self.cancel and self.cancel.is_set())
+
+
 def track(source: str | Path | Recording, settings: Settings | None = None, **hooks: Any) -> Track:
-    """Track one person through a video. See `_run` for the hooks."""
-    return _run(source, settings or Settings(), False, **hooks)[0]
+    """Track one person through a video. See `Hooks` for the keywords."""
+    (only,) = each_track(source, settings or Settings(), False, Hooks(**hooks))
+    return only
 
 
 def track_everyone(
     source: str | Path | Recording, settings: Settings | None = None, **hooks: Any
 ) -> list[Track]:
     """One track per person, in order of appearance."""
-    return _run(source, settings or Settings(), True, **hooks)
+    return list(each_track(source, settings or Settings(), True, Hooks(**hooks)))
 
 
-def _run(
-    source: str | Path | Recording,
-    settings: Settings,
-    everyone: bool,
-    *,
-    progress: Callable[[int, int | None], None] | None = None,
-    notify: Notify | None = None,
-    cancel: Event | None = None,
-    partial: Callable[[Track], None] | None = None,
-    watch: Watch | None = None,
-    follows: Sequence[tuple[float, tuple[float, float]]] = (),
-) -> list[Track]:
-    """The tracks of a video.
-
-    `progress` gets the frames done and expected. Once `cancel` is set, what was tracked so far is
-    returned. `partial` gets the take so far at growing intervals, and `watch` each observation
-    of a cue that looks at every frame.
-    `follows` are (time, pixel): from then on, follow whoever is there.
-    """
+def each_track(
+    source: str | Path | Recording, settings: Settings, everyone: bool, hooks: Hooks
+) -> Iterator[Track]:
+    """The tracks of a video, made one at a time. There is at least one."""
     recording = source if isinstance(source, Recording) else Recording(source)
-    notify = notify or silent
-    if settings.focal:
-        settings = replace(settings, focal=settings.focal * recording.scale)
-    choice = choose_cue(settings, notify, recording)
-
-    def through(run: EveryFrame | Keyframes) -> list[Track]:
-        clicks, due = sorted(follows), 0.5
-        frames = read_ahead(recording.latents(run.sparse))
-        try:
-            for done, (time, develop) in enumerate(frames, 1):
-                if clicks and clicks[0][0] <= time:
-                    run.follow(clicks.pop(0)[1])
-                run.add(time, develop)
-                if progress:
-                    progress(done, recording.expected_frames)
-                if partial and time > due:
-                    due = 1.5 * time + 0.5
-                    for so_far in run.tracks()[:1]:
-                        partial(so_far)
-                if cancel and cancel.is_set():
-                    break
-        finally:
-            frames.close()
-            run.finish()
-        return run.tracks()
-
+    if recording.is_longer_than(MAX_FRAMES):
+        raise KinemixError(f"{recording.path} has more than {MAX_FRAMES:,} frames. Split it.")
+    notify, settings, count = hooks.notify or silent, settings.scaled(recording.scale), 0
+    choice, claims = choose_cue(settings, notify, recording), Claims()
     # Small matrix products are slower with threads, and the decoder wants the other cores.
     with threadpool_limits(1, "blas"), announcing_compilation(notify):
-        run: EveryFrame | Keyframes
-        if choice.networks and not settings.causal:
-            tracks = through(run := Keyframes(recording, settings, choice, everyone))
+        for run in _passes(recording, settings, choice, everyone, hooks.watch):
+            _read_through(recording, run, hooks)
+            anybody = False
+            for found in map(claims.unclaimed, run.tracks()):
+                anybody = True
+                if found:
+                    count += 1
+                    yield found
+                del found  # or it would stay in memory while the next is solved
+            if not anybody or hooks.cancelled:
+                break
         else:
-            tracks = []
-            for person in range(1, _MOST_PEOPLE + 1) if everyone else [settings.person]:
-                run = EveryFrame(
-                    recording,
-                    replace(
-                        settings, person=person, successors=settings.successors and not everyone
-                    ),
-                    choice,
-                    watch,
-                )
-                tracks += (found := through(run))
-                if not found or (cancel and cancel.is_set()):
-                    break
+            if everyone and isinstance(run, EveryFrame):
+                notify(f"Stopped looking for people after the first {_MOST_PEOPLE}.", None)
     if recording.warning:
         notify(recording.warning, None)
-    if not tracks and cancel and cancel.is_set():
+    if not count and hooks.cancelled:
         raise KinemixError("Stopped before anybody was seen.")
-    if not tracks:
-        who = (
-            "Nobody was"
-            if everyone or settings.person == 1
-            else f"Person {settings.person} was not"
-        )
+    if not count:
+        person = 1 if everyone else settings.person
+        who = "Nobody was" if person == 1 else f"Person {person} was not"
         why = "" if run.reason() == Status.NOBODY else f" {run.reason().advice}"
         raise KinemixError(f"{who} seen in {recording.path}.{why}")
-    return tracks
+
+
+def _passes(
+    recording: Recording, settings: Settings, choice: Choice, everyone: bool, watch: Watch | None
+) -> Iterator[Pass]:
+    if choice.networks and not settings.causal:
+        yield Keyframes(recording, settings, choice, everyone)
+    elif not everyone:
+        yield EveryFrame(recording, settings, choice, watch)
+    else:
+        for person in range(1, _MOST_PEOPLE + 1):
+            alone = replace(settings, person=person, successors=False)
+            yield EveryFrame(recording, alone, choice, watch)
+
+
+def _read_through(recording: Recording, run: Pass, hooks: Hooks) -> None:
+    clicks, due = sorted(hooks.follows), 0.5
+    with closing(read_ahead(recording.latents(run.sparse))) as frames:
+        for done, (time, develop) in enumerate(frames, 1):
+            if clicks and clicks[0][0] <= time:
+                run.follow(clicks.pop(0)[1])
+            run.add(time, develop)
+            if hooks.progress:
+                hooks.progress(done, recording.expected_frames)
+            if hooks.partial and time > due:
+                due = 1.5 * time + 0.5
+                if so_far := next(run.tracks(), None):
+                    hooks.partial(so_far)
+                del so_far
+            if hooks.cancelled:
+                break
+    run.finish()

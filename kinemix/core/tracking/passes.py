@@ -1,6 +1,7 @@
 """The two ways through a recording: every frame by the live tracker, or keyframes only."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -13,75 +14,71 @@ from kinemix.core.finishing.solve import solve
 from kinemix.core.tracking.camera_motion import CameraMotion
 from kinemix.core.tracking.choice import Choice
 from kinemix.core.tracking.evidence import Evidence, Sightings
-from kinemix.core.tracking.live import Estimate, Tracker
-from kinemix.core.tracking.poses import Poses
+from kinemix.core.tracking.live import Tracker
+from kinemix.core.tracking.model import PoseModel
 from kinemix.core.tracking.settings import Settings
+from kinemix.core.tracking.tape import Tape
 from kinemix.core.tracking.track import Track
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording
+from kinemix.models.rows import chunks
 
 Develop = Callable[[], np.ndarray]
 Watch = Callable[[float, Observation], None]
-_CHUNK = 1000  # rows
 
 
-class EveryFrame:
-    """Runs the live tracker on each frame of a recording or, if that is None, of a camera."""
+class Pass(ABC):
+    """Takes a recording's frames in order."""
 
-    sparse = False
+    sparse = False  # whether frames that are dear to decode may come without their picture
 
-    def __init__(
-        self, recording: Recording | None, settings: Settings, choice: Choice, watch: Watch | None
-    ) -> None:
-        self._tracker, self._settings, self._watch = (
-            Tracker(settings, None, choice),
-            settings,
-            watch,
-        )
-        self._source = str(recording.path) if recording else ""
-        if recording and not settings.causal:
-            self._tracker.preview(recording)
-        self.follow, self.finish = self._tracker.follow, self._tracker.close
-        self._sightings: list[Sightings] = []
-        self._poses: list[Poses] = []
-        self._count = 0
+    @abstractmethod
+    def add(self, time: float, develop: Develop | None) -> None: ...
 
-    def add(self, time: float, develop: Develop | None) -> Estimate:
-        assert develop
-        estimate = self._tracker.step(Frame(time, develop()))
-        row, self._count = self._count % _CHUNK, self._count + 1
-        if row == 0:
-            self._sightings.append(Sightings.blank(np.zeros(_CHUNK)))
-            self._poses.append(Poses.empty(_CHUNK * self._settings.causal))
-        self._sightings[-1][-_CHUNK:].put(slice(row, row + 1), estimate.sighting)
-        if estimate.poses and self._settings.causal:
-            self._poses[-1].put(row, estimate.poses)
-        if estimate.observation and self._watch:
-            self._watch(time, estimate.observation)
-        return estimate
+    @abstractmethod
+    def follow(self, pixel: tuple[float, float]) -> None:
+        """From the next frame on, follow whoever is at `pixel`."""
 
-    def tracks(self) -> list[Track]:
-        if not self._count:
-            return []
-        self._sightings = [Sightings.join(self._sightings)]
-        sightings, settings = self._sightings[0][: self._count], self._settings
-        if not sightings.tracked.any():
-            return []
-        evidence = self._tracker.evidence(sightings, self._source)
-        if not settings.causal:
-            return [solve(evidence, height=settings.height, focal=settings.focal)]
-        poses = Poses.join(self._poses)[: self._count]
-        poses.hold_still(np.flatnonzero(sightings.tracked))
-        poses.rebuild(self._tracker.offsets)
-        return [Track(evidence, poses, self._tracker.offsets, evidence.camera.focal, causal=True)]
+    @abstractmethod
+    def tracks(self) -> Iterator[Track]:
+        """What there is so far, for each person who was seen. Each is solved as it is taken."""
+
+    def finish(self) -> None:  # noqa: B027
+        """There are no more frames."""
 
     def reason(self) -> Status:
         """The commonest reason why a frame was not tracked."""
-        statuses = np.concatenate([part.status for part in self._sightings])[: self._count]
-        return Status(int(np.bincount(statuses).argmax()))
+        return Status.NOBODY
 
 
-class Keyframes:
+class EveryFrame(Pass):
+    """Runs the live tracker on each frame."""
+
+    def __init__(
+        self, recording: Recording, settings: Settings, choice: Choice, watch: Watch | None
+    ) -> None:
+        self._tracker, self._watch = Tracker(settings, None, choice), watch
+        self._tracker.preview(recording)
+        self._tape = Tape(self._tracker, recording)
+
+    def add(self, time: float, develop: Develop | None) -> None:
+        assert develop
+        self._tape.add(estimate := self._tracker.step(Frame(time, develop())))
+        if estimate.observation and self._watch:
+            self._watch(time, estimate.observation)
+
+    def follow(self, pixel: tuple[float, float]) -> None:
+        self._tracker.follow(pixel)
+
+    def tracks(self) -> Iterator[Track]:
+        if track := self._tape.track():
+            yield track
+
+    def reason(self) -> Status:
+        return Status(int(np.bincount(self._tape.sightings.status).argmax()))
+
+
+class Keyframes(Pass):
     """Runs the landmark network on keyframes, and describes each frame from both sides."""
 
     sparse = True
@@ -90,9 +87,8 @@ class Keyframes:
         self, recording: Recording, settings: Settings, choice: Choice, everyone: bool
     ) -> None:
         assert choice.networks
-        self._keyframer = Keyframer(
-            choice.networks, None if everyone else settings.person, settings.successors
-        )
+        number = None if everyone else settings.person
+        self._keyframer = Keyframer(choice.networks, number, settings.successors)
         self._settings, self._model, self._source = settings, choice.model, str(recording.path)
         self._camera = Camera.usual(recording.width, recording.height, settings.focal)
         self._motion = CameraMotion(self._camera)
@@ -118,16 +114,13 @@ class Keyframes:
             pixels = people[0].landmarks.points[:, :2] if people else None
             self._turns.append(np.array([frame.time, *self._motion.step(frame, pixels)]))
 
-    def tracks(self) -> list[Track]:
-        settings, tracks = self._settings, []
+    def tracks(self) -> Iterator[Track]:
+        settings = self._settings
         for _, keys in sorted(self._keys.items()):
             sightings = self._sightings(keys)
             if sightings.tracked.any():
-                evidence = Evidence(
-                    sightings, self._camera, "landmarks", str(settings.model), self._source
-                )
-                tracks.append(solve(evidence, height=settings.height, focal=settings.focal))
-        return tracks
+                seen = sightings, self._camera, "landmarks", str(settings.model), self._source
+                yield solve(Evidence(*seen), height=settings.height, focal=settings.focal)
 
     def _sightings(self, keys: list[Key]) -> Sightings:
         sightings, turns = Sightings.blank(np.array(self._times)), np.array(self._turns)
@@ -139,17 +132,26 @@ class Keyframes:
             sightings.turn[:] = between(time.clip(turns[0, 0], turns[-1, 0])).as_rotvec()
         for times, points in sights(keys, time[-1]):
             first, stop = np.searchsorted(time, [times[0] - 1e-9, times[-1] + 1e-9])
-            for start in range(first, stop, _CHUNK):
-                rows = np.arange(start, min(start + _CHUNK, stop))
-                sightings.points[rows] = interpolate(times, points, time[rows])
-                rows = rows[sightings.points[rows, :, 2].any(1)]
-                descriptors, windows = describe_at(times, points, time[rows], self._camera)
-                sightings.fill(
-                    rows, windows, self._model.space.decode(self._model.predict(descriptors))
+            for part in chunks(stop - first, 500):
+                record_landmarks(
+                    sightings, np.r_[part] + first, times, points, self._camera, self._model
                 )
         changes = np.searchsorted(time, [key.time for key in keys if key.newcomer])
         sightings.status[np.maximum(changes - 1, 0)] = Status.SOMEBODY_ELSE
         return sightings
 
-    def reason(self) -> Status:
-        return Status.NOBODY
+
+def record_landmarks(
+    sightings: Sightings,
+    rows: np.ndarray,
+    times: np.ndarray,
+    points: np.ndarray,
+    camera: Camera,
+    model: PoseModel,
+) -> None:
+    """Fill those of `rows` that the landmarks `points` [K, 33, 3] at `times` [K] reach."""
+    sightings.points[rows] = interpolate(times, points, sightings.time[rows])
+    rows = rows[sightings.points[rows, :, 2].any(1)]
+    if len(rows):
+        descriptors, windows = describe_at(times, points, sightings.time[rows], camera)
+        sightings.fill(rows, windows, model.space.decode(model.predict(descriptors)))

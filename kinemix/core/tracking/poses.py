@@ -1,13 +1,13 @@
 """Solved poses, as the live view and a finished track both present them."""
 
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import HIPS, NAMES, forward_kinematics
 from kinemix.models.mixture import MODES
+from kinemix.models.rows import Rows, chunks
 
 # Real errors exceed those on renders by this factor, and by these metres, since real joints do not
 # lie quite where rigid bones would put them.
@@ -15,7 +15,7 @@ _REALITY, _UNMODELLED = 1.2, 0.01
 
 
 @dataclass(frozen=True)
-class Poses:
+class Poses(Rows):
     """One frame's poses, or a batch along a leading axis. World frame: metres, Y up, floor at 0."""
 
     hypotheses: np.ndarray  # [..., 5, J, 3] joint positions; the first is the selected pose
@@ -31,13 +31,6 @@ class Poses:
         """The selected pose [..., J, 3]."""
         return self.hypotheses[..., 0, :, :]
 
-    def __getitem__(self, rows: Any) -> "Poses":
-        return Poses(*(getattr(self, field.name)[rows] for field in fields(self)))
-
-    @classmethod
-    def join(cls, parts: "list[Poses]") -> "Poses":
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
-
     @classmethod
     def empty(cls, count: int) -> "Poses":
         size = len(NAMES)
@@ -46,20 +39,17 @@ class Poses:
         arrays[2] = np.zeros(arrays[2].shape, np.float16)
         return cls(*arrays)
 
-    def put(self, rows: Any, poses: "Poses") -> None:
-        for field in fields(self):
-            getattr(self, field.name)[rows] = getattr(poses, field.name)
-
     def hold_still(self, solved: np.ndarray) -> None:
         """Fill the rows between the `solved` ones with the pose before, or else the first."""
         held = np.setdiff1d(np.arange(len(self.weights)), solved)
-        for rows in np.array_split(held, len(held) // 2000 + 1):
+        for rows in map(held.__getitem__, chunks(len(held))):
             self.put(rows, self[solved[np.maximum(np.searchsorted(solved, rows) - 1, 0)]])
 
     def rebuild(self, offsets: np.ndarray) -> None:
         """Give every row the same bones [J, 3]; live, they are still settling at the start."""
-        joints = forward_kinematics(self.joints[:, 0], self.rotations, offsets.astype(np.float32))
-        self.hypotheses[:, 0] = joints
+        for rows in chunks(len(self.weights)):
+            root, rotations = self.joints[rows, 0], self.rotations[rows]
+            self.joints[rows] = forward_kinematics(root, rotations, offsets.astype(np.float32))
 
 
 def alternatives(
@@ -72,6 +62,5 @@ def alternatives(
     centred = state.centred_joints(means) * scale @ view.swapaxes(-1, -2)[..., None, :, :]
     hypotheses = centred + joints[..., HIPS, :].mean(-2)[..., None, None, :]
     hypotheses[..., 0, :, :] = joints
-    return hypotheses, scale * np.sqrt(
-        state.joint_variances(variances) * _REALITY**2 + _UNMODELLED**2
-    )
+    spread = np.sqrt(state.joint_variances(variances) * _REALITY**2 + _UNMODELLED**2)
+    return hypotheses, scale * spread

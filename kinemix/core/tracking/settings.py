@@ -1,12 +1,13 @@
 """What a user can choose about tracking."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kinemix.core.body.skeleton import HEIGHT
 from kinemix.core.errors import KinemixError
 
 CUES = ("auto", "landmarks", "silhouette", "hog")
+HEIGHTS = (0.5, 2.6)  # metres
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,16 @@ class Settings:
     def __post_init__(self) -> None:
         if self.cue not in CUES:
             raise KinemixError(f"There is no cue {self.cue!r}. Choose from {', '.join(CUES)}.")
-        if not 0.5 <= self.height <= 2.6:
-            raise KinemixError(f"The height is in metres, from 0.5 to 2.6, not {self.height:g}.")
+        low, high = HEIGHTS
+        if not low <= self.height <= high:
+            raise KinemixError(
+                f"The height is in metres, from {low} to {high}, not {self.height:g}."
+            )
         if self.focal is not None and not 100 <= self.focal <= 100_000:
             raise KinemixError(f"The focal length is in pixels, from 100 up, not {self.focal:g}.")
         if self.person < 1:
             raise KinemixError("People are numbered from 1.")
+
+    def scaled(self, scale: float) -> "Settings":
+        """These settings for pictures that have been resized by `scale`."""
+        return replace(self, focal=self.focal and self.focal * scale)

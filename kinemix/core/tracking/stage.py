@@ -8,10 +8,9 @@ from kinemix.core.body.rotations import from_vector, unit
 from kinemix.core.body.skeleton import ANKLES, SHOULDERS, forward_kinematics
 from kinemix.core.camera import Camera
 from kinemix.core.finishing.ground import belt, firmness
-from kinemix.core.finishing.smoothing import LONGEST_BRIDGE, REACH
 from kinemix.core.finishing.world import level
 from kinemix.core.tracking.poses import Poses, alternatives
-from kinemix.models.mixture import Mixture, consensus
+from kinemix.models.mixture import LONGEST_GAP, Mixture, consensus
 
 # Seconds over which each estimate follows the evidence.
 _VERTICAL, _FLOOR, _ACROSS, _ALONG, _RELEASE = 5.0, 0.25, 0.5, 1.5, 0.15
@@ -38,8 +37,8 @@ class Stage:
 
     def step(self, time: float, posterior: Mixture, turn: np.ndarray) -> Poses:
         """The poses for the filter's `posterior` over placed states, under the camera's `turn`."""
-        pose = consensus(posterior, posterior.means[0], REACH) @ posterior.means
-        resumed = time - self._time > LONGEST_BRIDGE
+        pose = consensus(posterior, posterior.means[0]) @ posterior.means
+        resumed = time - self._time > LONGEST_GAP
         elapsed = 0.03 if resumed else time - self._time
         self._time, self._age = time, self._age + elapsed
         self._measure(pose, elapsed)

@@ -9,6 +9,8 @@ from kinemix.core.body.skeleton import NAMES
 from kinemix.core.tracking.evidence import Evidence
 from kinemix.core.tracking.poses import Poses
 
+MAX_FRAMES = 500_000
+
 
 @dataclass(frozen=True)
 class Track:

@@ -11,7 +11,7 @@ import numpy as np
 from av.filter import Graph
 from av.video.reformatter import ColorTrc
 
-from kinemix.core.video.stills import working_scale
+from kinemix.core.video.sizes import working_scale
 
 # BT.2020 to BT.709 primaries (ITU-R BT.2407), in BGR order.
 _NARROW_GAMUT = np.array(

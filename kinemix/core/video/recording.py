@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from kinemix.core.errors import KinemixError
-from kinemix.core.video.frame import Frame
-from kinemix.core.video.stills import FrameFolder, Latent, list_files
+from kinemix.core.files import list_files
+from kinemix.core.video.frame import Frame, Latent
+from kinemix.core.video.stills import FrameFolder
 from kinemix.core.video.video_file import VideoFile
 
 VIDEO_SUFFIXES = frozenset(
@@ -42,6 +43,13 @@ class Recording:
     def warning(self) -> str:
         """Where the file was damaged or cut short, once it has been read to its end."""
         return self._source.warning
+
+    def is_longer_than(self, frames: int) -> bool:
+        """Decodes nothing. Only a header's word that it is short is taken on trust."""
+        return (
+            not 0 < (self.expected_frames or 0) <= frames
+            and self._source.count(frames + 1) > frames
+        )
 
     def __iter__(self) -> Iterator[Frame]:
         return _developed(self._source.scan())

@@ -1,7 +1,6 @@
 """Picture files, alone or as a folder of numbered frames."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -9,13 +8,11 @@ import cv2
 import numpy as np
 
 from kinemix.core.errors import KinemixError
+from kinemix.core.files import list_files
+from kinemix.core.video.frame import Latent
+from kinemix.core.video.sizes import check_size, working_scale
 
 PICTURE_SUFFIXES = frozenset([".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"])
-MAX_SIDE = 8192
-_FULL_HD, _UNSHRUNK = 1920, 2048  # pixels along the longer side
-
-# A frame's time, and a call that gives its picture (None if the frame was passed over).
-Latent = tuple[float, Callable[[], np.ndarray] | None]
 
 
 def read_image(path: Path) -> np.ndarray:
@@ -31,24 +28,6 @@ def read_image(path: Path) -> np.ndarray:
         raise KinemixError(f"{path} is not a picture that kinemix can read.")
     check_size(path, *image.shape[1::-1])
     return image
-
-
-def check_size(path: Path, width: float, height: float) -> None:
-    if max(width, height) > MAX_SIDE:
-        raise KinemixError(
-            f"{path} is {width:.0f} by {height:.0f} pixels, and the limit is {MAX_SIDE} a side."
-        )
-
-
-def working_scale(width: float, height: float) -> float:
-    """The factor that brings a large picture down to full HD, as no cue sees finer detail."""
-    return _FULL_HD / max(width, height) if max(width, height) > _UNSHRUNK else 1.0
-
-
-def list_files(folder: Path, suffixes: frozenset[str]) -> list[Path]:
-    """The visible files in `folder` with one of `suffixes`, in counting order: 2 before 10."""
-    paths = [p for p in folder.iterdir() if p.suffix.lower() in suffixes and p.name[0] != "."]
-    return sorted(paths, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(20), p.name.lower()))
 
 
 class FrameFolder:
@@ -71,6 +50,9 @@ class FrameFolder:
 
     def spread(self, count: int) -> Iterator[Latent]:
         return map(self._latent, np.unique(np.linspace(0, len(self._paths) - 1, count, dtype=int)))
+
+    def count(self, most: int) -> int:
+        return min(len(self._paths), most)
 
     def _latent(self, index: int) -> Latent:
         return index / self._rate, partial(self._read, self._paths[index])

@@ -4,7 +4,6 @@ This is PyAV and not OpenCV, which garbles interlaced video and cannot pass over
 """
 
 import heapq
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,9 +14,11 @@ import av
 import numpy as np
 from av.container import InputContainer
 
+from kinemix.core import cores
 from kinemix.core.errors import KinemixError
+from kinemix.core.video.frame import Latent
 from kinemix.core.video.picture import Developer
-from kinemix.core.video.stills import MAX_SIDE, Latent, check_size
+from kinemix.core.video.sizes import MAX_SIDE, check_size
 
 _MAX_SPARSE_GAP = 0.11  # seconds; a video that leaves wider gaps is decoded in full from there on
 _MAX_PAUSE = 600.0  # seconds; a longer step between frames is a broken clock
@@ -96,6 +97,11 @@ class VideoFile:
                     taken = int(reached)
                     yield stamp - self._origin, self._developer.defer(frame)
 
+    def count(self, most: int) -> int:
+        """The number of frames, up to `most`."""
+        with self._open() as container:
+            return sum(1 for _ in islice(self._packets(container), most))
+
     @contextmanager
     def _open(self) -> Iterator[InputContainer]:
         try:
@@ -129,7 +135,7 @@ class VideoFile:
     ) -> Iterator[_Decoded]:
         """Frames in the order of showing. Those passed over are None; damaged ones are left out."""
         codec = container.streams.video[0].codec_context
-        codec.thread_type, codec.thread_count = "AUTO", min(os.cpu_count() or 1, 4)
+        codec.thread_type, codec.thread_count = "AUTO", min(cores.available(), 4)
         sparse = sparse and not self._shuffled
         codec.skip_frame = "NONREF" if sparse else "DEFAULT"
         pending: list[int] = []  # a heap of the stamps that went in and have not come out

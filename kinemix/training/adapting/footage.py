@@ -1,7 +1,6 @@
 """Adapting a built-in cue to the user's own videos, which need no annotation."""
 
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,14 +11,16 @@ from kinemix.core.cues.landmarks.networks import NetworksUnavailableError, find_
 from kinemix.core.errors import KinemixError
 from kinemix.core.finishing.smoothing import smooth_take
 from kinemix.core.tracking.choice import Choice
-from kinemix.core.tracking.evidence import Evidence, Sightings
+from kinemix.core.tracking.evidence import Evidence
 from kinemix.core.tracking.live import Tracker
 from kinemix.core.tracking.model import PoseModel
 from kinemix.core.tracking.offline import track
 from kinemix.core.tracking.settings import Settings
+from kinemix.core.tracking.tape import Tape
 from kinemix.core.video.recording import Recording
 from kinemix.models.adaptation import adapt_experts
 from kinemix.models.manifold import neighbour_graph
+from kinemix.models.rows import Rows
 from kinemix.training.adapting.motion import Adaptation, best_states
 from kinemix.training.heads import joint_error
 
@@ -31,23 +32,15 @@ STIFFNESS_PER_UNLABELLED = 0.03
 
 
 @dataclass(frozen=True)
-class Footage:
+class Examples(Rows):
     """The frames of some videos in which a cue saw somebody, in order."""
 
     descriptors: np.ndarray  # [N, D]
     states: np.ndarray  # [N, SIZE] model-labelled; NaN where there is no label
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Footage":
-        return Footage(self.descriptors[rows], self.states[rows])
-
     @property
     def labelled(self) -> np.ndarray:
         return np.isfinite(self.states[:, 0])
-
-    @classmethod
-    def join(cls, parts: "list[Footage]") -> "Footage":
-        descriptors, states = zip(*((p.descriptors, p.states) for p in parts), strict=True)
-        return cls(np.concatenate(descriptors), np.concatenate(states))
 
 
 def adapt_to_footage(
@@ -80,8 +73,8 @@ def adapt_to_footage(
         progress(f"Reading {recording.path}")
         parts.append(read_footage(model, recording, labels, settings, MOST_FRAMES // len(videos)))
     cuts = [len(part.states) // 2 for part in parts]
-    seen = Footage.join([part[:cut] for part, cut in zip(parts, cuts, strict=True)])
-    unseen = Footage.join([part[cut:] for part, cut in zip(parts, cuts, strict=True)])
+    seen = Examples.join([part[:cut] for part, cut in zip(parts, cuts, strict=True)])
+    unseen = Examples.join([part[cut:] for part, cut in zip(parts, cuts, strict=True)])
     if labels:
         unseen = unseen[unseen.labelled]
     if min(len(seen.states), len(unseen.states)) < LEAST_FRAMES // 2:
@@ -94,13 +87,13 @@ def adapt_to_footage(
     else:
         measure = "Without labels the error is unknown. Shake on held-out frames"
         errors = [joint_error(poses[1:-1], (poses[:-2] + poses[2:]) / 2) for poses in trials]
-    result = Adaptation(fit_footage(model, Footage.join(parts)), *errors)
+    result = Adaptation(fit_footage(model, Examples.join(parts)), *errors)
     result.model.save(output)
     progress(result.summary(measure))
     return result
 
 
-def fit_footage(model: PoseModel, footage: Footage) -> PoseModel:
+def fit_footage(model: PoseModel, footage: Examples) -> PoseModel:
     """`model` with its gates and experts drawn to the labels and smoothed between neighbours."""
     features = model.basis.transform(footage.descriptors)
     experts = adapt_experts(
@@ -117,26 +110,25 @@ def fit_footage(model: PoseModel, footage: Footage) -> PoseModel:
 
 def read_footage(
     model: PoseModel, recording: Recording, labels: bool, settings: Settings, most: int
-) -> Footage:
+) -> Examples:
     """Up to `most` evenly spread frames in which `model`'s cue sees somebody."""
-    sightings, descriptors = [], []
-    with closing(Tracker(settings, None, Choice(model, None))) as tracker:
-        tracker.preview(recording)
-        for frame in recording:
-            estimate = tracker.step(frame)
-            sightings.append(estimate.sighting)
-            if estimate.observation:
-                descriptors.append(estimate.observation.descriptor.astype(np.float16))
+    tracker, descriptors = Tracker(settings, None, Choice(model, None)), []
+    tracker.preview(recording)
+    tape = Tape(tracker, recording)
+    for frame in recording:
+        tape.add(estimate := tracker.step(frame))
+        if estimate.observation:
+            descriptors.append(estimate.observation.descriptor.astype(np.float16))
     if not descriptors:
         raise KinemixError(f"The {model.cue} cue saw nobody in {recording.path}.")
     stride = -(-len(descriptors) // max(most, 1))
-    own = tracker.evidence(Sightings.join(sightings))
+    own = tape.evidence()
     rows = np.flatnonzero(own.sightings.tracked)[::stride]
     states = np.full((len(rows), state.SIZE), np.nan, np.float32)
     if labels:
         teacher = track(recording, replace(settings, cue="landmarks", model="bme"))
         states = label(own, rows, teacher.evidence)
-    return Footage(np.array(descriptors[::stride], np.float32), states)
+    return Examples(np.array(descriptors[::stride], np.float32), states)
 
 
 def label(own: Evidence, rows: np.ndarray, teacher: Evidence) -> np.ndarray:
@@ -151,7 +143,6 @@ def label(own: Evidence, rows: np.ndarray, teacher: Evidence) -> np.ndarray:
     anchor = states[:, state.ANCHOR]
     anchor[:, :2] = (anchor[:, :2] - window[:, :2]) / window[:, 2:]
     anchor[:, 2] += np.log(window[:, 2])
-    states[(np.abs(take.time[nearest] - time) > 0.02) | (np.abs(anchor[:, :2]).max(1) > 0.5)] = (
-        np.nan
-    )
+    absent = np.abs(take.time[nearest] - time) > 0.02
+    states[absent | (np.abs(anchor[:, :2]).max(1) > 0.5)] = np.nan
     return states

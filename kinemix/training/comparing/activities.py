@@ -9,6 +9,7 @@ import numpy as np
 from kinemix.core.body import skeleton, state
 from kinemix.core.descriptors import silhouettes
 from kinemix.core.descriptors.outline import frame_mask
+from kinemix.models.rows import Rows
 from kinemix.training.adapting.motion import split_takes
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import HELD_OUT, RATE, Clip
@@ -30,7 +31,7 @@ _STAGING = Staging(distance=(3.0, 6.0), roll=0.0, wild_roll=0.0, variation=0.0)
 
 
 @dataclass(frozen=True)
-class Examples:
+class Examples(Rows):
     contexts: np.ndarray  # [N, 120] shape contexts
     outlines: np.ndarray  # [N, D] what the shipped silhouette model reads
     states: np.ndarray  # [N, SIZE]
@@ -90,11 +91,7 @@ def _draw(
         return draw_shots(bank, count, times, rng, _STAGING)
     shots = draw_shots(bank, 10 * count + 20, times, rng, _STAGING)
     aside = np.abs(headings(shots.states(np.ones((len(shots.up), 3)))) - np.pi / 2)
-    return _take(shots, rng.permutation(aside.argsort()[:count]))
-
-
-def _take(shots: Shots, rows: np.ndarray) -> Shots:
-    return Shots(*(array[rows] for array in vars(shots).values()))
+    return shots[rng.permutation(aside.argsort()[:count])]
 
 
 def _sequence(shot: Shots, arrays: dict[str, np.ndarray], rng: np.random.Generator) -> Examples:
@@ -102,7 +99,7 @@ def _sequence(shot: Shots, arrays: dict[str, np.ndarray], rng: np.random.Generat
     moments = 1 + np.flatnonzero(shot.inside[0, 1:] & (shot.joints[0, 1:, 0, 2] > 1.5))
     same = np.zeros(len(moments), int)
     frames = replace(
-        _take(shot, same),
+        shot[same],
         joints=shot.joints[0, moments, None],
         rotations=shot.rotations[0, moments, None],
         contacts=shot.contacts[0, moments, None],

@@ -14,7 +14,7 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.tracking.model import PoseModel
 from kinemix.models.bases import LinearBasis, RBFBasis
 from kinemix.models.bme import BayesianMixtureOfExperts
-from kinemix.models.filter import Dynamics, MixtureFilter
+from kinemix.models.filter import MixtureFilter
 from kinemix.models.kbme import KernelBME, KernelPCABasis
 from kinemix.models.mixture import MODES, Mixture
 from kinemix.models.spaces import FullSpace, KernelPCASpace, PoseSpace
@@ -72,10 +72,8 @@ def compare(
     activities = {name: film(chosen, *filming) for name, chosen in takes.items()}
 
     progress("Fitting the global models")
-    pooled = zip(*(vars(each.training).values() for each in activities.values()), strict=True)
-    everything = list(
-        _fit(Examples(*map(np.concatenate, pooled)), sizes.centres, seed, pooled=True)
-    )
+    pooled = Examples.join(activity.training for activity in activities.values())
+    everything = list(_fit(pooled, sizes.centres, seed, pooled=True))
     model = PoseModel.load("silhouette", "bme")
     shipped = Method(lambda examples: model.predict(examples.outlines), model.space)
     separate, together = [], []
@@ -167,7 +165,7 @@ def _cell(method: Method, sequences: list[Examples]) -> str:
         mixtures = Mixture(
             mixtures.weights, *state.place(mixtures.means, mixtures.variances, sequence.windows)
         )
-        tracker = MixtureFilter(method.space.scales, state.TEMPERATURE, Dynamics())
+        tracker = MixtureFilter(method.space.scales, state.TEMPERATURE)
         alone.append(method.space.decode(mixtures).best())
         for frame in range(len(sequence.states)):
             tracked.append(method.space.decode(tracker.step(frame / RATE, mixtures[frame])).best())

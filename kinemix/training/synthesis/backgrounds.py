@@ -7,6 +7,8 @@ import numpy as np
 
 from kinemix.core.descriptors.crop import SIDE
 from kinemix.core.errors import KinemixError
+from kinemix.core.files import list_files
+from kinemix.core.video.stills import PICTURE_SUFFIXES, read_image
 from kinemix.training.synthesis.looks import draw_paints
 
 _SIZE = (320, 240)
@@ -18,16 +20,11 @@ def read_backgrounds(folder: Path) -> tuple[np.ndarray, np.ndarray]:
 
     Files are named `<panorama>_<view>`. Views overlap, so a panorama goes to one side only.
     """
-    paths = [path for path in sorted(folder.glob("*")) if path.suffix.lower() in (".jpg", ".png")]
+    paths = sorted(list_files(folder, PICTURE_SUFFIXES))
     scenes = np.unique([path.stem.rsplit("_", 1)[0] for path in paths], return_inverse=True)[1]
     if len(set(scenes)) < 2:
-        raise KinemixError(f"{folder} needs JPEG or PNG pictures of at least two scenes.")
-    pictures = []
-    for path in paths:
-        picture = cv2.imread(str(path))
-        if picture is None:
-            raise KinemixError(f"{path} is not a picture that kinemix can read.")
-        pictures.append(cv2.resize(picture, _SIZE, interpolation=cv2.INTER_AREA))
+        raise KinemixError(f"{folder} needs pictures of at least two scenes.")
+    pictures = [cv2.resize(read_image(p), _SIZE, interpolation=cv2.INTER_AREA) for p in paths]
     held = scenes % 8 == 1
     return np.array(pictures)[~held], np.array(pictures)[held]
 

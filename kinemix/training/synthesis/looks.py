@@ -1,16 +1,17 @@
 """What rendered people look like: their build, clothes, colours and light."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
 from kinemix.core.body.rotations import unit
+from kinemix.models.rows import Rows
 
 SKIN, TOP, BOTTOM, SHOE, HAIR, SOCK, JAW, NOTHING = range(8)
 
 
 @dataclass(frozen=True)
-class Looks:
+class Looks(Rows):
     """The appearance of N people. Lengths are in metres, and colours are BGR from 0 to 1."""
 
     girth: np.ndarray  # [N] 1 is an average build
@@ -27,9 +28,6 @@ class Looks:
     patterns: np.ndarray  # [N, 7, 5] frequency across and along, threshold, creases, phase
     light: np.ndarray  # [N, 3] unit vector towards the lamp, in the camera frame
     exposure: np.ndarray  # [N, 3] strength of ambient light, the lamp and its highlights
-
-    def __getitem__(self, rows: slice | np.ndarray) -> "Looks":
-        return Looks(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
 def draw_looks(count: int, rng: np.random.Generator) -> Looks:

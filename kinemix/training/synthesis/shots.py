@@ -7,13 +7,14 @@ import numpy as np
 from kinemix.core.body import skeleton, state
 from kinemix.core.body.rotations import from_vector
 from kinemix.core.body.skeleton import ANKLES, HIPS, INDEX, KNEES, MIRROR, NAMES, OFFSETS, PARENTS
+from kinemix.models.rows import Rows
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import RATE
 from kinemix.training.synthesis.posing import film, perform
 
 
 @dataclass(frozen=True)
-class Shots:
+class Shots(Rows):
     """N people of 1.70 m, each at T moments before a still camera. All is in the camera frame."""
 
     joints: np.ndarray  # [N, T, J, 3]

@@ -11,7 +11,8 @@ import pytest
 from kinemix.app.studio.take import Masks
 from kinemix.core.cues.base import Status
 from kinemix.core.finishing.solve import solve
-from kinemix.core.formats.track_file import load_track, save_track
+from kinemix.core.formats.export import export
+from kinemix.core.formats.track_file import load_track
 from tests.tracks import make_track, track_of
 from tests.tracks import walk as walking
 
@@ -29,7 +30,7 @@ def scrub(user, time):
 
 @pytest.fixture
 def walk(tmp_path):
-    save_track(make_track(90, untracked=slice(80, 90)), tmp_path / "walk.npz")
+    export(make_track(90, untracked=slice(80, 90)), tmp_path / "walk.npz")
     return tmp_path / "walk.npz"
 
 
@@ -89,7 +90,7 @@ def two_faced(source):
 
 
 def test_one_click_fixes_a_flip_which_is_undone_redone_and_saved(user, video, tmp_path):
-    save_track(two_faced(video), tmp_path / "flipped.npz")
+    export(two_faced(video), tmp_path / "flipped.npz")
     take = user.open(tmp_path / "flipped.npz")
     user.press("N")
     user.wait(lambda: user.workspace.cards.moment.time > 0)
@@ -176,7 +177,7 @@ def test_change_of_person_does_not_look_like_a_loss(user, tmp_path):
     drawn = {}
     for status in (Status.NOBODY, Status.SOMEBODY_ELSE):
         track.evidence.sightings.status[40] = status
-        save_track(track, tmp_path / f"{status.name}.npz")
+        export(track, tmp_path / f"{status.name}.npz")
         user.press("Ctrl+W")
         user.window.redraw()
         user.open(tmp_path / f"{status.name}.npz")
@@ -231,7 +232,7 @@ def test_plots_a_joint_angle(user, walk):
 
 
 def test_track_opens_without_its_video(user, tmp_path):
-    save_track(make_track(source=tmp_path / "gone.mp4"), tmp_path / "orphan.npz")
+    export(make_track(source=tmp_path / "gone.mp4"), tmp_path / "orphan.npz")
     user.open(tmp_path / "orphan.npz")
     assert "gone.mp4" in user.notice
     assert user.workspace.scene.moment.figure

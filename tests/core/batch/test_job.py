@@ -59,7 +59,7 @@ def test_a_job_is_done_once_all_outputs_are_newer_than_its_source():
 @pytest.mark.parametrize("interrupted", [False, True])
 def test_everyone_gets_a_file_and_a_part_does_not_pass_for_done(monkeypatch, interrupted):
     monkeypatch.setattr(module, "Recording", lambda *_: None)
-    monkeypatch.setattr(module, "track_everyone", lambda *_, **__: [make_track(5), make_track(7)])
+    monkeypatch.setattr(module, "each_track", lambda *_: [make_track(5), make_track(7)])
     (job,), cancel = planned("b", "{name}.npz", everyone=True), threading.Event()
     if interrupted:
         cancel.set()
@@ -68,6 +68,20 @@ def test_everyone_gets_a_file_and_a_part_does_not_pass_for_done(monkeypatch, int
     assert [path.name for path in written] == [f"2-person{n}{mark}.npz" for n in (1, 2)]
     assert [len(load_track(path)) for path in written] == [5, 7]
     assert job.is_done() != interrupted
+
+
+def test_a_job_that_fails_between_two_people_is_not_done(monkeypatch):
+    def each_track(*_):
+        yield make_track(5)
+        raise MemoryError
+
+    monkeypatch.setattr(module, "Recording", lambda *_: None)
+    monkeypatch.setattr(module, "each_track", each_track)
+    (job,) = planned("b", "{name}.npz", everyone=True)
+    with pytest.raises(MemoryError):
+        job.run(threading.Event(), Listener())
+    assert len(load_track("2-person1.npz")) == 5
+    assert not job.is_done()
 
 
 def test_one_failing_output_does_not_cost_the_others():

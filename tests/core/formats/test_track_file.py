@@ -7,7 +7,7 @@ import pytest
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import ExportOptions, export
-from kinemix.core.formats.track_file import load_track, save_track
+from kinemix.core.formats.track_file import load_track
 from tests.tracks import make_track
 
 TRACK = replace(make_track(12, untracked=slice(3, 5)), causal=True, pins=((2, 1), (9, 0)))
@@ -15,7 +15,7 @@ TRACK = replace(make_track(12, untracked=slice(3, 5)), causal=True, pins=((2, 1)
 
 @pytest.fixture
 def path(tmp_path):
-    save_track(TRACK, tmp_path / "take.npz")
+    export(TRACK, tmp_path / "take.npz")
     return tmp_path / "take.npz"
 
 
@@ -62,7 +62,7 @@ def test_a_video_that_moved_with_its_track_is_found(path, tmp_path):
 
 
 def test_a_stream_s_password_is_not_saved(path):
-    save_track(make_track(2, source="rtsp://me:secret@camera.invalid/live"), path)
+    export(make_track(2, source="rtsp://me:secret@camera.invalid/live"), path)
     assert load_track(path).evidence.source == ""
 
 
@@ -71,7 +71,7 @@ def test_a_stream_s_password_is_not_saved(path):
     [
         ({"version": 2}, "format version 2"),
         ({"version": None}, "has no version"),
-        ({"cue": np.array({}, object)}, "cue has the wrong shape or type"),
+        ({"cue": np.array({}, object)}, "cue is not a plain array"),
         ({"weights": np.ones((11, 5))}, "weights has the wrong shape"),
         ({"time": np.zeros(12)}, "time does not increase"),
         ({"time": np.zeros(0)}, "has 0 frames"),
@@ -86,8 +86,8 @@ def test_wrong_contents_are_refused_by_name_and_cause(path, changes, cause):
         load_track(path)
 
 
-@pytest.mark.parametrize(("frames", "cause"), [(10**12, "holds 1 to"), (400_000, "as it says")])
-def test_a_header_cannot_claim_memory(path, frames, cause):
+@pytest.mark.parametrize("frames", [10**12, 400_000])
+def test_a_header_cannot_claim_memory(path, frames):
     header = io.BytesIO()
     np.lib.format.write_array_header_1_0(
         header, {"descr": "<f8", "fortran_order": False, "shape": (frames,)}
@@ -95,7 +95,7 @@ def test_a_header_cannot_claim_memory(path, frames, cause):
     rewrite(path, time=None)
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr("time.npy", header.getvalue())
-    with pytest.raises(KinemixError, match=cause):
+    with pytest.raises(KinemixError, match="not as long as it says"):
         load_track(path)
 
 

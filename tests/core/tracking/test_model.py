@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from kinemix.core.errors import KinemixError
-from kinemix.core.tracking.model import ASSETS, PoseModel
+from kinemix.core.files import ASSETS
+from kinemix.core.tracking.model import PoseModel
 
 
 @pytest.mark.parametrize("cue", ["landmarks", "silhouette", "hog"])

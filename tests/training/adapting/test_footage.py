@@ -12,7 +12,7 @@ from kinemix.core.tracking.evidence import Evidence, Sightings
 from kinemix.core.tracking.model import PoseModel
 from kinemix.core.tracking.settings import Settings
 from kinemix.models.mixture import Mixture
-from kinemix.training.adapting.footage import Footage, adapt_to_footage, fit_footage, label
+from kinemix.training.adapting.footage import Examples, adapt_to_footage, fit_footage, label
 from kinemix.training.adapting.motion import best_states
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import Clip
@@ -35,7 +35,7 @@ def write(folder, images):
 
 def test_labels_correct_a_bias_on_other_frames(model):
     bank = Bank.of([Clip("routine.bvh", "demo", "", routine())])
-    footage = Footage(*SilhouetteRecipe().draw(bank, 800, np.random.default_rng(0), model.arrays))
+    footage = Examples(*SilhouetteRecipe().draw(bank, 800, np.random.default_rng(0), model.arrays))
     footage.states[:, 2] += 0.2  # the whole upper body, away from the camera
     adapted, unseen = fit_footage(model, footage[:400]), footage[400:]
     before, after = (

@@ -39,8 +39,9 @@ def test_knees_bend_forwards(demo):
 
 
 def test_the_demo_needs_no_training_libraries():
-    code = "import sys, kinemix.training.synthesis.demo;"
-        "sys.exit(bool({'jax', 'sklearn'} & set(sys.modules)))"
+    code = """
+import sys, kinemix.training.synthesis.demo
+sys.exit(bool({"jax", "sklearn"} & set(sys.modules)))"""
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -36,6 +36,7 @@ class HogCue(Cue):
     def __init__(self, descriptor: str, arrays: dict[str, np.ndarray], settings: Settings) -> None:
         self._reader = Reader(descriptor, arrays)
         self._search, self._number = Search(self._reader), settings.person
+        self._successors = settings.successors and settings.person == 1
         self._people: list[_Person] = []
         self._chosen: _Person | None = None
         self._trust = -np.inf  # the running average of the chosen person's presence
@@ -51,7 +52,10 @@ class HogCue(Cue):
         self._pointed = np.array(pixel)
 
     def observe(self, frame: Frame, expected: np.ndarray | None) -> Observation | Status:
-        sight = self._choose(frame) or self._carry(frame, expected) or self._recover(frame)
+        before, sight = self._chosen, self._choose(frame)
+        if before not in (None, self._chosen):
+            return Status.SOMEBODY_ELSE
+        sight = sight or self._carry(frame, expected) or self._recover(frame)
         person = self._chosen
         if sight is None or person is None:
             just_lost = person is not None and frame.time - person.time < _PATIENCE
@@ -71,18 +75,12 @@ class HogCue(Cue):
         if self._trust < _TRUSTED:
             sight = look(self._reader, frame.image, person.window, 3)
             same = person.wardrobe.difference(_looks(frame.image, sight)) < _SAME
-            return (
-                self._start(person, sight)
-                if same and convincing(sight, frame.image, EXPECTED)
-                else None
-            )
-        window = (
-            person.window if expected is None else (window_around(expected) + person.window) / 2
-        )
-        sight = look(self._reader, frame.image, window, 3)
-        self._trust += (sight.presence - self._trust) * -np.expm1(
-            (person.time - frame.time) / _MEMORY
-        )
+            found = same and convincing(sight, frame.image, EXPECTED)
+            return self._start(person, sight) if found else None
+        posed = person.window if expected is None else window_around(expected)
+        sight = look(self._reader, frame.image, (posed + person.window) / 2, 3)
+        novelty = -np.expm1((person.time - frame.time) / _MEMORY)
+        self._trust += (sight.presence - self._trust) * novelty
         if sight.presence < KEPT or in_picture(sight, frame.image) < 0.35:
             self._trust = -np.inf
         return sight if self._trust >= _TRUSTED else None
@@ -92,7 +90,7 @@ class HogCue(Cue):
         seen, chosen = self._recognise(frame, self._search.when_due(frame)), self._chosen
         if chosen is None and len(self._people) >= self._number:
             chosen = self._people[self._number - 1]
-        elif chosen and chosen not in seen and self._number == 1:
+        elif chosen and chosen not in seen and self._successors:
             gone = not chosen.company or frame.time - chosen.time > _PATIENCE
             chosen = next((p for p in seen if gone and p not in chosen.company), chosen)
         return self._start(chosen, seen[chosen]) if chosen in seen else None
@@ -132,6 +130,7 @@ class HogCue(Cue):
                     self._people.append(owners[k])
         for k, person in owners.items():
             person.time, person.window = frame.time, sights[k].window
+            person.wardrobe.add(frame.time, looks[k])
             person.company |= set(owners.values()).intersection(self._people) - {person}
         return {owners[k]: sight for k, sight in enumerate(sights)}
 

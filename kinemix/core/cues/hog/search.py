@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from kinemix.core.cues.people import find_people, shrink
+from kinemix.core.cues.people import find_people
 from kinemix.core.descriptors.crop import change_window, crop, window_change
 from kinemix.core.descriptors.hog import Reader, Reading
 from kinemix.core.video.frame import Frame
+from kinemix.core.video.sizes import shrink
 
 FOUND, KEPT = 7.5, -1.0  # log odds that it takes to start following somebody, and to go on
 # Furniture can look as much like a person as a person in poor light does. So these add to the odds:

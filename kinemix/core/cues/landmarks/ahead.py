@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemix.core.cues.landmarks.allowance import Allowance
+from kinemix.core.cues.landmarks.allowance import LONGEST, Allowance
 from kinemix.core.cues.landmarks.crowd import Crowd
 from kinemix.core.cues.landmarks.person import Person
 from kinemix.core.cues.landmarks.sights import Key
 from kinemix.core.descriptors.landmarks import LIMBS
 from kinemix.core.video.frame import Frame
 
-_LONGEST, _SHORTEST = 0.19, 0.03  # seconds between keyframes
+_SHORTEST = 0.03  # seconds between keyframes
 _RATE = 8.0  # keyframes a second and person, in the long run
 _SURPRISE = 0.022  # sides of the crop by which limbs may leave their course between keyframes
 _CENSUS = 1.5  # seconds between steps of the search, when one person is followed
@@ -35,7 +35,7 @@ class Keyframer:
         self._times: list[float] = []
         self._pictures: list[Callable[[], np.ndarray]] = []
         self._looked = self._searched = -np.inf
-        self._interval = _LONGEST
+        self._interval = LONGEST
         self._keyed: dict[int, Person] = {}  # whom each take's last key shows, if anybody
         self._shown: dict[int, Person] = {}  # whom it showed last
 
@@ -60,7 +60,7 @@ class Keyframer:
 
     def _look(self) -> Frame:
         crowd, frame, first = self.crowd, self._frame(-1), self._looked < 0
-        self._interval = _LONGEST
+        self._interval = LONGEST
         for person in crowd.wanted:
             if person.followed:
                 self._advance(person, frame)
@@ -92,7 +92,7 @@ class Keyframer:
         surprise = _surprise(keys[-2:], end)
         self._fill(person, keys, end, surprise / (_SURPRISE * allowance.thrift))
         if surprise > 3 * _SURPRISE * allowance.thrift:
-            self._interval = min(self._interval, _LONGEST / 2)
+            self._interval = min(self._interval, LONGEST / 2)
 
     def _fill(self, person: Person, keys: list[Key], end: Key, need: float) -> None:
         """Append `end`, after halving the interval before it for as long as `need` exceeds 1."""

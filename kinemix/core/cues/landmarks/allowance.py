@@ -1,5 +1,7 @@
 """Rationing runs of the network."""
 
+LONGEST = 0.19  # seconds between keyframes, however calm
+
 
 class Allowance:
     """Earns `rate` runs a second and saves up to `most`, so that calm spells pay for fast ones."""

@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from kinemix.core import cores
 from kinemix.core.cues.landmarks.networks import DETECTOR, LANDMARKER
 
 _MARGIN = 2.5  # a crop's side over the distance from the hips to the body's rim, as it was trained
@@ -56,7 +57,7 @@ class _Network:
     def __init__(self, model: bytes) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
-        self.interpreter = Interpreter(model_content=model, num_threads=2)
+        self.interpreter = Interpreter(model_content=model, num_threads=min(cores.available(), 2))
         with _hushed():
             self.interpreter.allocate_tensors()
         (details,) = self.interpreter.get_input_details()

@@ -7,7 +7,7 @@ import numpy as np
 
 from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Cue, Observation, Status
-from kinemix.core.cues.landmarks.allowance import Allowance
+from kinemix.core.cues.landmarks.allowance import LONGEST, Allowance
 from kinemix.core.cues.landmarks.crowd import Crowd
 from kinemix.core.cues.landmarks.flow import Flow
 from kinemix.core.cues.landmarks.history import describe_at
@@ -17,7 +17,6 @@ from kinemix.core.descriptors.landmarks import HIPS, MOMENTS, SHOULDERS
 from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.frame import Frame
 
-_LONGEST = 0.19  # seconds between keyframes
 _RATE = 9.0  # keyframes a second, in the long run
 _PAUSE = 0.05  # seconds between steps of the search, which would else fill a core in an empty room
 _CENSUS = 1.0  # seconds between steps of the search for other people
@@ -25,10 +24,8 @@ _CENSUS = 1.0  # seconds between steps of the search for other people
 
 class LandmarksCue(Cue):
     def __init__(self, networks: Path, settings: Settings) -> None:
-        self._crowd, self._focal = (
-            Crowd(networks, settings.person, settings.successors),
-            settings.focal,
-        )
+        self._crowd = Crowd(networks, settings.person, settings.successors)
+        self._focal = settings.focal
         self._allowance = Allowance(_RATE, 30)
         self._flow: Flow | None = None
         self._person: Person | None = None
@@ -70,7 +67,7 @@ class LandmarksCue(Cue):
         """Bring the landmarks to this frame, and say whether that took the network."""
         elapsed = frame.time - self._history[-1][0]
         flow.step(frame.image, elapsed)
-        if flow.doubt < self._allowance.thrift and frame.time - person.time < _LONGEST:
+        if flow.doubt < self._allowance.thrift and frame.time - person.time < LONGEST:
             return False
         self._allowance.spend(frame.time)
         moved = (flow.points - person.landmarks.points)[SHOULDERS + HIPS, :2]

@@ -5,8 +5,7 @@ from numba import njit
 
 from kinemix.core.camera import Camera
 from kinemix.core.descriptors import landmarks
-
-MAX_GAP = 0.55  # seconds; landmarks further apart say nothing about the time between
+from kinemix.models.mixture import LONGEST_GAP
 
 
 def describe_at(
@@ -37,11 +36,11 @@ def interpolate(times: np.ndarray, points: np.ndarray, wanted: np.ndarray) -> np
             middle = (a + high) // 2
             a, high = (middle, high) if times[middle] <= time + 1e-9 else (a, middle)
         b = a if a < 0 or time - times[a] < 1e-9 else a + 1
-        if a < 0 or b > last or times[b] - times[a] > MAX_GAP:
+        if a < 0 or b > last or times[b] - times[a] > LONGEST_GAP:
             continue
         span = times[b] - times[a] + 1e-12
-        before = a - 1 if a > 0 and times[a] - times[a - 1] <= MAX_GAP else a
-        after = b + 1 if b < last and times[b + 1] - times[b] <= MAX_GAP else b
+        before = a - 1 if a > 0 and times[a] - times[a - 1] <= LONGEST_GAP else a
+        after = b + 1 if b < last and times[b + 1] - times[b] <= LONGEST_GAP else b
         left, right = times[a] - times[before], times[after] - times[b]
         u = 0.0 if a == b else (time - times[a]) / span
         for j in range(points.shape[1]):

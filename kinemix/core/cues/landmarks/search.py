@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from kinemix.core.cues.landmarks.blazepose import Crop, Detector
-from kinemix.core.cues.people import find_people, search_heights, shrink
+from kinemix.core.cues.people import find_people, search_heights
 from kinemix.core.video.frame import Frame
+from kinemix.core.video.sizes import shrink
 
 _SMALL = 160  # pixels along the longer side, for finding motion
 _LATELY = 0.3  # seconds

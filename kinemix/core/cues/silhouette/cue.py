@@ -37,7 +37,7 @@ class SilhouetteCue(Cue):
 
     def __init__(self, descriptor: str, arrays: dict[str, np.ndarray], settings: Settings) -> None:
         self._descriptor, self._arrays = silhouettes.check_descriptor(descriptor), arrays
-        self._settings, self._roster = settings, Roster(settings.person)
+        self._settings, self._roster = settings, Roster(settings.person, settings.successors)
         self._empty = None if settings.background is None else read_image(settings.background)
         self._survey: survey.Survey | None = None
         self._subtractor: Subtractor | None = None

@@ -16,12 +16,13 @@ _PATIENCE = 10  # lessons for which a scrap, or a sliver of somebody else, may p
 class Roster:
     """Numbers people in order of appearance, the largest first, and follows number `wanted`.
 
-    When they have gone, a newcomer takes their place: anyone for person 1, and otherwise only
-    somebody in the same colours. Whoever was seen beside them never does.
+    When they have gone, a newcomer takes their place: with `successors` anyone for person 1, and
+    otherwise only somebody in the same colours. Whoever was seen beside them never does.
     """
 
-    def __init__(self, wanted: int) -> None:
-        self._wanted = wanted
+    def __init__(self, wanted: int, successors: bool = True) -> None:
+        self._wanted, self._successors = wanted, successors and wanted == 1
+        self._switched = False  # to somebody else, by a click in this frame
         self._believed, self._judged = False, 0.0
         self._pointed: np.ndarray | None = None
         self.clear()
@@ -71,17 +72,18 @@ class Roster:
 
     def choose(self, figures: list[Figure], time: float) -> None:
         people = [figure for figure in figures if figure.number and figure.time == time]
-        before = self.chosen
+        before, self._switched = self.chosen, False
         if self._pointed is not None and people:
             pixel, self._pointed = self._pointed, None
             self.chosen = min(people, key=lambda figure: _distance(figure.mask, pixel))
+            self._switched = before not in (None, self.chosen)
         elif before is None and (same := self._find_favourite(people)):
             self.chosen = same
         elif before is None:
             self.chosen = next((figure for figure in people if figure.number == self._wanted), None)
         elif before not in figures or not before.number:
             heirs = [f for f in people if f.number > self._known]
-            heirs = [f for f in heirs if self._wanted == 1 or _likeness(f, before) > 0.5]
+            heirs = [f for f in heirs if self._successors or _likeness(f, before) > 0.5]
             self.chosen = max(heirs, key=lambda figure: figure.area, default=before)
         if self.chosen in people:
             self._known = self._count
@@ -109,6 +111,8 @@ class Roster:
 
     def status(self, figures: list[Figure], time: float) -> Status:
         """Whether the chosen person can be described. If not, the largest stray says why."""
+        if self._switched:
+            return Status.SOMEBODY_ELSE
         if self.chosen and self.chosen.number and self.chosen.time == time:
             return self.chosen.verdict
         strays = [figure for figure in figures if not figure.number and figure.travel > _ALIVE]

@@ -12,8 +12,8 @@ from kinemix.core.body.skeleton import HIPS, NAMES
 from kinemix.core.camera import ray_frame
 from kinemix.core.descriptors import parts
 from kinemix.core.descriptors.parts import COARSE, FINE, GRID, MERGED, PLACES
-from kinemix.training.basis import Tree
 from kinemix.training.mocap.bank import Bank
+from kinemix.training.network import Tree, random_matrix
 from kinemix.training.recipes.hog.crops import Crops, draw_crops
 from kinemix.training.synthesis.body import PARTS
 
@@ -97,7 +97,7 @@ def _initial_weights(rng: np.random.Generator) -> Tree:
     weights = {}
 
     def add(name: str, rows: int, columns: int, gain: float, bias: bool = True) -> None:
-        weights[name] = rng.normal(0, gain / np.sqrt(rows), (rows, columns))
+        weights[name] = random_matrix(rows, columns, gain, rng)
         if bias:
             weights[name + ".bias"] = np.zeros(columns)
 

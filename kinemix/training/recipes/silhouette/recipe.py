@@ -110,7 +110,7 @@ class SilhouetteRecipe(Recipe):
         blurs = rng.uniform(0.3, 0.7, count)
         for start in range(0, count, _BATCH):
             rows = slice(start, start + _BATCH)
-            batch = Shots(*(array[rows] for array in vars(shots).values())), looks[rows]
+            batch = shots[rows], looks[rows]
             people = render(*batch, windows[rows], (_SIDE, _SIDE))
             shadows = floor_shadows(*batch, windows[rows], (_SIDE, _SIDE))
             for n, alone in enumerate(zip(people.mask, people.colour, shadows, strict=True), start):

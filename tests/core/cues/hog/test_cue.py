@@ -64,9 +64,8 @@ def test_the_pose_carries_the_window_through_a_wave_a_squat_and_a_turn(demo, cam
     estimates = [tracker.step(frame) for frame in camera(map(demo.frame, indices))]
     assert all(estimate.status == Status.TRACKED for estimate in estimates)
     joints = np.array([estimate.poses.joints for estimate in estimates])
-    assert (
-        pose_error(joints[:, LIMBS], demo.joints[indices][:, LIMBS]) < 0.08
-    )  # metres; measured: about 0.06
+    error = pose_error(joints[:, LIMBS], demo.joints[indices][:, LIMBS])
+    assert error < 0.08  # metres; measured: about 0.06
 
 
 def test_a_person_who_vanishes_is_lost_at_once_and_found_again(demo, make_cue):
@@ -98,7 +97,8 @@ def test_a_click_chooses_the_person(make_cue, pair):
     cue = make_cue()
     cue.observe(Frame(0.0, pair), None)
     cue.follow((150, 250))
-    for time in (0.03, 0.06):
+    assert cue.observe(Frame(0.03, pair), None) == Status.SOMEBODY_ELSE
+    for time in (0.06, 0.09):
         assert cue.observe(Frame(time, pair), None).window[0] == pytest.approx(160, abs=25)
 
 

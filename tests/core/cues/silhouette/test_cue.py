@@ -164,6 +164,7 @@ def test_the_second_person_is_chosen_by_number_or_by_a_click(two_people):
     assert Status.TRACKED not in by_number[0][: len(ARRIVAL)]
     rows, columns = np.nonzero(truth(CROSSING[12], True))
     by_click = watch(two_people, clicks={len(ARRIVAL) + 12: (columns.mean(), rows.mean())})
+    assert by_click[0].count(Status.SOMEBODY_ELSE) == 1
     for _, masks in (by_number, by_click):
         for index in (13, -1):
             assert iou(masks[len(ARRIVAL) :][index], truth(CROSSING[index], True)) > 0.7

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TextIO
 
 import numpy as np
 
@@ -36,7 +35,7 @@ class ExportOptions:
 
 @dataclass(frozen=True)
 class Samples:
-    """Consecutive frames of a take."""
+    """Consecutive frames of an excerpt."""
 
     start: int  # the number of the first, from 0
     motion: Motion  # in metres, on the video's clock
@@ -44,7 +43,7 @@ class Samples:
     tracked: np.ndarray  # [M] whether the person was seen on both sides of each
 
 
-class Take:
+class Excerpt:
     """`count` frames at `rate`, as long as the track or its chosen span."""
 
     def __init__(
@@ -88,11 +87,3 @@ def cut(track: Track, start: float, end: float) -> Track:
         poses=track.poses[first:stop],
         pins=tuple((frame - first, mode) for frame, mode in track.pins if first <= frame < stop),
     )
-
-
-def write_rows(
-    file: TextIO, values: np.ndarray, formats: list[str], separator: str, missing: str = ""
-) -> None:
-    """Write a table [M, C], given each column's %-format, with `missing` in place of NaN."""
-    line = separator.join(formats) + "\n"
-    file.write((line * len(values) % tuple(values.ravel().tolist())).replace("nan", missing))

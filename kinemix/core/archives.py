@@ -1,0 +1,81 @@
+"""Reading `.npz` files that may be damaged or hostile: tracks, models and references."""
+
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tokenize import TokenError
+
+import numpy as np
+
+from kinemix.core.errors import KinemixError
+
+# A compressed file may unpack to this many bytes, or to this many times its size.
+_FREE_BYTES, _MAX_RATIO = 64 << 20, 20
+# What zipfile and NumPy raise on files that are cut short, corrupted or something else.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SyntaxError, TokenError)
+_MISFIT = (ValueError, TypeError, IndexError, AttributeError)  # of arrays that are not as expected
+
+
+class _Arrays(Mapping[str, np.ndarray]):
+    """Reads on demand. Unlike `numpy.load`, it checks a header before it takes the memory."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+        self._members = {m.filename.removesuffix(".npy"): m for m in archive.infolist()}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._members)
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        member = self._members[name]
+        # Only these two unpack in bounded steps.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError(f"{name} is not packed as NumPy packs it")
+        with self._archive.open(member) as file:
+            if np.lib.format.read_magic(file) != (1, 0):
+                raise ValueError(f"{name} is not a plain array")
+            shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+            if dtype.hasobject or not dtype.isnative or not dtype.itemsize:
+                raise ValueError(f"{name} is not a plain array")
+            if member.file_size - file.tell() != math.prod(shape) * dtype.itemsize:
+                raise ValueError(f"{name} is not as long as it says")
+            file.seek(0)
+            return np.lib.format.read_array(file, allow_pickle=False)
+
+
+@contextmanager
+def open_archive(path: Path, kind: str, max_bytes: int) -> Iterator[Mapping[str, np.ndarray]]:
+    """The arrays of a file that should be a `kind`, and unpack to no more than `max_bytes`.
+
+    A missing array, or a `ValueError` and the like in the block, is told as damage to the file.
+    """
+    try:
+        if not path.is_file():
+            raise KinemixError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+            if unpacked > max_bytes:
+                raise KinemixError(f"{path} is larger than a {kind} may be, {max_bytes >> 20} MB.")
+            if unpacked > max(_FREE_BYTES, _MAX_RATIO * path.stat().st_size):
+                size = f"{unpacked >> 20:,} MB"
+                raise KinemixError(f"{path} would unpack to {size}, too much for its size.")
+            yield _Arrays(archive)
+    except OSError as error:
+        raise KinemixError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except MemoryError as error:
+        raise KinemixError(f"There is not enough memory to open {path}.") from error
+    except (KeyError, *_DAMAGE, *_MISFIT) as error:
+        cause = f"it has no {error.args[0]}" if isinstance(error, KeyError) else str(error)
+        cause = cause.partition("\n")[0][:100].rstrip(".") or "it is cut short"
+        raise KinemixError(f"{path} is damaged or is not a kinemix {kind}: {cause}.") from error
+
+
+def check_version(arrays: Mapping[str, np.ndarray], path: Path, known: int) -> None:
+    if (version := int(arrays["version"])) != known:
+        raise KinemixError(f"{path} has format version {version}; this kinemix reads {known}.")

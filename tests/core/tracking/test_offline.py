@@ -1,0 +1,59 @@
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+import kinemix
+from kinemix.core.tracking import offline
+from kinemix.core.tracking.tape import Tape
+from kinemix.training.synthesis.demo import Demo
+from tests.footage import walking_in, write_video
+
+
+@pytest.fixture(scope="module")
+def demo():
+    return Demo()
+
+
+@pytest.mark.parametrize("cue", ["silhouette", "hog"])
+def test_successive_people_share_a_take_or_get_one_each(demo, tmp_path, cue):
+    visit, pause = walking_in(demo), [demo.room] * 60
+    # The second visitor has the first one's shape, in other colours.
+    other = [np.where((i != demo.room).any(2)[..., None], i[..., [1, 2, 0]], i) for i in visit]
+    write_video(tmp_path / "two.mp4", pause[:15] + visit + pause + other)
+    settings = kinemix.Settings(cue)
+    takes = kinemix.track_everyone(tmp_path / "two.mp4", settings)
+    takes.append(kinemix.track(tmp_path / "two.mp4", settings))
+    visits = [(take.tracked[:135].any(), take.tracked[135:].any()) for take in takes]
+    assert visits == [(True, False), (False, True), (True, True)]
+
+
+@pytest.mark.parametrize("cue", ["landmarks", "silhouette"])
+def test_no_real_visit_is_in_two_takes(data, networks, cue):
+    video = data / "clips/intel-sample-videos/one-by-one-person-detection.mp4"
+    seen = sum(take.tracked for take in kinemix.track_everyone(video, kinemix.Settings(cue)))
+    assert (seen > 1).sum() < 10  # the two can disagree on where somebody at the edge is
+    assert (seen > 0).sum() > 950
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+@pytest.mark.parametrize("name", ["counted.mp4", "uncounted.h264"])
+def test_too_long_a_video_is_refused_before_any_frame(demo, tmp_path, monkeypatch, name):
+    write_video(tmp_path / "walk.mp4", walking_in(demo))
+    subprocess.run(["ffmpeg", "-v", "error", "-i", "walk.mp4", name], cwd=tmp_path, check=True)
+    monkeypatch.setattr(offline, "MAX_FRAMES", 89)
+    with pytest.raises(kinemix.KinemixError, match="more than 89 frames"):
+        kinemix.track(tmp_path / name, progress=pytest.fail)
+    assert not kinemix.Recording(tmp_path / name).is_longer_than(90)
+
+
+def test_a_tape_outgrows_its_room_and_keeps_every_row(demo):
+    tracker = kinemix.Tracker(kinemix.Settings("hog", causal=True))
+    tape, estimates = Tape(tracker), [tracker.step(demo.frame(n)) for n in (155, 156, 157)]
+    for row in range(2500):
+        tape.add(estimates[row % 3])
+    track = tape.track()
+    assert np.array_equal(track.time, np.resize([e.time for e in estimates], 2500))
+    roots = np.resize([e.poses.joints[0] for e in estimates], (2500, 3))
+    assert track.joints[:, 0] == pytest.approx(roots, abs=1e-5)
