@@ -16,7 +16,8 @@ SCRATCH = Path(_SCRATCH.name)
 _MEASURE = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
+if (done := subprocess.run(sys.argv[1:], capture_output=True, text=True)).returncode:
+    sys.exit(done.stderr)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss // 1024)
 """

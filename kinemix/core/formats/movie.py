@@ -21,7 +21,7 @@ from kinemix.core.video.recording import Recording
 _HEIGHTS = (480, 720)  # pixels; the video's own is kept within these
 _WIDEST = 2560  # pixels for the video's half
 _SHORTFALL = 1.0  # seconds by which a video may end before its track
-_BT601 = 6  # FFmpeg's number for the matrix that its conversion from RGB uses
+_BT601 = 6  # FFmpeg's number for the matrix that OpenCV's conversion uses
 
 
 def write(excerpt: Excerpt, path: Path) -> None:
@@ -29,13 +29,16 @@ def write(excerpt: Excerpt, path: Path) -> None:
     rate = Fraction(excerpt.rate).limit_denominator(1001)
     # With the index in front, a browser can play the file while it loads.
     with av.open(str(path.absolute()), "w", options={"movflags": "faststart"}) as container:
-        stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "21"})
+        stream = container.add_stream("libx264", rate, {"preset": "superfast", "crf": "23"})
+        stream.thread_type = "FRAME"  # so that it encodes while the next pictures are drawn
         for index, picture in enumerate(_pictures(excerpt, height)):
             if index == 0:
                 stream.height, stream.width = picture.shape[:2]
                 # Players guess another matrix for large pictures unless they are told.
                 stream.codec_context.colorspace = _BT601
-            frame = av.VideoFrame.from_ndarray(picture, "bgr24")
+            frame = av.VideoFrame.from_numpy_buffer(
+                cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), "yuv420p"
+            )
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
 

@@ -111,7 +111,7 @@ def _read_through(recording: Recording, run: Pass, hooks: Hooks) -> None:
             if hooks.progress:
                 hooks.progress(done, recording.expected_frames)
             if hooks.partial and time > due:
-                due = 1.5 * time + 0.5
+                due = 2 * time + 0.5
                 if so_far := next(run.tracks(), None):
                     hooks.partial(so_far)
                 del so_far
