@@ -14,6 +14,7 @@ from kinemix.core.notices import Notify, announcing_compilation, silent
 from kinemix.core.tracking.camera_motion import CameraMotion
 from kinemix.core.tracking.choice import Choice, choose_cue
 from kinemix.core.tracking.evidence import POINT_COUNT, Evidence, Sightings
+from kinemix.core.tracking.model import PoseModel
 from kinemix.core.tracking.poses import Poses
 from kinemix.core.tracking.settings import Settings
 from kinemix.core.tracking.stage import Stage
@@ -50,7 +51,7 @@ class Tracker:
         choice = choice or choose_cue(self.settings, self._notify)
         self._model, self.cue = choice.model, choice.model.cue
         self._cue = choice.make_cue(self.settings)
-        self._filter = MixtureFilter(self._model.space.scales, state.TEMPERATURE)
+        self._filter = _new_filter(self._model)
         self._camera: Camera | None = None
         self._expected: np.ndarray | None = None
         self._stage: Stage | None = None
@@ -61,10 +62,9 @@ class Tracker:
 
     def _warm_up(self) -> None:
         """Load or compile the filter now, so that it does not hold up the first person's frame."""
-        spare = MixtureFilter(self._model.space.scales, state.TEMPERATURE)
         descriptor = self._model.basis.arrays["centre"]
         rates = self._model.rates(descriptor, np.zeros(state.SIZE))
-        spare.step(0.0, self._model.predict(descriptor), rates)
+        _new_filter(self._model).step(0.0, self._model.predict(descriptor), rates)
 
     @property
     def offsets(self) -> np.ndarray:
@@ -123,6 +123,13 @@ class Tracker:
         clock.append(time.perf_counter())
         timings = dict(zip(STAGES, np.diff(clock).tolist(), strict=True))
         return Estimate(frame.time, Status.TRACKED, poses, seen, sighting, timings)
+
+
+def _new_filter(model: PoseModel) -> MixtureFilter:
+    scales = model.space.scales.copy()
+    # Contacts switch on and off. Smoothed like the pose, they would let planted feet slide.
+    scales[np.r_[state.CONTACTS] - state.SIZE] *= 3.5
+    return MixtureFilter(scales, state.TEMPERATURE)
 
 
 def _points(seen: Observation, camera: Camera) -> np.ndarray:

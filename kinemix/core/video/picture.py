@@ -22,7 +22,8 @@ _NARROW_GAMUT = np.array(
 class Developer:
     """Converts one video's frames, all to the size and orientation of `first`."""
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: float) -> None:
+    def __init__(self, first: av.VideoFrame, pixel_aspect: float, dithered: bool) -> None:
+        self._dithered = dithered
         self._converters: dict[tuple[object, ...], Graph] = {}
         self._small: av.VideoFrame | None = None
         self._lock = threading.RLock()
@@ -69,6 +70,8 @@ class Developer:
             image: np.ndarray = self._converters[kind].vpull().to_ndarray()
         if frame.interlaced_frame:  # its two fields show different moments
             image = image[::2]
+        if self._dithered:  # in a shadow the pattern changes, which would pass for a new colour
+            image = cv2.GaussianBlur(image, (3, 3), 0)
         if image.shape[1::-1] != self._size:
             image = cv2.resize(image, self._size)
         if self._tones is not None:

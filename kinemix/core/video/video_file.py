@@ -51,7 +51,7 @@ class VideoFile:
             if len(opening) < 2 or (first := opening[0][1]) is None:
                 raise unreadable
             self._origin = opening[0][0]
-            self._developer = Developer(first, aspect)
+            self._developer = Developer(first, aspect, dithered=container.format.name == "gif")
         self.width, self.height = self._developer.width, self._developer.height
         self.scale = self._developer.scale
         self.expected_frames = round(self._duration / self._period) or None

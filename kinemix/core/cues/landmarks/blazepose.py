@@ -54,25 +54,26 @@ class Landmarks:
 
 
 class _Network:
-    def __init__(self, model: bytes) -> None:
+    def __init__(self, model: bytes, black: float, border: int) -> None:
+        """Its input runs from `black` to 1, and is filled out by OpenCV's `border`."""
         from ai_edge_litert.interpreter import Interpreter
 
         self.interpreter = Interpreter(model_content=model, num_threads=min(cores.available(), 2))
         with _hushed():
             self.interpreter.allocate_tensors()
+        self._levels, self._border = np.linspace(black, 1, 256, dtype=np.float32), border
         (details,) = self.interpreter.get_input_details()
         self.input, self.size = details["index"], int(details["shape"][1])
         self.outputs = [output["index"] for output in self.interpreter.get_output_details()]
 
-    def run(self, image: np.ndarray, matrix: np.ndarray, low: float, border: int) -> None:
-        """Run on the part of `image` that `matrix` maps the unit square to, scaled to low..1."""
+    def run(self, image: np.ndarray, matrix: np.ndarray) -> None:
+        """Run on the part of `image` that `matrix` maps the unit square to."""
         # The networks put a pixel's centre at +0.5, and OpenCV at 0.
         warp = matrix / [self.size, self.size, 1]
         warp[:, 2] += warp[:, :2].sum(1) / 2 - 0.5
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        patch = cv2.warpAffine(image, warp, (self.size,) * 2, flags=flags, borderMode=border)
-        levels = np.linspace(low, 1, 256, dtype=np.float32)
-        pixels = cv2.LUT(cv2.cvtColor(patch, cv2.COLOR_BGR2RGB), levels)
+        patch = cv2.warpAffine(image, warp, (self.size,) * 2, flags=flags, borderMode=self._border)
+        pixels = cv2.LUT(cv2.cvtColor(patch, cv2.COLOR_BGR2RGB), self._levels)
         self.interpreter.set_tensor(self.input, pixels[None])
         self.interpreter.invoke()
 
@@ -84,7 +85,7 @@ class Detector:
     """Finds people by their faces. Not thread-safe."""
 
     def __init__(self, folder: Path) -> None:
-        self._network = _Network((folder / DETECTOR).read_bytes())
+        self._network = _Network((folder / DETECTOR).read_bytes(), -1, cv2.BORDER_CONSTANT)
         grids = [(np.mgrid[:n, :n][::-1].reshape(2, -1).T + 0.5) / n for n in (28, 14, 7)]
         self._anchors = np.concatenate(
             [g.repeat(k, 0) for g, k in zip(grids, (2, 2, 6), strict=True)]
@@ -94,7 +95,7 @@ class Detector:
         """Crops of the people in a square `region` (x, y of its centre, side), the surest first."""
         x, y, side = region
         matrix = np.array([[side, 0, x - side / 2], [0, side, y - side / 2]])
-        self._network.run(image, matrix, -1, cv2.BORDER_CONSTANT)
+        self._network.run(image, matrix)
         scores = _sigmoid(self._network.output(1)[:, 0])
         kept = np.flatnonzero(scores > least)
         # Six pairs: the face's centre and size, then hips, rim, and two that are not used.
@@ -116,11 +117,12 @@ class Landmarker:
 
     def __init__(self, folder: Path) -> None:
         # Landmarks, score and heat map. The mask, which is not used, takes 40% of the time.
-        self._network = _Network(_only((folder / LANDMARKER).read_bytes(), [0, 1, 3]))
+        model = _only((folder / LANDMARKER).read_bytes(), [0, 1, 3])
+        self._network = _Network(model, 0, cv2.BORDER_REPLICATE)
 
     def __call__(self, image: np.ndarray, crop: Crop) -> Landmarks:
         network, matrix = self._network, crop.matrix()
-        network.run(image, matrix, 0, cv2.BORDER_REPLICATE)
+        network.run(image, matrix)
         rows = network.output(0).reshape(39, 5)
         pixels = _sharpen(rows[:, :2] / network.size, network.output(2)) @ matrix[:, :2].T
         pixels += matrix[:, 2]

@@ -22,8 +22,17 @@ class Flow:
         self._seen = points[_FOLLOWED, 2] > 0.15
         seen = points[points[:, 2] > 0.15, :2]
         low, high = seen.min(0), seen.max(0)
-        self._scale = float(1.5 * (high - low).max() + 40) / _SIZE
-        self._origin = ((low + high - _SIZE * self._scale) / 2).astype(np.float32)
+        self._scale = min(float(1.5 * (high - low).max() + 40) / _SIZE, *image.shape[:2])
+        corners = (low + high + np.array([[-1], [1]]) * _SIZE * self._scale) / 2
+        # Far faster to cut than a square that may reach beyond the picture.
+        size = np.array(image.shape[1::-1])
+        first = np.clip(corners[0], 0, np.maximum(size - self._scale, 0)).astype(int)
+        (left, top), (right, bottom) = (
+            first,
+            np.maximum(corners[1], first + self._scale + 1).astype(int),
+        )
+        self._box = np.s_[top:bottom, left:right]
+        self._origin = (first + (self._scale - 1) / 2).astype(np.float32)  # of the first pixel
         self._patch = self._cut(image)
         self.doubt = 0.0  # grows as points move fast or change their look
 
@@ -52,8 +61,5 @@ class Flow:
         self.velocity, self._patch = shift / elapsed, patch
 
     def _cut(self, image: np.ndarray) -> np.ndarray:
-        warp = np.column_stack([np.eye(2) * self._scale, self._origin])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.cvtColor(
-            cv2.warpAffine(image, warp, (_SIZE,) * 2, flags=flags), cv2.COLOR_BGR2GRAY
-        )
+        patch = cv2.resize(image[self._box], None, fx=1 / self._scale, fy=1 / self._scale)
+        return cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY)
