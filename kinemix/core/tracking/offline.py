@@ -84,7 +84,8 @@ def each_track(
     if not count:
         person = 1 if everyone else settings.person
         who = "Nobody was" if person == 1 else f"Person {person} was not"
-        why = "" if run.reason() == Status.NOBODY else f" {run.reason().advice}"
+        reason = run.reason()
+        why = "" if reason in (Status.NOBODY, Status.LEARNING) else f" {reason.advice}"
         raise KinemixError(f"{who} seen in {recording.path}.{why}")
 
 

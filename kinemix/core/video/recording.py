@@ -27,9 +27,13 @@ class Recording:
         self.path = Path(path)
         if not self.path.exists():
             raise KinemixError(f"{self.path} does not exist.")
-        self._source = (
-            FrameFolder(self.path, folder_fps) if self.path.is_dir() else VideoFile(self.path)
-        )
+        self._source: FrameFolder | VideoFile
+        if self.path.is_dir():
+            self._source = FrameFolder(self.path, folder_fps)
+        elif self.path.is_file():
+            self._source = VideoFile(self.path)
+        else:  # a pipe can be read only once, and would block the second time
+            raise KinemixError(f"{self.path} is a pipe or a device, and not a video file.")
         self.width, self.height = self._source.width, self._source.height
         self.scale = self._source.scale  # of its pictures to the file's: 4K is halved
         # Headers lie, so this is good for a progress bar only.

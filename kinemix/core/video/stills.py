@@ -40,8 +40,12 @@ class FrameFolder:
         self._shape = read_image(self._paths[0]).shape[:2]
         self.scale = working_scale(*self._shape)
         self.height, self.width = (round(side * self.scale) for side in self._shape)
-        self.expected_frames: int | None = len(self._paths)
         self.warning = ""
+        try:
+            read_image(self._paths[-1])
+        except KinemixError:  # whatever wrote the pictures was stopped
+            self.warning = f"{folder} is cut short at {self._paths.pop().name}."
+        self.expected_frames: int | None = len(self._paths)
 
     def scan(self, start: float = 0.0, sparse: bool = False) -> Iterator[Latent]:
         """The frames from `start` on. Pictures are read only on demand, so all are offered."""

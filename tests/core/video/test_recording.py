@@ -1,3 +1,4 @@
+import os
 import shutil
 import struct
 import subprocess
@@ -97,6 +98,26 @@ def test_every_form_gives_the_clean_clip(encode, name, capfd):
     assert [index_of(f.image) for f in spread] == [round(f.time * 30) for f in spread]
     assert len(spread) >= 5 and spread[0].time < 0.1 and spread[-1].time > 1.4
     assert capfd.readouterr() == ("", "")
+
+
+def test_the_dither_of_a_gif_is_smoothed_away(encode):
+    plain = Recording(encode("dithered.gif", "-pix_fmt bgr8")).at(0).image[50:70, 80:150]
+    assert plain.std((0, 1)).max() < 8  # as it is stored, over 30
+
+
+def test_a_folder_whose_last_picture_is_unfinished_says_so(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    os.truncate(copy / f"take {COUNT - 1}.png", 100)
+    recording = Recording(copy)
+    assert len(list(recording)) == COUNT - 1
+    assert recording.warning.endswith(f"cut short at take {COUNT - 1}.png.")
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_without_waiting_for_it(tmp_path):
+    os.mkfifo(tmp_path / "pipe.mp4")
+    with pytest.raises(KinemixError, match="is a pipe"):
+        Recording(tmp_path / "pipe.mp4")
 
 
 def test_a_folder_plays_in_counting_order(folder):
