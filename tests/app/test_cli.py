@@ -13,6 +13,7 @@ from pythonosc.osc_packet import OscPacket
 
 import kinemix
 from kinemix.app.cli import main
+from kinemix.app.commands import console
 from kinemix.core.evaluation import LIMB_NAMES, LIMBS
 from kinemix.core.formats.bvh_reader import read_bvh
 from kinemix.training.synthesis.demo import Demo
@@ -148,6 +149,17 @@ def test_ctrl_c_keeps_what_was_tracked(here, run, monkeypatch, existing):
     assert run("track walk.mp4 -o a.npz", *CUE)[0] == 130
     assert 40 <= len(kinemix.load_track("a.partial.npz" if existing else "a.npz")) < 90
     assert not existing or (here / "a.npz").read_text() == "a whole take"
+
+
+def test_only_a_later_second_signal_abandons_the_take(monkeypatch):
+    monkeypatch.setattr(console, "monotonic", lambda: 0.0)
+    with console.stop_on_interrupt() as cancel:
+        signal.raise_signal(signal.SIGTERM)
+        signal.raise_signal(signal.SIGTERM)
+        assert cancel.is_set()
+        monkeypatch.setattr(console, "monotonic", lambda: 1.0)
+        with pytest.raises(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
 
 
 def test_a_batch_carries_on_and_skips_what_is_done(here, run):

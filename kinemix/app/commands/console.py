@@ -1,15 +1,19 @@
 """The terminal: progress, notes and Ctrl-C."""
 
+import math
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from time import monotonic
 
 from tqdm import tqdm
 
 from kinemix.core.batch.listener import Listener
+
+_ECHO = 0.3  # seconds; `timeout` signals a process twice, the second time through its group
 
 
 class Console(Listener):
@@ -59,12 +63,15 @@ class Console(Listener):
 @contextmanager
 def stop_on_interrupt() -> Iterator[threading.Event]:
     """An event that the first Ctrl-C or termination sets. A second one interrupts as usual."""
-    event = threading.Event()
+    event, first = threading.Event(), math.inf
 
     def stop(*_: object) -> None:
-        if event.is_set():
+        nonlocal first
+        if monotonic() - first > _ECHO:
             raise KeyboardInterrupt
-        event.set()
+        if not math.isfinite(first):
+            first = monotonic()
+            event.set()
 
     previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:

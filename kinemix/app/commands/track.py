@@ -53,7 +53,7 @@ def _run_batch(
     for job, outcome in run_jobs(due, cancel, options.jobs, options.scheduler):
         counts["cut" if outcome.interrupted else "failed" if outcome.error else "tracked"] += 1
         for line in filter(None, [*outcome.notes, outcome.error]):
-            console.say(f"{job.source.name}: {line}")
+            console.say(line if job.source.name in line else f"{job.source.name}: {line}")
         console.wrote(outcome.written)
         progress(counts.total(), len(due))
     summary = f"{counts['tracked']} tracked, {counts['failed']} failed"
