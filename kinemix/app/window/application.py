@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+from pathlib import Path
 
 from PyQt5.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandler
 from PyQt5.QtGui import QIcon
@@ -22,7 +23,15 @@ NO_DISPLAY = (
 )
 
 
+def forget_opencv_plugins() -> None:
+    """If `opencv-python` has replaced the headless build, it points Qt at plugins that crash it."""
+    for name in ("QT_QPA_PLATFORM_PLUGIN_PATH", "QT_QPA_FONTDIR"):
+        if Path(os.environ.get(name, "")).parent.parent.name == "cv2":
+            del os.environ[name]
+
+
 def create_application() -> QApplication:
+    forget_opencv_plugins()
     # A thread that is busy in Python would otherwise hold up each of the window's calls by 5 ms.
     sys.setswitchinterval(0.0005)
     qInstallMessageHandler(_log)

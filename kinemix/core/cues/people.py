@@ -5,7 +5,14 @@ from functools import cache
 import cv2
 import numpy as np
 
+from kinemix.core.errors import KinemixError
 from kinemix.core.video.sizes import shrink
+
+if not hasattr(cv2, "HOGDescriptor"):  # any other OpenCV package overwrites ours
+    raise KinemixError(
+        f"OpenCV {cv2.__version__} has no person detector. Bring back version 4 with: "
+        'pip install --force-reinstall --no-deps "opencv-python-headless<5"'
+    )
 
 SURE = 1.0  # clutter seldom scores this high
 _WINDOW = np.array([64, 128])  # the detector's, in pixels

@@ -51,6 +51,16 @@ def test_draws_a_solid_figure(qapp, qtbot, tmp_path, video, images, background, 
     assert shows
 
 
+def test_the_plugins_of_another_opencv_are_not_used(qapp, monkeypatch):
+    from kinemix.app.window.application import forget_opencv_plugins
+
+    monkeypatch.setenv("QT_QPA_PLATFORM_PLUGIN_PATH", "env/site-packages/cv2/qt/plugins")
+    monkeypatch.setenv("QT_QPA_FONTDIR", "my/own/fonts")
+    forget_opencv_plugins()
+    assert "QT_QPA_PLATFORM_PLUGIN_PATH" not in os.environ
+    assert os.environ["QT_QPA_FONTDIR"] == "my/own/fonts"
+
+
 def test_without_a_display_says_so(qapp, tmp_path):
     with running(tmp_path, DISPLAY="") as app:
         [line] = app.stderr.read().decode().splitlines()
