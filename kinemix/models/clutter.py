@@ -41,9 +41,8 @@ class ClutterSuppressor(Estimator, ABC):
         """The scatter [D, D] to maximise and the one to whiten, of centred chunklets."""
 
     def _regular(self, scatter: np.ndarray) -> np.ndarray:
-        return scatter + (self.ridge * np.trace(scatter) / len(scatter) + 1e-12) * np.eye(
-            len(scatter)
-        )
+        mean_eigenvalue = np.trace(scatter) / len(scatter)
+        return scatter + (self.ridge * mean_eigenvalue + 1e-12) * np.eye(len(scatter))
 
 
 class RCA(ClutterSuppressor):

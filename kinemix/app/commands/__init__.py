@@ -1,1 +1,1 @@
-"""One module for each command that does more than open the window."""
+"""One module for each command, and what they share."""

@@ -64,9 +64,8 @@ class Replay:
     def seek_contest(self, direction: int) -> None:
         """Go to the middle of the next (1) or previous (-1) stretch where hypotheses compete."""
         if self._version:
-            steps = (
-                stretches(self._version.overview.contested).sum(1) - 1
-            ) // 2 - self.playhead.row
+            middles = (stretches(self._version.overview.contested).sum(1) - 1) // 2
+            steps = middles - self.playhead.row
             ahead = steps[steps * direction > 0]
             self.playhead.step(int(min(ahead, key=abs, default=0)))
 

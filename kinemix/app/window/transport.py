@@ -48,11 +48,8 @@ class RecordBar(QFrame):
 class ReplayBar(QWidget):
     def __init__(self, studio: Studio, commands: Commands) -> None:
         super().__init__()
-        self.timeline, self._clock, self._frame = (
-            Timeline(),
-            label(role="clock"),
-            label("", "muted"),
-        )
+        self.timeline = Timeline()
+        self._clock, self._frame = label(role="clock"), label(role="muted")
         self._clock.setMinimumWidth(72)
 
         def set_speed(speed: float) -> None:

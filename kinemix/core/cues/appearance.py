@@ -5,14 +5,15 @@ import numpy as np
 
 
 def _samples() -> np.ndarray:
-    """[parts, 9, 33]: points on chest, belly, thighs, shins and arms, as mixes of landmarks."""
-    table = np.zeros((5, 9, 33), np.float32)
+    """[parts, 9, 10]: points on chest, belly, thighs, shins and arms, as mixes of the joints."""
+    table = np.zeros((5, 9, 10), np.float32)
+    shoulders, elbows, hips, knees, ankles = np.arange(10).reshape(5, 2)
     quads = [
-        ((11, 12), (23, 24), (0.1, 0.25, 0.4), (0.25, 0.5, 0.75)),
-        ((11, 12), (23, 24), (0.5, 0.62, 0.75), (0.25, 0.5, 0.75)),
-        ((23, 24), (25, 26), (0.15, 0.3, 0.45), (0.0, 1.0, 1.0)),
-        ((25, 26), (27, 28), (0.2, 0.4, 0.6), (0.0, 0.0, 1.0)),
-        ((11, 12), (13, 14), (0.3, 0.5, 0.7), (0.0, 0.0, 1.0)),
+        (shoulders, hips, (0.1, 0.25, 0.4), (0.25, 0.5, 0.75)),
+        (shoulders, hips, (0.5, 0.62, 0.75), (0.25, 0.5, 0.75)),
+        (hips, knees, (0.15, 0.3, 0.45), (0.0, 1.0, 1.0)),
+        (knees, ankles, (0.2, 0.4, 0.6), (0.0, 0.0, 1.0)),
+        (shoulders, elbows, (0.3, 0.5, 0.7), (0.0, 0.0, 1.0)),
     ]
     for part, (top, bottom, downs, acrosses) in enumerate(quads):
         down, across = (grid.ravel() for grid in np.meshgrid(downs, acrosses))
@@ -27,7 +28,10 @@ _SCALE = np.array([0.3, 1.0, 1.0])  # light changes lightness far more than hue
 
 
 def appearance(image: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Colours [5, 3] of the parts of the person at landmarks [33, 3]; NaN where one is unseen."""
+    """Colours [5, 3] of a person's parts; NaN where one is unseen.
+
+    `points` [10, 3] are x, y and visibility of both shoulders, elbows, hips, knees and ankles.
+    """
     samples = _SAMPLES @ points
     colours = cv2.remap(
         image, samples[..., 0], samples[..., 1], cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE

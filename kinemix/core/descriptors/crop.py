@@ -35,9 +35,8 @@ def change_window(window: np.ndarray, change: np.ndarray) -> np.ndarray:
 def crop(image: np.ndarray, window: np.ndarray) -> np.ndarray:
     """The window's picture [SIDE, SIDE, 3], at a cost that does not grow with the image."""
     x, y, side = window
-    samples = (
-        1 if side < 1.5 * SIDE else 2 if side < 4.5 * SIDE else 3
-    )  # per pixel, against aliasing
+    # Several to a pixel, against aliasing.
+    samples = 1 if side < 1.5 * SIDE else 2 if side < 4.5 * SIDE else 3
     size = SIDE * samples
     pitch = side / size
     left, top = x + (pitch - side - 1) / 2, y + (pitch - side - 1) / 2

@@ -29,10 +29,8 @@ def point_contexts(picture: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, n
     edges = _sample(np.argwhere(cv2.Canny(picture[box], 60, 120) * interior)[:, ::-1])
     # The root-mean-square distance between two contour points.
     scale = np.sqrt(2 * contour.var(0).sum()) + 1e-6
-    everything = np.concatenate([contour, edges])
-    return np.sqrt(histograms(contour, contour, scale)), np.sqrt(
-        histograms(edges, everything, scale)
-    )
+    inner = histograms(edges, np.concatenate([contour, edges]), scale)
+    return np.sqrt(histograms(contour, contour, scale)), np.sqrt(inner)
 
 
 def describe_shape(picture: np.ndarray, mask: np.ndarray, codebooks: np.ndarray) -> np.ndarray:

@@ -116,13 +116,8 @@ def _climbed(gait: Gait, heights: np.ndarray, planted: np.ndarray) -> np.ndarray
         if len(run) and high[run[0]]:
             around = rows[max(run[0] - 1, 0) : run[-1] + 2]
             earlier = np.interp(gait.time[around] - 0.4, gait.time[rows], heights[rows])
-            if (
-                max(
-                    np.abs(heights[around] - earlier).max(),
-                    np.abs(np.diff(heights[around], prepend=heights[around[0]])).max(),
-                )
-                > _STEP_HEIGHT
-            ):
+            steps = np.r_[heights[around] - earlier, np.diff(heights[around])]
+            if np.abs(steps).max() > _STEP_HEIGHT:
                 first = around[0] + 1 if run[0] else 0
                 climbed[first : around[-1] if run[-1] + 1 < len(rows) else None] = True
     return climbed

@@ -36,10 +36,8 @@ def write(excerpt: Excerpt, path: Path) -> None:
                 stream.height, stream.width = picture.shape[:2]
                 # Players guess another matrix for large pictures unless they are told.
                 stream.codec_context.colorspace = _BT601
-            frame = av.VideoFrame.from_numpy_buffer(
-                cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), "yuv420p"
-            )
-            container.mux(stream.encode(frame))
+            planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), np.uint8)
+            container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, "yuv420p")))
         container.mux(stream.encode())
 
 

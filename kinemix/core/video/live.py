@@ -54,7 +54,6 @@ class LiveSource:
     ) -> None:
         self.max_fps = max_fps  # may be changed at any time
         self.warning = ""
-        self.dropped = 0  # frames that were replaced before anyone took them
         if str(source).isdecimal():
             self.name, self._capture, image = _open_camera(int(source), size)
         else:
@@ -121,7 +120,6 @@ class LiveSource:
                     if image.shape[:2] != (self.height, self.width):
                         image = cv2.resize(image, (self.width, self.height))
                     with self._changed:
-                        self.dropped += self._newest is not None
                         self._newest = Frame(time, image)
                         self._changed.notify_all()
         finally:

@@ -96,9 +96,8 @@ def _key(name: str) -> str:
 def _lookup(names: list[str]) -> dict[str, int]:
     """Joints by name, with or without leading words such as `mixamorig:` or `Bip01`."""
     lookup: dict[str, int] = {}
-    for joint in sorted(
-        range(len(names)), key=lambda j: len(names[j])
-    ):  # `foot_l`, not `ik_foot_l`
+    # The shortest name wins: `foot_l`, not `ik_foot_l`.
+    for joint in sorted(range(len(names)), key=lambda j: len(names[j])):
         for start in re.finditer(r"^|(?<=[\W_])|(?<=[a-z0-9])(?=[A-Z])", names[joint]):
             lookup.setdefault(_key(names[joint][start.start() :]), joint)
     return lookup

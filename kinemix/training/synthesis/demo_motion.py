@@ -27,10 +27,8 @@ _PATH = [
     (27.0, 3.0, 0.0, 450),
     (27.5, 3.2, 0.0, 450),
 ]
-_CYCLE, _SWING = (
-    1.02,
-    0.42,
-)  # seconds for two steps, and the share of them that a foot is in the air
+_CYCLE = 1.02  # seconds for two steps
+_SWING = 0.42  # the share of them that a foot is in the air
 _PUSH, _MID_STANCE = 0.12, 0.78  # when in the cycle a foot leaves, and when the hips pass over it
 _THIGH, _SHIN = -OFFSETS[KNEES[0], 1], -OFFSETS[ANKLES[0], 1]
 _X, _Y, _Z = np.eye(3)
@@ -135,6 +133,5 @@ def _bend_legs(
     def opening(near: float, far: float) -> np.ndarray:
         return np.arccos(np.minimum((near**2 + length**2 - far**2) / (2 * near * length), 1))
 
-    return straight @ _turn(_X, -opening(_THIGH, _SHIN)), straight @ _turn(
-        _X, opening(_SHIN, _THIGH)
-    )
+    thigh, shin = -opening(_THIGH, _SHIN), opening(_SHIN, _THIGH)
+    return straight @ _turn(_X, thigh), straight @ _turn(_X, shin)

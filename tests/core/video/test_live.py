@@ -45,7 +45,6 @@ def test_slow_reader_gets_the_newest_frame(camera):
         while camera.count < 20:
             time.sleep(0.01)
         assert next(iter(source)).image[0, 0, 0] >= 18
-        assert source.dropped >= 18
 
 
 def test_cap_limits_the_rate(camera):

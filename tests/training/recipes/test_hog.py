@@ -47,7 +47,7 @@ def test_bad_choices_are_refused(backgrounds, tmp_path):
     with pytest.raises(KinemixError, match="hmax"):
         HogRecipe("sift", backgrounds=backgrounds)
     with pytest.raises(KinemixError, match=r"\+rca"):
-        HogRecipe("hmax", "pca", backgrounds)
+        HogRecipe("hmax+pca", backgrounds)
     with pytest.raises(KinemixError, match="folder of backgrounds"):
         HogRecipe()
     with pytest.raises(KinemixError, match="two scenes"):
@@ -69,7 +69,7 @@ def test_a_descriptor_recognises_a_dimmed_and_shifted_crop(name, crops):
 
 
 def test_the_recipe_draws_what_the_cue_reads(bank, backgrounds):
-    recipe = HogRecipe("blocks", "rca", backgrounds)
+    recipe = HogRecipe("blocks+rca", backgrounds)
     recipe.calibration = 200
     arrays = recipe.prepare(bank, np.random.default_rng(0))
     descriptors, states = recipe.draw(bank, 5, np.random.default_rng(1), arrays)

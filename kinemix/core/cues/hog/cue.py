@@ -136,9 +136,7 @@ class HogCue(Cue):
 
 
 def _looks(image: np.ndarray, sight: Sight) -> np.ndarray:
-    """The colours of the clothes. `appearance` takes joints in the landmark network's order."""
+    """The colours of the clothes."""
     joints = sight.joints[np.concatenate([SHOULDERS, ELBOWS, HIPS, KNEES, ANKLES])]
     visible = ((joints >= 0) & (joints < image.shape[1::-1])).all(1)
-    points = np.zeros((33, 3), np.float32)
-    points[np.r_[11:15, 23:29]] = np.column_stack([joints, visible])
-    return appearance(image, points)
+    return appearance(image, np.column_stack([joints, visible]).astype(np.float32))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemix.core.cues.appearance import appearance
-from kinemix.core.cues.landmarks.blazepose import Crop, Detector, Landmarker, Landmarks
+from kinemix.core.cues.landmarks.blazepose import Detector, Landmarker
+from kinemix.core.cues.landmarks.findings import Crop, Landmarks
 from kinemix.core.cues.landmarks.person import PATIENCE, SAME, SURE, VIGIL, Person
 from kinemix.core.cues.landmarks.search import Search
 from kinemix.core.descriptors.landmarks import HIPS, SHOULDERS, USED
@@ -64,7 +64,7 @@ class Crowd:
         found = self._find(frame.image, crop)
         if found is None or (person.age > 0.6 and not person.credible and found.score < SURE):
             return None
-        looks = appearance(frame.image, found.points)
+        looks = found.looks(frame.image)
         own = person.wardrobe.difference(looks)
         if own > SAME:
             rival = min((other.wardrobe.difference(looks) for other in person.company), default=own)
@@ -146,30 +146,7 @@ class Crowd:
             if _overlap(found, person.landmarks):
                 return person
         absent = [person for person in self.people if person not in present]
-        doubts = {
-            # A team-mate or a mirror image looks just as likely, so place and the choice count.
-            person: (doubt + 2) * person.detour(frame.time, found) - (person is self._chosen)
-            for person in absent
-            if (doubt := person.doubt(frame, found)) < SAME
-        }
-        if doubts:
-            person, chosen = min(doubts, key=doubts.__getitem__), self._chosen
-            # Whoever fits the chosen one's place and looks, and was never beside them, is them.
-            if (
-                chosen in doubts
-                and person not in chosen.company
-                and chosen.detour(frame.time, found) < 1
-            ):
-                person = chosen
-        else:
-            if len(self.people) == MAX_PEOPLE:
-                if self._number is None:
-                    raise KinemixError(f"There are more than {MAX_PEOPLE} people. Choose one.")
-                self.people.remove(
-                    min((p for p in self.people if p is not self._chosen), key=_last_seen)
-                )
-            self._enrolled += 1
-            self.people.append(person := Person(frame, found))
+        person = self._recognise(frame, found, absent) or self._enrol(frame, found)
         person.update(frame, found)
         for other in present:
             # Somebody who is just coming in can be found twice, the first time badly.
@@ -180,6 +157,30 @@ class Crowd:
         self._appoint(person, frame.time)
         for other in self.people:
             other.followed = (other.followed or other is person) and other in self._watched
+        return person
+
+    def _recognise(self, frame: Frame, found: Landmarks, absent: list[Person]) -> Person | None:
+        chosen = self._chosen
+        doubts = {
+            # A team-mate or a mirror image looks just as likely, so place and the choice count.
+            person: (doubt + 2) * person.detour(frame.time, found) - (person is chosen)
+            for person in absent
+            if (doubt := person.doubt(frame, found)) < SAME
+        }
+        likest = min(doubts, key=doubts.__getitem__, default=None)
+        # Whoever fits the chosen one's place and looks, and was never beside them, is them.
+        if chosen in doubts and likest not in chosen.company:
+            return chosen if chosen.detour(frame.time, found) < 1 else likest
+        return likest
+
+    def _enrol(self, frame: Frame, found: Landmarks) -> Person:
+        if len(self.people) == MAX_PEOPLE:
+            if self._number is None:
+                raise KinemixError(f"There are more than {MAX_PEOPLE} people. Choose one.")
+            others = (person for person in self.people if person is not self._chosen)
+            self.people.remove(min(others, key=lambda person: person.time))
+        self._enrolled += 1
+        self.people.append(person := Person(frame, found))
         return person
 
     def _appoint(self, person: Person, time: float) -> None:
@@ -209,10 +210,6 @@ class Crowd:
                     self._chosen.followed = False
                 self._chosen, self._pointed, person.followed = person, None, True
                 return
-
-
-def _last_seen(person: Person) -> float:
-    return person.time
 
 
 def _overlap(a: Landmarks, b: Landmarks) -> bool:

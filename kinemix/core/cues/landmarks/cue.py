@@ -80,11 +80,9 @@ class LandmarksCue(Cue):
             apart = np.hypot(*gap.T)[:, None] / (0.012 * crop.side)
             points[:, :2] += gap * 0.5 / (1 + apart**2)
             # The flow drifted little by little, so put the frames since the last keyframe right.
+            drift = (points - flow.points)[:, :2] / (frame.time - keyed)
             for time, past in self._history:
-                if time > keyed:
-                    past[:, :2] += (
-                        (points - flow.points)[:, :2] * (time - keyed) / (frame.time - keyed)
-                    )
+                past[:, :2] += drift * max(time - keyed, 0)
             self._flow = Flow(frame.image, points, flow.velocity)
         return True
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kinemix.core.cues.appearance import Wardrobe, appearance
-from kinemix.core.cues.landmarks.blazepose import Crop, Landmarks
+from kinemix.core.cues.appearance import Wardrobe
+from kinemix.core.cues.landmarks.findings import Crop, Landmarks
 from kinemix.core.descriptors.landmarks import SHOULDERS
 from kinemix.core.video.frame import Frame
 
@@ -17,7 +17,7 @@ _SPRINT = 1.5  # sides of the crop per second, about 3 m/s
 class Person:
     def __init__(self, frame: Frame, found: Landmarks) -> None:
         self.time, self.landmarks = frame.time, found  # of the last sight
-        self.wardrobe = Wardrobe(frame.time, appearance(frame.image, found.points))
+        self.wardrobe = Wardrobe(frame.time, found.looks(frame.image))
         self.followed = False  # seen at the last try
         self.company: set[Person] = set()  # seen at the same time, so somebody else
         self.age = 0.0  # seconds for which they have been seen on this visit
@@ -34,12 +34,11 @@ class Person:
             self._velocity *= 0
         if elapsed > VIGIL:  # a new visit has to prove itself again
             self.age, self._start, self._roamed = 0.0, found.crop, False
-        self.wardrobe.add(frame.time, appearance(frame.image, found.points))
+        self.wardrobe.add(frame.time, found.looks(frame.image))
         self.age += min(elapsed, 0.2)
         self._roamed |= found.crop.misfit(self._start) > 0.25
-        self._sureness += (
-            ((found.score > SURE) - self._sureness) * min(elapsed, 0.2) / (self.age + 0.1)
-        )
+        share = min(elapsed, 0.2) / (self.age + 0.1)
+        self._sureness += ((found.score > SURE) - self._sureness) * share
         self.time, self.landmarks = frame.time, found
 
     @property
@@ -60,15 +59,13 @@ class Person:
     def detour(self, time: float, found: Landmarks) -> float:
         """From 0.5 to 2: how far `found` is from where they should be; 1 if nobody can say."""
         absence = time - self.time
-        return (
-            1.0
-            if absence > VIGIL
-            else min(0.5 + found.crop.misfit(self.crop(time)) / (0.5 + absence), 2)
-        )
+        if absence > VIGIL:
+            return 1.0
+        return min(0.5 + found.crop.misfit(self.crop(time)) / (0.5 + absence), 2)
 
     def doubt(self, frame: Frame, found: Landmarks) -> float:
         """How unlike them somebody is, by clothes and, after a short absence, by place and size."""
-        doubt = self.wardrobe.difference(appearance(frame.image, found.points))
+        doubt = self.wardrobe.difference(found.looks(frame.image))
         absence = frame.time - self.time
         if absence > VIGIL:
             return doubt

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from kinemix.core.cues.landmarks.blazepose import Crop, Detector
+from kinemix.core.cues.landmarks.blazepose import Detector
+from kinemix.core.cues.landmarks.findings import Crop
 from kinemix.core.cues.people import find_people, search_heights
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.sizes import shrink

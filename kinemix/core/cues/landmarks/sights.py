@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from kinemix.core.cues.landmarks.blazepose import Landmarks
+from kinemix.core.cues.landmarks.findings import Landmarks
 from kinemix.core.cues.landmarks.history import interpolate
 from kinemix.core.cues.landmarks.person import SURE
 from kinemix.core.cues.landmarks.sides import untangle

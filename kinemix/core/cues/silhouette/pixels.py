@@ -50,9 +50,8 @@ def _logarithm(picture: np.ndarray, exposure: np.ndarray) -> np.ndarray:
         gain, offset = _f(exposure[channel, 0]), _f(exposure[channel, 1])
         for i in range(count):
             # The series for log(x / 3) about x = 3 vectorises, where a table would not.
-            x = min(max(gain * _f(planes[channel, i]) + offset, _f(0)), _f(255)) / _f(_BLACK) + _f(
-                1
-            )
+            level = min(max(gain * _f(planes[channel, i]) + offset, _f(0)), _f(255))
+            x = level / _f(_BLACK) + _f(1)
             z = (x - _f(3)) / (x + _f(3))
             log = z * (_f(2) + z * z * (_f(0.66) + _f(0.5) * z * z)) + _f(np.log(3))
             planes[channel, i] = np.uint8(np.int32(_f(_SCALE) * log + _f(0.5)))

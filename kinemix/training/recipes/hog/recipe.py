@@ -21,7 +21,7 @@ VIEWS = 3  # backgrounds behind each person, for RCA and CCA
 
 
 class HogRecipe(Recipe):
-    """`descriptor` may name its clutter suppression itself, as in `hmax+rca`."""
+    """`descriptor` may name its clutter suppression, as in `hmax+rca`."""
 
     cue = "hog"
     schedule = Schedule(
@@ -30,10 +30,8 @@ class HogRecipe(Recipe):
     part_steps = 11_600  # gradient steps that go into the part filters
     calibration = 10_000  # crops for the gauge, and people for RCA and CCA
 
-    def __init__(
-        self, descriptor: str = "parts", clutter: str | None = None, backgrounds: Path | None = None
-    ) -> None:
-        self.descriptor = f"{descriptor}+{clutter}" if clutter else descriptor
+    def __init__(self, descriptor: str = "parts", backgrounds: Path | None = None) -> None:
+        self.descriptor = descriptor
         self._kind, self._clutter = parse_name(self.descriptor)
         if backgrounds is None:
             raise KinemixError(
