@@ -51,7 +51,10 @@ def read_joint_map(path: Path) -> dict[str, str]:
                     f"Line {number} of {path} should read like 'LeftArm = their name', and start "
                     f"with a kinemix joint that has no line yet, not with {ours[:40]!r}."
                 )
-            pairs[name] = theirs.strip(" \t\"'")
+            # Further columns hold remarks.
+            pairs[name] = re.split(r"[,;\t]", theirs)[0].strip(" \"'")
+    if not pairs:
+        raise KinemixError(f"{path} has no lines like 'LeftArm = their name'.")
     return pairs
 
 

@@ -137,6 +137,14 @@ def test_a_joint_map_must_fit_the_rig(rig_of, joint_map, message):
         retarget(rig_of(WALK), joint_map)
 
 
+def test_a_joint_map_may_have_remarks_but_may_not_be_empty(tmp_path):
+    (path := tmp_path / "map.csv").write_text("Head;Bip Top;checked\nLeftArm,wing,,\n")
+    assert read_joint_map(path) == {"Head": "Bip Top", "LeftArm": "wing"}
+    path.write_text("# nothing yet\n")
+    with pytest.raises(KinemixError, match="has no lines"):
+        read_joint_map(path)
+
+
 def test_an_unknown_rig_is_named_with_the_joints_it_lacks(tmp_path):
     names = [name.replace("Foot", "Paw").replace("RightForeArm", "Wing") for name in NAMES]
     (tmp_path / "cat.bvh").write_text(bvh_text(WALK, names))
