@@ -43,8 +43,11 @@ def place(
     level = world.level((rotate(view, take.states[:, state.UP]) * sure).sum(0))
 
     def gait(level: np.ndarray) -> ground.Gait:
-        body = joints @ (level @ view).swapaxes(1, 2).astype(np.float32)
-        feet = body[:, ANKLES], legs.sole_heights(body, scale), take.states[:, state.CONTACTS]
+        ankles, soles = np.empty((len(joints), 2, 3)), np.empty((len(joints), 2))
+        for part in chunks(len(joints)):
+            body = joints[part] @ (level @ view[part]).swapaxes(1, 2)
+            ankles[part], soles[part] = body[:, ANKLES], legs.sole_heights(body, scale)
+        feet = ankles, soles, take.states[:, state.CONTACTS]
         return ground.Gait(take.time, take.joined, seen @ level.T, *feet, legible, roving)
 
     level = swing(_floor_normal(gait(level)), np.array([0, 1.0, 0])) @ level
@@ -68,7 +71,8 @@ def _roving(time: np.ndarray, turn: np.ndarray) -> np.ndarray:
 
 
 def _focal_factor(take: Smoothed, usable: np.ndarray) -> float:
-    feet = state.centred_joints(take.states)[:, ANKLES] - take.states[:, None, :3]
+    feet = state.JOINT_MAP[ANKLES] @ state.vectors(take.states, state.POINTS)
+    feet -= take.states[:, None, :3]
     planted = ground.firmness(take.states[1:, state.CONTACTS]) * (take.joined * usable[1:])[:, None]
     return world.estimate_focal(take.states, feet, planted, np.diff(take.time))
 

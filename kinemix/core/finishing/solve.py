@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from kinemix.core import memory
 from kinemix.core.body import skeleton, state
 from kinemix.core.body.skeleton import HEIGHT, HIPS
 from kinemix.core.errors import KinemixError
@@ -14,6 +15,8 @@ from kinemix.core.tracking.evidence import Evidence, Sightings
 from kinemix.core.tracking.poses import Poses, alternatives
 from kinemix.core.tracking.track import Track
 from kinemix.models.rows import chunks
+
+_LONG = 20_000  # rows; for fewer, saving memory is not worth its time
 
 
 def solve(
@@ -40,6 +43,8 @@ def solve(
     rows, modes = take.rows, take.modes
     poses.weights[rows] = take.weights
     del take  # before the hypotheses take their memory, or an hour would not fit in a gigabyte
+    if len(rows) > _LONG:
+        memory.give_back()
     _add_hypotheses(poses, sightings, rows, modes, joints, scale)
     poses.hold_still(rows)
     return Track(evidence, poses, offsets, focal, False, tuple(pins))

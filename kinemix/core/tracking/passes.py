@@ -94,7 +94,7 @@ class Keyframes(Pass):
         self._motion = CameraMotion(self._camera)
         self._times: list[float] = []
         self._turns: list[np.ndarray] = []  # of (time, x, y, z)
-        self._keys = self._keyframer.keys
+        self._keys, self._finished = self._keyframer.keys, False
 
     def follow(self, pixel: tuple[float, float]) -> None:
         self._keyframer.crowd.point_at(pixel)
@@ -107,6 +107,7 @@ class Keyframes(Pass):
     def finish(self) -> None:
         self._steady(self._keyframer.finish())
         del self._keyframer  # with its networks and pictures, before solving needs the memory
+        self._finished = True
 
     def _steady(self, frame: Frame | None) -> None:
         if frame:
@@ -116,8 +117,10 @@ class Keyframes(Pass):
 
     def tracks(self) -> Iterator[Track]:
         settings = self._settings
-        for _, keys in sorted(self._keys.items()):
-            sightings = self._sightings(keys)
+        for take in sorted(self._keys):
+            sightings = self._sightings(self._keys[take])
+            if self._finished:
+                del self._keys[take]  # an hour's keys take 70 MB
             if sightings.tracked.any():
                 seen = sightings, self._camera, "landmarks", str(settings.model), self._source
                 yield solve(Evidence(*seen), height=settings.height, focal=settings.focal)
