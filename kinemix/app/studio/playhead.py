@@ -16,6 +16,7 @@ class Playhead:
         self.growing = False
         self.position, self.speed = 0.0, 1.0
         self.playing, self.looping = False, True
+        self.pause = 0.0  # seconds between moves, at least
         self.first: float | None = None  # the in point
         self.last: float | None = None  # the out point
         self._clock, self._ticked = clock, clock()
@@ -36,6 +37,8 @@ class Playhead:
     def tick(self) -> None:
         """Move on by the time that has passed."""
         now = self._clock()
+        if now - self._ticked < self.pause:
+            return
         passed, self._ticked = now - self._ticked, now
         if not self.playing:
             return

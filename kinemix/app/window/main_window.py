@@ -19,6 +19,7 @@ from kinemix.core.tracking.settings import Settings
 
 # Milliseconds between steps of playback, refreshes of the controls, and searches for cameras.
 PLAYBACK, CONTROLS, CAMERAS = 16, 125, 3000
+DRAWING_SHARE = 0.15  # of the time, while a take is tracked or written, which drawing holds up
 
 
 class MainWindow(QMainWindow):
@@ -75,7 +76,10 @@ class MainWindow(QMainWindow):
         self.banner.show_notice(studio.notice)
         self.offer.show_notice(studio.recovery.offer)
         views = self.workspace.picture, self.workspace.scene
-        self.status.refresh(sum(view.painting_time for view in views))
+        self.status.refresh(painting := sum(view.painting_time for view in views))
+        if replay := studio.replay:
+            working = replay.take.task or replay.take.exports
+            replay.playhead.pause = min(painting / DRAWING_SHARE, 0.1) if working else 0.0
         self.header.refresh()
         title = self.header.title.text()
         self.setWindowTitle(f"{title} - kinemix" if title else "kinemix")

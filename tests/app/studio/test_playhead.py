@@ -26,6 +26,12 @@ def test_plays_at_its_speed_and_not_while_paused(playhead):
     assert playhead.run(1) == 5
 
 
+def test_a_pause_between_moves_loses_no_time(playhead):
+    playhead.toggle()
+    playhead.pause = 0.25
+    assert [playhead.run(0.1) for _ in range(7)] == [0, 0, 3, 3, 3, 6, 6]
+
+
 def test_loops_between_in_and_out(playhead):
     for time, mark in ((1, playhead.mark_in), (2, playhead.mark_out)):
         playhead.seek(time)
