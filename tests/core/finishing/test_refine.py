@@ -5,6 +5,8 @@ import pytest
 
 from kinemix.core.body import skeleton, state
 from kinemix.core.finishing import refine, terms
+from kinemix.core.finishing.fit import _MARKS, JOINTS
+from kinemix.core.finishing.minima import _kinematic_jumps, search_minima
 from kinemix.core.finishing.smoothing import smooth_take
 from tests.takes import CAMERA, evidence_of, performance
 
@@ -16,7 +18,7 @@ def fit_of(cue, *steps):
     evidence = replace(evidence_of(performance(), slice(110, 113), noise=0), cue=cue)
     take = smooth_take(evidence.sightings, CAMERA, ())
     pixels = CAMERA.project(state.camera_joints(take.states))[:, terms.LIMBS]
-    evidence.sightings.points[:, refine._MARKS] = np.dstack([pixels, np.ones((3, 12))])
+    evidence.sightings.points[:, _MARKS] = np.dstack([pixels, np.ones((3, 12))])
     return refine._pose_fit(take, np.arange(3), evidence, skeleton.OFFSETS, steps)
 
 
@@ -31,7 +33,7 @@ def circle(radius):
 def test_slopes_match_finite_differences(name, monkeypatch):
     monkeypatch.setattr(terms, "_robust", lambda miss, scale: 1.0)
     rng = np.random.default_rng(0)
-    joints = refine._JOINTS @ fit_of("hog").prior * 0.6 + rng.normal(0, 0.02, (3, 12, 3))
+    joints = JOINTS @ fit_of("hog").prior * 0.6 + rng.normal(0, 0.02, (3, 12, 3))
     more = {"bone_lengths": [np.ones(8)], "penetration": []}.get(
         name, [np.full(3, 3.0), circle(0.4)]
     )
@@ -55,9 +57,7 @@ def test_a_hand_inside_the_trunk_is_pushed_out():
     inside = fit.prior.copy()
     inside[:, WRIST] = -0.5 * inside[:, 0] + 0.01
     fitted = replace(fit, prior=inside, deviations=fit.deviations * 4).descend(inside)
-    before, after = (
-        terms.penetration(refine._JOINTS @ p).residuals.min() for p in (inside, fitted)
-    )
+    before, after = (terms.penetration(JOINTS @ p).residuals.min() for p in (inside, fitted))
     assert before < -4
     assert after > 0.3 * before
 
@@ -65,7 +65,7 @@ def test_a_hand_inside_the_trunk_is_pushed_out():
 def test_a_kinematic_jump_undoes_a_forearm_that_points_the_wrong_way():
     fit = fit_of("landmarks", "bones", "limits", "image", "jumps")
     fit = replace(fit, deviations=fit.deviations * [1, 1, 30])
-    points = refine._kinematic_jumps(fit.prior)[6]
+    points = _kinematic_jumps(fit.prior)[6]
     before = fit.cost(points)
-    refine._search(fit, points)
+    search_minima(fit, points)
     assert fit.cost(points)[before.argmax()] < 0.5 * before.max()

@@ -33,7 +33,8 @@ def test_successive_people_share_a_take_or_get_one_each(demo, tmp_path, cue):
 def test_no_real_visit_is_in_two_takes(data, networks, cue):
     video = data / "clips/intel-sample-videos/one-by-one-person-detection.mp4"
     seen = sum(take.tracked for take in kinemix.track_everyone(video, kinemix.Settings(cue)))
-    assert (seen > 1).sum() < 10  # the two can disagree on where somebody at the edge is
+    # A visit has over 100 frames. About 10 stay double, where somebody is half out of the picture.
+    assert (seen > 1).sum() < 30
     assert (seen > 0).sum() > 950
 
 

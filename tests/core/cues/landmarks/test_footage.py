@@ -139,7 +139,7 @@ def test_a_turn_has_no_heading_flip(data, networks, causal):
     video = data / "clips" / "gmdcsa24" / "subject3_adl_19.mp4"
     track = kinemix.track(video, kinemix.Settings(causal=causal))
     assert track.tracked[10:].mean() > 0.97
-    ahead = track.poses.rotations[10:, 0, :, 0]
+    ahead = track.poses.rotations[10:, 0, :, 0][track.tracked[10:]]
     heading = np.degrees(np.unwrap(np.arctan2(ahead[:, 0], ahead[:, 2])))
     assert np.ptp(heading) > 120
     assert np.abs(np.diff(heading)).max() < 60
