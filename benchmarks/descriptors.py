@@ -17,9 +17,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from kinemix.core.body import state
+from kinemix.core.cues.model import PoseModel
 from kinemix.core.descriptors.hog import DESCRIPTORS, Reader
 from kinemix.core.evaluation import LIMBS, pose_error
-from kinemix.core.tracking.model import PoseModel
 from kinemix.training.basis import BasisTrainer
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import read_clips, split

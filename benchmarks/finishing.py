@@ -14,15 +14,15 @@ import kinemix
 from benchmarks.common import SETS, clips, header, row
 from kinemix.core.body import legs, state
 from kinemix.core.body.rotations import rotate, swing, unit
-from kinemix.core.body.skeleton import INDEX, OFFSETS, pair
+from kinemix.core.body.skeleton import BODY, pair
 from kinemix.core.camera import Camera
+from kinemix.core.cues.model import PoseModel
 from kinemix.core.descriptors.landmarks import USED
 from kinemix.core.evaluation import Reference, Scores, score
-from kinemix.core.finishing.refine import STEPS
-from kinemix.core.tracking.evidence import Evidence, Sightings
-from kinemix.core.tracking.model import PoseModel
+from kinemix.core.scene.evidence import Evidence, Sightings
+from kinemix.core.scene.track import Track
+from kinemix.core.solving.refine import STEPS
 from kinemix.core.tracking.passes import record_landmarks
-from kinemix.core.tracking.track import Track
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import RATE, read_clips, split
 from kinemix.training.recipes.landmarks.faults import detect
@@ -81,10 +81,14 @@ def orientations(data: Path) -> None:
 
     header("Held-out subjects, degrees", "Median", "95th percentile")
     for name in ("Arm", "ForeArm", "UpLeg", "Leg"):
-        bones, turns = unit(OFFSETS[pair(name) + 1]), error[:, pair(name)]
+        bones, turns = unit(BODY.offsets[pair(name) + 1]), error[:, pair(name)]
         twist = angle(swing(rotate(turns, bones), bones) @ turns)
         row(f"twist of {name}", *np.percentile(twist, [50, 95]).tolist())
-    for name, joints in (("Head", INDEX["Head"]), ("Hand", pair("Hand")), ("Foot", pair("Foot"))):
+    for name, joints in (
+        ("Head", BODY.index["Head"]),
+        ("Hand", pair("Hand")),
+        ("Foot", pair("Foot")),
+    ):
         row(f"whole rotation of {name}", *np.percentile(angle(error[:, joints]), [50, 95]).tolist())
 
 

@@ -12,9 +12,9 @@ import cv2
 from threadpoolctl import threadpool_limits
 
 from kinemix.core.evaluation import Reference, Scores, evaluate
+from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.live import Tracker
 from kinemix.core.tracking.offline import track
-from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.recording import Recording
 from kinemix.training.synthesis.demo import Demo
 from kinemix.training.synthesis.handheld import shake

@@ -13,7 +13,7 @@ from PyQt5.QtWidgets import QApplication
 
 from benchmarks.common import KINEMIX, SCRATCH, header, looped, row, run
 from kinemix.core.formats.export import FORMATS
-from kinemix.core.tracking.settings import CUES
+from kinemix.core.scene.settings import CUES
 from tests.app.window.display import start_xvfb
 
 _API = """

@@ -14,9 +14,9 @@ import numpy as np
 from kinemix.core.body import state
 from kinemix.core.errors import KinemixError
 from kinemix.core.evaluation import LIMBS, Reference, Scores, evaluate, score
+from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.track import Track
 from kinemix.core.tracking.offline import track
-from kinemix.core.tracking.settings import Settings
-from kinemix.core.tracking.track import Track
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import RATE, read_clips, split
 from kinemix.training.synthesis.backgrounds import read_backgrounds

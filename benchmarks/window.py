@@ -25,7 +25,7 @@ from kinemix.app.window.application import create_application
 from kinemix.app.window.main_window import MainWindow
 from kinemix.app.window.picture_view import PictureView
 from kinemix.app.window.scene_view import SceneView
-from kinemix.core.tracking.settings import CUES, Settings
+from kinemix.core.scene.settings import CUES, Settings
 from kinemix.core.video.recording import Recording
 from kinemix.training.synthesis.demo import Demo
 from tests.app.window.display import start_xvfb

@@ -13,16 +13,16 @@ if TYPE_CHECKING:
     from kinemix.core.errors import KinemixError as KinemixError
     from kinemix.core.evaluation import Reference as Reference
     from kinemix.core.evaluation import evaluate as evaluate
-    from kinemix.core.finishing.solve import choose as choose
-    from kinemix.core.finishing.solve import solve as solve
     from kinemix.core.formats.export import ExportOptions as ExportOptions
     from kinemix.core.formats.export import export as export
     from kinemix.core.formats.track_file import load_track as load_track
+    from kinemix.core.scene.settings import Settings as Settings
+    from kinemix.core.scene.track import Track as Track
+    from kinemix.core.solving.solve import choose as choose
+    from kinemix.core.solving.solve import solve as solve
     from kinemix.core.tracking.live import Tracker as Tracker
     from kinemix.core.tracking.offline import track as track
     from kinemix.core.tracking.offline import track_everyone as track_everyone
-    from kinemix.core.tracking.settings import Settings as Settings
-    from kinemix.core.tracking.track import Track as Track
     from kinemix.core.video.frame import Frame as Frame
     from kinemix.core.video.live import LiveSource as LiveSource
     from kinemix.core.video.recording import Recording as Recording
@@ -36,14 +36,14 @@ _HOMES = {
     "LiveSource": "video.live",
     "Recording": "video.recording",
     "Reference": "evaluation",
-    "Settings": "tracking.settings",
-    "Track": "tracking.track",
+    "Settings": "scene.settings",
+    "Track": "scene.track",
     "Tracker": "tracking.live",
-    "choose": "finishing.solve",
+    "choose": "solving.solve",
     "evaluate": "evaluation",
     "export": "formats.export",
     "load_track": "formats.track_file",
-    "solve": "finishing.solve",
+    "solve": "solving.solve",
     "track": "tracking.offline",
     "track_everyone": "tracking.offline",
 }

@@ -5,7 +5,7 @@ import os
 from kinemix.core.batch.job import Job
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import ExportOptions
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
 
 
 class Scripted(Job):

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from kinemix.core.camera import Camera
+from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.live import Tracker
-from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.frame import Frame
 from kinemix.training.synthesis.demo import Demo
 from kinemix.training.synthesis.looks import BOTTOM, TOP, draw_looks

@@ -7,9 +7,9 @@ import numpy as np
 from kinemix.core.body import state
 from kinemix.core.body.rotations import from_vector
 from kinemix.core.camera import Camera
-from kinemix.core.cues.base import Status
 from kinemix.core.evaluation import LIMBS, Reference
-from kinemix.core.tracking.evidence import Evidence, Sightings
+from kinemix.core.scene.evidence import Evidence, Sightings
+from kinemix.core.scene.status import Status
 from kinemix.training.mocap.bank import foot_contacts
 from kinemix.training.synthesis.demo_motion import routine
 

@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from kinemix.core.body import skeleton, state
+from kinemix.core.body import state
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.rotations import from_vector
-from kinemix.core.body.skeleton import INDEX
+from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, HEIGHT, SHOULDERS
 from kinemix.core.camera import Camera, ray_frame
-from kinemix.core.cues.base import Status
-from kinemix.core.tracking.evidence import Evidence, Sightings
-from kinemix.core.tracking.poses import Poses
-from kinemix.core.tracking.track import Track
+from kinemix.core.scene.evidence import Evidence, Sightings
+from kinemix.core.scene.poses import Poses
+from kinemix.core.scene.source import Source
+from kinemix.core.scene.status import Status
+from kinemix.core.scene.track import Track
+from kinemix.core.scene.views import View
 
 EYE = np.array([0.0, 1.1, 4.5])
 TO_CAMERA = np.diag([1.0, -1.0, -1.0])
@@ -19,13 +21,13 @@ WEIGHTS = np.array([0.5, 0.25, 0.15, 0.07, 0.03])
 
 def posed(count=1, **turns):
     """World rotations [count, J, 3, 3] from local rotation vectors given by joint name."""
-    vectors = np.zeros((count, len(INDEX), 3))
+    vectors = np.zeros((count, len(BODY.index), 3))
     for name, vector in turns.items():
-        vectors[:, INDEX[name]] = np.stack(np.broadcast_arrays(*vector), -1)
-    return skeleton.to_world(from_vector(vectors))
+        vectors[:, BODY.index[name]] = np.stack(np.broadcast_arrays(*vector), -1)
+    return BODY.to_world(from_vector(vectors))
 
 
-def walk(time, height=skeleton.HEIGHT):
+def walk(time, height=HEIGHT):
     """One lap of a 1 m circle in eight seconds, starting out towards +Z; the left arm waves."""
     heading, step = time * np.pi / 4, np.sin(2 * np.pi * time)
     lift = np.cos(2 * np.pi * time)
@@ -43,12 +45,12 @@ def walk(time, height=skeleton.HEIGHT):
         LeftLeg=(0.4 - 0.35 * lift, 0, 0),
         RightLeg=(0.4 + 0.35 * lift, 0, 0),
     )
-    scale = height / skeleton.HEIGHT
-    offsets = skeleton.OFFSETS * scale
+    scale = height / HEIGHT
+    skeleton = BODY.with_stature(height)
     root = np.stack([-np.cos(heading), 0 * time, np.sin(heading)], 1)
-    ankles = skeleton.forward_kinematics(root, rotations, offsets)[:, skeleton.ANKLES, 1]
-    root[:, 1] = skeleton.ANKLE_HEIGHT * scale - ankles.min(1)
-    return Motion(time, root, rotations, offsets)
+    ankles = skeleton.joints(root, rotations)[:, ANKLES, 1]
+    root[:, 1] = ANKLE_HEIGHT * scale - ankles.min(1)
+    return Motion(time, root, rotations, skeleton)
 
 
 def track_of(motion, untracked=slice(0), source="", size=(640, 480)):
@@ -59,7 +61,7 @@ def track_of(motion, untracked=slice(0), source="", size=(640, 480)):
     pixels = camera.project(seen)
     turns = from_vector(np.outer([0, 0.5, -0.5, np.pi, 1.5], [0, 1, 0]))
     hypotheses = (joints - joints[:, :1])[:, None] @ turns + joints[:, None, :1]
-    anchor = seen[:, skeleton.SHOULDERS].mean(1)
+    anchor = seen[:, SHOULDERS].mean(1)
     poses = Poses(
         hypotheses.astype(np.float32),
         np.tile(WEIGHTS, (count, 1)).astype(np.float32),
@@ -68,6 +70,7 @@ def track_of(motion, untracked=slice(0), source="", size=(640, 480)):
         np.tile(EYE, (count, 1)).astype(np.float32),
         motion.rotations.astype(np.float32),
         pixels.astype(np.float32),
+        np.zeros((count, 2), np.float32),
     )
     sightings = Sightings.blank(motion.time, Status.TRACKED)
     low, high = pixels.min(1), pixels.max(1)
@@ -82,11 +85,11 @@ def track_of(motion, untracked=slice(0), source="", size=(640, 480)):
     )[:, None]
     sightings.deviations[:] = 0.03
     sightings.status[untracked] = Status.NOBODY
-    evidence = Evidence(sightings, camera, "silhouette", "bme", str(source))
-    return Track(evidence, poses, motion.offsets, camera.focal)
+    evidence = Evidence(sightings, camera, "silhouette", "bme", Source(str(source)))
+    return Track(evidence, poses, motion.skeleton, (View.showing(poses, sightings, camera),))
 
 
-def make_track(frames=60, fps=30.0, *, time=None, height=skeleton.HEIGHT, **options):
+def make_track(frames=60, fps=30.0, *, time=None, height=HEIGHT, **options):
     """The walk at a constant rate, or at the given times. `options` go to `track_of`."""
     time = np.arange(frames) / fps if time is None else np.asarray(time, float)
     return track_of(walk(time, height), **options)

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemix.core.body import skeleton
 from kinemix.core.body.mannequin import Mannequin
+from kinemix.core.body.skeleton import ANKLE_HEIGHT, BODY, HEIGHT
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.export import ExportOptions, export
 from kinemix.core.formats.track_file import load_track
@@ -49,12 +49,12 @@ def main() -> int:
         export(track, output / f"take.{extension}")
     take = Excerpt(track, ExportOptions())
     last = list(take)[-1].motion
-    skin, _ = Mannequin.of(track.offsets).pose(last.joints()[-1], last.rotations[-1])
+    skin, _ = Mannequin.of(track.skeleton).pose(last.joints()[-1], last.rotations[-1])
     truth = {
-        "names": skeleton.NAMES,
+        "names": BODY.names,
         "rate": take.rate,
-        "height": float(skeleton.stature(track.offsets)),
-        "sole": float(skeleton.ANKLE_HEIGHT * skeleton.stature(track.offsets) / skeleton.HEIGHT),
+        "height": track.skeleton.stature,
+        "sole": float(ANKLE_HEIGHT * track.skeleton.stature / HEIGHT),
         "joints": np.concatenate([part.motion.joints() for part in take]).tolist(),
         "skin": skin.tolist(),
         "tracked": np.concatenate([part.tracked for part in take]).tolist(),

@@ -76,6 +76,10 @@ def open_archive(path: Path, kind: str, max_bytes: int) -> Iterator[Mapping[str,
         raise KinemixError(f"{path} is damaged or is not a kinemix {kind}: {cause}.") from error
 
 
-def check_version(arrays: Mapping[str, np.ndarray], path: Path, known: int) -> None:
-    if (version := int(arrays["version"])) != known:
-        raise KinemixError(f"{path} has format version {version}; this kinemix reads {known}.")
+def check_version(arrays: Mapping[str, np.ndarray], path: Path, newest: int) -> int:
+    """The file's format version, which may be any up to the `newest`."""
+    if not 1 <= (version := int(arrays["version"])) <= newest:
+        raise KinemixError(
+            f"{path} has format version {version}; this kinemix reads up to {newest}."
+        )
+    return version

@@ -7,10 +7,10 @@ import numpy as np
 
 from kinemix.core.archives import open_archive
 from kinemix.core.body.resample import native_rate
-from kinemix.core.body.skeleton import HIPS, INDEX, LIMBS
+from kinemix.core.body.skeleton import BODY, HIPS, LIMBS
 from kinemix.core.errors import KinemixError
-from kinemix.core.tracking.poses import Poses
-from kinemix.core.tracking.track import Track
+from kinemix.core.scene.poses import Poses
+from kinemix.core.scene.track import Track
 from kinemix.models.rows import chunks
 
 _KINDS = ("Hip", "Knee", "Ankle", "Shoulder", "Elbow", "Wrist")  # in the order of LIMBS
@@ -71,10 +71,10 @@ def evaluate(motion: Track | str | Path, reference: Reference | str | Path) -> S
     from kinemix.core.formats.bvh_reader import read_bvh
 
     rig = read_bvh(Path(motion))
-    names = [name for name, index in INDEX.items() if index in LIMBS and name not in rig.names]
+    names = [name for name, index in BODY.index.items() if index in LIMBS and name not in rig.names]
     if names:
         raise KinemixError(f"{motion} has no joint named {', '.join(names)}.")
-    order = [rig.names.index(list(INDEX)[index]) for index in LIMBS]
+    order = [rig.names.index(list(BODY.index)[index]) for index in LIMBS]
     return score(np.arange(len(rig.positions)) * rig.frame_time, rig.positions[:, order], reference)
 
 

@@ -1,5 +1,6 @@
 """Finding files, and writing them so that a failure never damages what was there."""
 
+import hashlib
 import os
 import re
 import uuid
@@ -10,6 +11,8 @@ from pathlib import Path
 from kinemix.core.errors import KinemixError
 
 ASSETS = Path(__file__).parents[1] / "assets"
+PICTURE_SUFFIXES = frozenset([".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"])
+_SAMPLES, _SAMPLE_BYTES = 64, 1 << 16  # of a fingerprint; a smaller file is read whole
 
 
 @contextmanager
@@ -27,6 +30,24 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise KinemixError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def fingerprint(path: Path) -> str:
+    """A digest of a file's content, or of a folder's pictures, that takes milliseconds.
+
+    It samples a large file. Two recordings differ throughout, so that tells them apart.
+    """
+    files = list_files(path, PICTURE_SUFFIXES) if path.is_dir() else [path]
+    digest = hashlib.sha256(str(len(files)).encode())
+    for each in files[:: len(files) // _SAMPLES + 1]:
+        size = each.stat().st_size
+        digest.update(str(size).encode())
+        step = max(size * min(len(files), _SAMPLES) // _SAMPLES, _SAMPLE_BYTES)
+        with each.open("rb") as file:
+            for start in range(0, size, step):
+                file.seek(start)
+                digest.update(file.read(_SAMPLE_BYTES))
+    return digest.hexdigest()[:32]
 
 
 def list_files(folder: Path, suffixes: frozenset[str]) -> list[Path]:

@@ -7,7 +7,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from kinemix.core.body import state
-from kinemix.core.body.skeleton import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
+from kinemix.core.body.skeleton import (
+    ANKLES,
+    ELBOWS,
+    HIPS,
+    KNEES,
+    SHOULDERS,
+    WRISTS,
+)
 from kinemix.models.learned import LearnedBasis, forward
 from kinemix.models.mixture import MODES, Mixture
 from kinemix.training.network import (

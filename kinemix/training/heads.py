@@ -6,7 +6,7 @@ import numpy as np
 
 from kinemix.core.body import state
 from kinemix.core.body.state import TEMPERATURE
-from kinemix.core.tracking.model import PoseModel
+from kinemix.core.cues.model import PoseModel
 from kinemix.models.bme import BayesianMixtureOfExperts
 from kinemix.models.estimator import posterior
 from kinemix.models.kbme import KernelBME
@@ -28,7 +28,7 @@ def fit_head(
     guess: Callable[[np.ndarray], Mixture],
 ) -> tuple[BayesianMixtureOfExperts, PoseSpace]:
     """The experts and their space for `features` [N, F]. EM starts from `guess(features)`."""
-    space = KINDS[kind](state.scales(), state.SIZE - state.BODY.stop).fit(states)
+    space = KINDS[kind](state.scales(), state.SIZE - state.POSE.stop).fit(states)
     shares, noise = [], []
     for rows in chunks(len(states)):
         mixture = guess(features[rows])

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from kinemix.core.cues.model import PoseModel
 from kinemix.core.files import replacing
-from kinemix.core.tracking.model import PoseModel
 from kinemix.models.arrays import nest, part
 from kinemix.models.rows import chunks
 from kinemix.training.basis import BasisTrainer

@@ -3,8 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kinemix.core.body import skeleton, state
-from kinemix.core.tracking.model import PoseModel
+from kinemix.core.body import state
+from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, statures
+from kinemix.core.cues.model import PoseModel
 from kinemix.training.heads import joint_error
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import Clip
@@ -22,15 +23,15 @@ def test_shots_are_rigid_bodies_on_the_floor():
         Bank.of(CLIPS), 200, np.zeros(1), np.random.default_rng(0), Staging(variation=0)
     )
     joints, rotations = shots.joints[:, 0], shots.rotations[:, 0]
-    assert skeleton.forward_kinematics(joints[:, 0], rotations, shots.offsets) == pytest.approx(
+    assert BODY.with_offsets(shots.offsets).joints(joints[:, 0], rotations) == pytest.approx(
         joints, abs=1e-4
     )
     assert np.linalg.det(rotations) == pytest.approx(1, abs=1e-4), (
         "mirrored people stay right-handed"
     )
-    assert skeleton.stature(shots.offsets) == pytest.approx(1.7)
-    heights = (joints[:, skeleton.ANKLES] @ shots.up[..., None])[..., 0].min(1) + shots.elevation
-    assert np.median(heights) == pytest.approx(skeleton.ANKLE_HEIGHT, abs=0.01)
+    assert statures(shots.offsets) == pytest.approx(1.7)
+    heights = (joints[:, ANKLES] @ shots.up[..., None])[..., 0].min(1) + shots.elevation
+    assert np.median(heights) == pytest.approx(ANKLE_HEIGHT, abs=0.01)
 
 
 def test_training_learns_and_resumes_to_the_same_weights(tmp_path):

@@ -9,8 +9,8 @@ from kinemix.app.commands.console import Console, plain
 from kinemix.app.commands.options import given
 from kinemix.core.errors import KinemixError
 from kinemix.core.evaluation import Reference, Scores, evaluate
+from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.offline import track
-from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.recording import videos_in
 
 # The unit and the decimals of each of the scores.

@@ -13,7 +13,7 @@ def run(options: Namespace) -> int:
     how = ExportOptions(**given(ExportOptions, options))
     take = load_track(options.track)
     paths = name_outputs(options.output, options.track)
-    check_outputs(paths, [options.track, take.evidence.source])
+    check_outputs(paths, [options.track, take.evidence.source.path])
     with Console() as console:
         write_all(take, paths, how, console)
         console.wrote(paths)

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from kinemix.app import window
 from kinemix.app.commands.options import given
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
 
 
 def run(options: Namespace) -> int:

@@ -13,11 +13,11 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import ExportOptions
 from kinemix.core.formats.vmc import VmcSender
 from kinemix.core.notices import announcing_compilation
+from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.track import MAX_FRAMES
 from kinemix.core.tracking.choice import choose_cue
 from kinemix.core.tracking.live import Tracker
-from kinemix.core.tracking.settings import Settings
 from kinemix.core.tracking.tape import Tape
-from kinemix.core.tracking.track import MAX_FRAMES
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.live import LiveSource, is_live
 from kinemix.core.video.recording import Recording

@@ -10,7 +10,7 @@ from kinemix.app.commands.options import given
 from kinemix.core.batch.job import Job, plan
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import ExportOptions
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
 from kinemix.core.video.live import is_live
 
 

@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from kinemix.app.commands.console import Console
+from kinemix.core.cues.model import SHIPPED, PoseModel
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import check_output
-from kinemix.core.tracking.model import SHIPPED, PoseModel
 from kinemix.core.video.recording import videos_in
 from kinemix.training.mocap.clips import Clip, read_clips
 from kinemix.training.mocap.rig_names import read_joint_map

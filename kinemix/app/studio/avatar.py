@@ -8,7 +8,7 @@ import numpy as np
 from kinemix.app.studio.preferences import Preferences
 from kinemix.app.studio.tasks import Tasks
 from kinemix.core.formats.vmc import EASE_OUT, HOLD, VmcSender
-from kinemix.core.tracking.poses import Poses
+from kinemix.core.scene.poses import Poses
 
 
 class Avatar:

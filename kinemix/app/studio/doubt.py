@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinemix.core.cues.base import Status
-from kinemix.core.tracking.poses import Poses
-from kinemix.core.tracking.track import Track
+from kinemix.core.scene.poses import Poses
+from kinemix.core.scene.status import Status
+from kinemix.core.scene.track import Track
 from kinemix.models.rows import chunks
 
 SAME, DIFFERENT = 0.04, 0.25  # metres between the joints that disagree most

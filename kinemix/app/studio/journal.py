@@ -16,7 +16,8 @@ import numpy as np
 
 from kinemix.core.camera import Camera
 from kinemix.core.errors import KinemixError
-from kinemix.core.tracking.evidence import Evidence, Sightings
+from kinemix.core.scene.evidence import Evidence, Sightings
+from kinemix.core.scene.source import Source
 
 _COLUMNS = vars(Sightings.blank(np.zeros(1)))
 _ROW = np.dtype([(name, column.dtype, column.shape[1:]) for name, column in _COLUMNS.items()])
@@ -83,7 +84,7 @@ class Journal:
                 data += row
             rows = np.frombuffer(data, _ROW)
         sightings = Sightings(*(rows[name].copy() for name in _COLUMNS))
-        return Evidence(sightings, header.camera, header.cue, header.model, header.video)
+        return Evidence(sightings, header.camera, header.cue, header.model, Source(header.video))
 
     def close(self) -> None:
         """Leave it for the next start to offer."""

@@ -12,14 +12,13 @@ from kinemix.app.studio.journal import Journal
 from kinemix.app.studio.recorder import Recorder
 from kinemix.app.studio.take import Click, Masks, Take, Version
 from kinemix.app.studio.tasks import Task, Tasks
-from kinemix.core.body.skeleton import stature
 from kinemix.core.errors import KinemixError
-from kinemix.core.finishing.solve import choose, solve
 from kinemix.core.formats.export import ExportOptions, export
 from kinemix.core.formats.track_file import load_track
+from kinemix.core.scene.settings import CUES, HEIGHTS, Settings
+from kinemix.core.scene.track import Track
+from kinemix.core.solving.solve import choose, solve
 from kinemix.core.tracking import offline
-from kinemix.core.tracking.settings import CUES, HEIGHTS, Settings
-from kinemix.core.tracking.track import Track
 
 
 class Library:
@@ -164,12 +163,12 @@ class Library:
     def _adopt(self, take: Take, track: Track) -> Version:
         """The first version of a track that was made elsewhere, with its video if there is one."""
         evidence = track.evidence
-        if evidence.source:
+        if evidence.source.path:
             try:
-                take.video = Footage(evidence.source)
+                take.video = Footage(evidence.source.path)
             except KinemixError as error:
                 self._tasks.tell(f"The track is shown without its video: {error}")
-        height = float(np.clip(stature(track.offsets).round(2), *HEIGHTS))
+        height = float(np.clip(round(track.skeleton.stature, 2), *HEIGHTS))
         cue = evidence.cue if evidence.cue in CUES else "auto"
         model = "kbme" if evidence.model == "kbme" else "bme"
         settings = Settings(cue, model, causal=track.causal, height=height)

@@ -14,12 +14,13 @@ from kinemix.app.studio.guidance import Guidance
 from kinemix.app.studio.moment import HISTORY, TRAIL, Figure, History, Moment
 from kinemix.app.studio.recorder import Recorder
 from kinemix.app.studio.tasks import Task, Tasks
+from kinemix.core.body.skeleton import Skeleton
 from kinemix.core.camera import Camera
 from kinemix.core.errors import KinemixError
 from kinemix.core.notices import announcing_compilation
+from kinemix.core.scene.poses import Poses
+from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.live import Estimate, Tracker
-from kinemix.core.tracking.poses import Poses
-from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.live import LiveSource
 
@@ -142,7 +143,7 @@ class Live:
                 if click:
                     tracker.follow(click)
                 estimate = tracker.step(frame)
-                figure = self._figure(estimate, tracker.offsets)
+                figure = self._figure(estimate, tracker.skeleton)
                 self._record(frame, tracker, estimate)
         self._avatar.send(frame.time, figure.poses if figure else None)
         if self.paused:
@@ -155,7 +156,7 @@ class Live:
         self.moment = Moment(frame.time, camera, frame.image, figure, status, advice, arrived)
         self._tasks.wake()
 
-    def _figure(self, estimate: Estimate, offsets: np.ndarray) -> Figure | None:
+    def _figure(self, estimate: Estimate, skeleton: Skeleton) -> Figure | None:
         if estimate.poses is None:
             return None
         self._seen.append((estimate.time, estimate.poses))
@@ -164,7 +165,7 @@ class Live:
         hips = estimate.poses.joints[:1]
         trail = np.concatenate([previous.trail, hips])[-kept:] if previous else hips
         mask = estimate.observation.mask if estimate.observation else None
-        return Figure(estimate.poses, offsets, trail, estimate.sighting, mask)
+        return Figure(estimate.poses, skeleton, trail, estimate.sighting, mask)
 
     def _record(self, frame: Frame, tracker: Tracker, estimate: Estimate) -> None:
         if recorder := self.recorder:

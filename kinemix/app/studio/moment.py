@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kinemix.core.body.skeleton import Skeleton
 from kinemix.core.camera import Camera
-from kinemix.core.cues.base import Status
-from kinemix.core.tracking.evidence import Sightings
-from kinemix.core.tracking.poses import Poses
+from kinemix.core.scene.evidence import Sightings
+from kinemix.core.scene.poses import Poses
+from kinemix.core.scene.status import Status
 
 TRAIL = 4.0  # seconds of the root's path
 HISTORY = 10.0  # seconds in the plot of a joint's angle
@@ -18,7 +19,7 @@ class Figure:
     """The person at one instant."""
 
     poses: Poses  # of one frame
-    offsets: np.ndarray  # [J, 3]
+    skeleton: Skeleton
     trail: np.ndarray  # [n, 3] where the hips have been, oldest first
     sighting: Sightings  # of one row
     mask: np.ndarray | None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinemix.core.body.rotations import from_vector
-from kinemix.core.tracking.poses import Poses
+from kinemix.core.scene.poses import Poses
 
 NEAR = 0.2
 # Degrees around the figure from its front, and above it.

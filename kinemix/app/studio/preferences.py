@@ -13,7 +13,7 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.files import replacing
 from kinemix.core.formats.export import FORMATS
 from kinemix.core.formats.vmc import USUAL_PORT
-from kinemix.core.tracking.settings import CUES, HEIGHTS
+from kinemix.core.scene.settings import CUES, HEIGHTS
 
 RECENT_COUNT = 6
 # The values that a preference may take, with the words that the window shows for them.

@@ -16,8 +16,8 @@ import numpy as np
 from kinemix.app.studio.journal import Header, Journal, explained
 from kinemix.app.studio.take import Masks
 from kinemix.core.cues.base import Observation
-from kinemix.core.tracking.evidence import Evidence
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.evidence import Evidence
+from kinemix.core.scene.settings import Settings
 from kinemix.core.video.frame import Frame
 
 BACKLOG = 15  # pictures that may wait for the encoder

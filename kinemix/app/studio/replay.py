@@ -8,7 +8,7 @@ from kinemix.app.studio.moment import HISTORY, TRAIL, Figure, History, Moment
 from kinemix.app.studio.take import Take, Version
 from kinemix.app.studio.tasks import Tasks
 from kinemix.core.camera import Camera
-from kinemix.core.cues.base import Status
+from kinemix.core.scene.status import Status
 from kinemix.core.video.frame import Frame
 
 
@@ -87,5 +87,5 @@ class Replay:
             recent = slice(first, row + 1)
             trail = track.joints[recent, 0][sightings[recent].tracked]
             mask = self._version.masks.at(track.time[row])
-            figure = Figure(track.poses[row], track.offsets, trail, sightings[row : row + 1], mask)
+            figure = Figure(track.poses[row], track.skeleton, trail, sightings[row : row + 1], mask)
         return Moment(time, track.evidence.camera, image, figure, status)

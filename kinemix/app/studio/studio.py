@@ -19,7 +19,7 @@ from kinemix.app.studio.replay import Replay
 from kinemix.app.studio.take import Take
 from kinemix.app.studio.tasks import Tasks
 from kinemix.core.formats.export import ExportOptions
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
 from kinemix.core.video.live import LiveSource, is_live, list_cameras, without_secrets
 
 

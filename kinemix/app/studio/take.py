@@ -11,8 +11,8 @@ from kinemix.app.studio.journal import Journal
 from kinemix.app.studio.playhead import Playhead
 from kinemix.app.studio.tasks import Task
 from kinemix.core.cues.base import Observation
-from kinemix.core.tracking.settings import Settings
-from kinemix.core.tracking.track import Track
+from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.track import Track
 
 UNDO_FRAMES = 200_000  # in all the versions kept for undoing, beyond the latest
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from kinemix.core.errors import KinemixError
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
 from kinemix.core.video.live import find_camera, is_live
 from kinemix.core.video.recording import Recording
 

@@ -15,7 +15,7 @@ from kinemix.app.studio.preferences import Folders
 from kinemix.app.studio.tasks import explain
 from kinemix.app.window.main_window import MainWindow
 from kinemix.core.files import ASSETS
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
 
 NO_DISPLAY = (
     "The window cannot open: there is no display, or Qt's system libraries are missing "

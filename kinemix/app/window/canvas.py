@@ -9,7 +9,7 @@ from PyQt5.QtWidgets import QSizePolicy, QWidget
 
 from kinemix.app.window.theme import colour
 from kinemix.core.body.mannequin import BONE_PAINT, LEFT, PALETTE, RIGHT
-from kinemix.core.body.skeleton import INDEX, PARENTS
+from kinemix.core.body.skeleton import BODY
 
 CENTRED = Qt.AlignmentFlag.AlignCenter
 SIDES = {LEFT: QColor(*PALETTE[LEFT].tolist()), RIGHT: QColor(*PALETTE[RIGHT].tolist())}
@@ -84,12 +84,12 @@ def draw_sticks(
     for paint in np.unique(paints).tolist():
         bones = 1 + np.flatnonzero(paints == paint)
         path = QPainterPath()  # one stroke, so that translucent bones do not darken at the joints
-        for x, y, u, v in np.hstack([pixels[PARENTS[bones]], pixels[bones]]).tolist():
+        for x, y, u, v in np.hstack([pixels[BODY.parents[bones]], pixels[bones]]).tolist():
             if path.currentPosition() != QPointF(x, y):
                 path.moveTo(x, y)
             path.lineTo(u, v)
         painter.strokePath(path, pen(SIDES.get(paint, ink), width))
-    neck, head = pixels[INDEX["Neck"]], pixels[INDEX["Head"]]
+    neck, head = pixels[BODY.index["Neck"]], pixels[BODY.index["Head"]]
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(ink)
     painter.drawEllipse(QPointF(*(head + 0.8 * (head - neck))), 1.6 * width, 1.6 * width)

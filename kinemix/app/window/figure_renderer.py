@@ -79,8 +79,11 @@ class FigureRenderer:
         self._render(self._mesh.vertices, self._mesh.normals, lens, np.zeros(2), np.full(2, _STEP))
 
     def draw(self, painter: QPainter, figure: Figure, lens: Lens) -> None:
-        if np.abs(figure.offsets - self._offsets).max() > 0.004:
-            self._mesh, self._offsets = Mannequin.of(figure.offsets), figure.offsets.copy()
+        if np.abs(figure.skeleton.offsets - self._offsets).max() > 0.004:
+            self._mesh, self._offsets = (
+                Mannequin.of(figure.skeleton),
+                figure.skeleton.offsets.copy(),
+            )
         vertices, normals = self._mesh.pose(figure.poses.joints, figure.poses.rotations)
         pixels, window = lens.project(vertices)[0], painter.window()
         start = np.maximum(np.floor(pixels.min(0)) - 1, 0)

@@ -15,7 +15,7 @@ from kinemix.app.window.header import Header
 from kinemix.app.window.start_page import StartPage
 from kinemix.app.window.status_bar import StatusBar
 from kinemix.app.window.workspace import Workspace
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
 
 # Milliseconds between steps of playback, refreshes of the controls, and searches for cameras.
 PLAYBACK, CONTROLS, CAMERAS = 16, 125, 3000

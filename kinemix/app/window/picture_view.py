@@ -12,7 +12,7 @@ from kinemix.app.studio.studio import Studio
 from kinemix.app.window.canvas import CENTRED, Canvas, draw_pill, set_font
 from kinemix.app.window.controls import clock
 from kinemix.app.window.theme import colour
-from kinemix.core.overlay import draw_overlay
+from kinemix.core.formats.overlay import draw_overlay
 
 _WHITE, _SHADE = QColor("white"), QColor(12, 14, 18, 200)
 

@@ -12,15 +12,15 @@ from kinemix.app.window.canvas import SIDES, Canvas, draw_pill, draw_sticks, lin
 from kinemix.app.window.controls import percent
 from kinemix.app.window.figure_renderer import FigureRenderer
 from kinemix.app.window.theme import colour
-from kinemix.core.body import skeleton
-from kinemix.core.cues.base import Status
+from kinemix.core.body.skeleton import ANKLES, BODY, ELBOWS, KNEES, TOES, WRISTS
 from kinemix.core.errors import KinemixError
+from kinemix.core.scene.status import Status
 
 GRID, REACH = 0.5, 3.5  # metres between the floor's lines, and to where they fade out
 FAINTEST = 0.08  # of the ghosts that are drawn
 _SHADES = 6
-_UNCERTAIN = np.r_[skeleton.ELBOWS, skeleton.WRISTS, skeleton.KNEES, skeleton.ANKLES]
-_UNCERTAIN = np.r_[_UNCERTAIN, skeleton.INDEX["Head"]]
+_UNCERTAIN = np.r_[ELBOWS, WRISTS, KNEES, ANKLES]
+_UNCERTAIN = np.r_[_UNCERTAIN, BODY.index["Head"]]
 
 
 class SceneView(Canvas):
@@ -127,7 +127,7 @@ class SceneView(Canvas):
 
     def _draw_shadows(self, painter: QPainter, lens: Lens, joints: np.ndarray) -> None:
         """Under the hips and the feet, to show how far these are off the floor."""
-        feet = (joints[skeleton.ANKLES] + joints[skeleton.TOES]) / 2
+        feet = (joints[ANKLES] + joints[TOES]) / 2
         for above, radius in zip((joints[0], *feet), (0.6, 0.22, 0.22), strict=True):
             _draw_patch(painter, lens, above, radius, QColor(0, 0, 0, 70))
 

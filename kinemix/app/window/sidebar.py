@@ -20,8 +20,8 @@ from kinemix.app.window.controls import (
     yielding,
 )
 from kinemix.app.window.take_list import TakeList
-from kinemix.core.body.angles import ANGLES
-from kinemix.core.tracking.settings import HEIGHTS
+from kinemix.core.scene.angles import ANGLES
+from kinemix.core.scene.settings import HEIGHTS
 
 _CUE_TIP = (
     "What the tracker looks at. Landmarks are the most exact, and need a one-time download.\n"

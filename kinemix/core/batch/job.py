@@ -9,8 +9,8 @@ from pathlib import Path
 from kinemix.core.batch.listener import Listener
 from kinemix.core.batch.outputs import check_outputs, name_outputs, write_all
 from kinemix.core.formats.export import ExportOptions
+from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.offline import Hooks, each_track
-from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.recording import FOLDER_FPS, Recording, videos_in
 
 

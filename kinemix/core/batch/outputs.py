@@ -7,7 +7,7 @@ from pathlib import Path
 from kinemix.core.batch.listener import Listener
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import ExportOptions, check_output, export
-from kinemix.core.tracking.track import Track
+from kinemix.core.scene.track import Track
 
 NAME = "{name}"  # in an output, stands for the source's name without its extension
 

@@ -4,12 +4,14 @@ from functools import cache
 
 import numpy as np
 
-from kinemix.core.body import skeleton, state
+from kinemix.core.body import state
 from kinemix.core.body.rotations import cross, unit
-from kinemix.core.body.skeleton import HIPS, INDEX, NAMES, SHOULDERS
+from kinemix.core.body.skeleton import BODY, HIPS, SHOULDERS
 
-_CHEST, _NECK, _HEAD = (INDEX[name] for name in ("Spine2", "Neck", "Head"))
-_NEXT = np.minimum(np.arange(len(NAMES)) + 1, len(NAMES) - 1)  # a joint's bone ends at the next
+_CHEST, _NECK, _HEAD = (BODY.index[name] for name in ("Spine2", "Neck", "Head"))
+_NEXT = np.minimum(
+    np.arange(len(BODY.names)) + 1, len(BODY.names) - 1
+)  # a joint's bone ends at the next
 _SIDES = np.array([[1], [-1]], np.float32)
 _TRUNK_SHARE = np.array([[0.25], [0.6], [1.0]], np.float32)  # of the twist from hips to shoulders
 
@@ -21,8 +23,8 @@ def pose_rotations(states: np.ndarray) -> np.ndarray:
 
 @cache
 def _rest() -> np.ndarray:
-    identity = np.tile(np.eye(3), (len(NAMES), 1, 1))
-    joints = skeleton.forward_kinematics(np.zeros(3), identity, skeleton.OFFSETS)
+    identity = np.tile(np.eye(3), (len(BODY.names), 1, 1))
+    joints = BODY.joints(np.zeros(3), identity)
     axes = np.eye(3)[[column for _, column in state.AXIS_SOURCES]]
     return _frames(joints, axes).swapaxes(-1, -2).astype(np.float32)
 

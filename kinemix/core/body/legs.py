@@ -2,29 +2,36 @@
 
 import numpy as np
 
-from kinemix.core.body import skeleton
 from kinemix.core.body.rotations import cross, from_vector, rotate, swing, unit
-from kinemix.core.body.skeleton import ANKLES, HIPS, KNEES, TOES, forward_kinematics
+from kinemix.core.body.skeleton import (
+    ANKLE_HEIGHT,
+    ANKLES,
+    BODY,
+    HIPS,
+    KNEES,
+    TOES,
+    Skeleton,
+)
 
 _DAMPING = 0.06  # metres of reach per radian of knee, below which the knee stops helping
-_TOE_HEIGHT = skeleton.ANKLE_HEIGHT + skeleton.OFFSETS[TOES[0], 1]
+_TOE_HEIGHT = ANKLE_HEIGHT + BODY.offsets[TOES[0], 1]
 # How far each joint stays above the floor, for someone lying down.
-_FLESH = np.where(np.arange(len(skeleton.NAMES)) <= skeleton.INDEX["Head"], 0.08, 0.0)
+_FLESH = np.where(np.arange(len(BODY.names)) <= BODY.index["Head"], 0.08, 0.0)
 
 
 def sole_heights(joints: np.ndarray, scale: float) -> np.ndarray:
     """The height [..., 2] of each foot's lowest point, for a body `scale` times 1.70 m."""
-    heel = joints[..., ANKLES, 1] - skeleton.ANKLE_HEIGHT * scale
+    heel = joints[..., ANKLES, 1] - ANKLE_HEIGHT * scale
     return np.minimum(heel, joints[..., TOES, 1] - _TOE_HEIGHT * scale)
 
 
 def plant(
-    rotations: np.ndarray, root: np.ndarray, ankles: np.ndarray, offsets: np.ndarray
+    rotations: np.ndarray, root: np.ndarray, ankles: np.ndarray, skeleton: Skeleton
 ) -> np.ndarray:
     """Bend the legs in `rotations` to `ankles`; return the joints, kept above the floor."""
-    scale = float(skeleton.stature(offsets)) / skeleton.HEIGHT
-    _reach(rotations, forward_kinematics(root, rotations, offsets), ankles)
-    joints = forward_kinematics(root, rotations, offsets)
+    scale = skeleton.scale
+    _reach(rotations, skeleton.joints(root, rotations), ankles)
+    joints = skeleton.joints(root, rotations)
     lowest = np.minimum(
         sole_heights(joints, scale).min(-1), (joints[..., 1] - _FLESH * scale).min(-1)
     )
@@ -56,7 +63,7 @@ def _reach(rotations: np.ndarray, joints: np.ndarray, ankles: np.ndarray) -> Non
 def _rest_toes(rotations: np.ndarray, joints: np.ndarray, scale: float) -> None:
     """Bend the toes up where they would dip into the floor."""
     feet = rotations[..., ANKLES, :, :]
-    length = skeleton.END_SITES["LeftToeBase"][2] * scale
+    length = BODY.tips["LeftToeBase"][2] * scale
     room = np.clip((joints[..., TOES, 1] - _TOE_HEIGHT * scale) / length, 0, 1)
     dip = np.arcsin(np.clip(-feet[..., 1, 2], -1, 1)) - np.arcsin(room)
     rotations[..., TOES, :, :] = from_vector(-feet[..., 0] * np.clip(dip, 0, 1)[..., None]) @ feet

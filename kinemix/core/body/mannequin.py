@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinemix.core.body import skeleton
 from kinemix.core.body.rotations import rotate, unit
-from kinemix.core.body.skeleton import INDEX, MIRROR, NAMES, OFFSETS, PARENTS
+from kinemix.core.body.skeleton import BODY, Skeleton
 
 # sRGB. Okabe and Ito's orange and sky blue stay apart in every common colour blindness.
 TRUNK, LEFT, RIGHT, TRIM = range(4)
 PALETTE = np.array([(214, 217, 224), (230, 159, 0), (86, 180, 233), (62, 67, 79)], np.uint8)
 # [J] the colour of the bone that ends at each joint
-BONE_PAINT = np.array([LEFT * ("Left" in name) + RIGHT * ("Right" in name) for name in NAMES])
+BONE_PAINT = np.array([LEFT * ("Left" in name) + RIGHT * ("Right" in name) for name in BODY.names])
 
 # An ellipse: (joint, centre x, y, z, radius, radius), in metres from the joint at rest.
 _Ring = tuple[str, float, float, float, float, float]
@@ -94,10 +93,9 @@ class Mannequin:
     rest: np.ndarray  # [J, 3] the joints
 
     @classmethod
-    def of(cls, offsets: np.ndarray = OFFSETS) -> "Mannequin":
-        """The figure with the bones `offsets` [J, 3]."""
-        scale = skeleton.stature(offsets) / skeleton.HEIGHT
-        rest = standing_joints(offsets)
+    def of(cls, skeleton: Skeleton = BODY) -> "Mannequin":
+        """The figure with the bones of `skeleton`."""
+        scale, offsets, rest = skeleton.scale, skeleton.offsets, skeleton.standing()
         points, owners, faces = [], [], []
         paint: list[int] = []
         for colour, local, owner, triangles in _parts():
@@ -108,13 +106,13 @@ class Mannequin:
         local, owner, triangles = map(np.concatenate, (points, owners, faces))
         # Each part stretches with its own bone, and thickens with the whole body.
         bone = _FIRST_CHILD[owner]
-        along = (local * OFFSETS[bone]).sum(1) / ((OFFSETS[bone] ** 2).sum(1) + 1e-12)
-        stretch = np.clip(along, 0, 1)[:, None] * (offsets - scale * OFFSETS)[bone]
+        along = (local * BODY.offsets[bone]).sum(1) / ((BODY.offsets[bone] ** 2).sum(1) + 1e-12)
+        stretch = np.clip(along, 0, 1)[:, None] * (offsets - scale * BODY.offsets)[bone]
         vertices = rest[owner] + scale * local + stretch
         # Limbs are rigid between their ball joints; the spine bends smoothly.
         bends = np.isin(owner, _BENDING) & (local[:, 1] == 0)
-        weights = np.eye(len(NAMES))[owner]
-        weights[bends] = (weights[bends] + np.eye(len(NAMES))[PARENTS[owner[bends]]]) / 2
+        weights = np.eye(len(BODY.names))[owner]
+        weights[bends] = (weights[bends] + np.eye(len(BODY.names))[BODY.parents[owner[bends]]]) / 2
         normals = _normals(vertices, triangles)
         return cls(vertices, normals, triangles, np.array(paint), weights, rest)
 
@@ -130,17 +128,9 @@ class Mannequin:
         return rotate(turns, self.vertices) + shifts, unit(rotate(turns, self.normals))
 
 
-def standing_joints(offsets: np.ndarray) -> np.ndarray:
-    """Joints [J, 3] with no rotation, the soles on the floor and the hips above the origin."""
-    joints = skeleton.forward_kinematics(np.zeros(3), _T_POSE, offsets)
-    ankle = skeleton.ANKLE_HEIGHT * skeleton.stature(offsets) / skeleton.HEIGHT
-    return joints + np.array([0, ankle - joints[skeleton.ANKLES[0], 1], 0])
-
-
-_T_POSE = np.tile(np.eye(3), (len(NAMES), 1, 1))
 # Leaves get the root, whose bone has no length.
-_FIRST_CHILD = np.array([np.argmax(joint == PARENTS) for joint in range(len(NAMES))])
-_BENDING = [INDEX["Spine"], INDEX["Spine1"], INDEX["Spine2"]]
+_FIRST_CHILD = np.array([np.argmax(joint == BODY.parents) for joint in range(len(BODY.names))])
+_BENDING = [BODY.index["Spine"], BODY.index["Spine1"], BODY.index["Spine2"]]
 
 
 def _parts() -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
@@ -151,7 +141,7 @@ def _parts() -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
         points, owners, faces = _loft("Left", axis, count, rings)
         yield colour, points, owners, faces
         opposite = RIGHT if colour == LEFT else colour
-        yield opposite, points * [-1, 1, 1], MIRROR[owners], faces[:, ::-1]
+        yield opposite, points * [-1, 1, 1], BODY.mirror[owners], faces[:, ::-1]
 
 
 def _loft(
@@ -163,7 +153,7 @@ def _loft(
     across = np.delete(np.eye(3), "xyz".index(axis), 0)
     circle = np.stack([np.sin(angles), np.cos(angles)], 1)
     points = shapes[:, None, :3] + (circle * shapes[:, None, 3:]) @ across
-    owners = np.array([INDEX[side + ring[0]] for ring in rings])
+    owners = np.array([BODY.index[side + ring[0]] for ring in rings])
     grid = np.arange(len(rings) * count).reshape(-1, count)
     grid = np.vstack([np.full(count, grid.size), grid, np.full(count, grid.size + 1)])
     beside = np.roll(grid, -1, 1)

@@ -1,10 +1,10 @@
-"""An animation of the skeleton."""
+"""An animation of a skeleton."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from kinemix.core.body.skeleton import forward_kinematics
+from kinemix.core.body.skeleton import Skeleton
 
 
 @dataclass(frozen=True)
@@ -14,8 +14,8 @@ class Motion:
     time: np.ndarray  # [N] seconds, increasing
     root: np.ndarray  # [N, 3] position of Hips
     rotations: np.ndarray  # [N, J, 3, 3] world rotations
-    offsets: np.ndarray  # [J, 3] this person's bones
+    skeleton: Skeleton
 
     def joints(self) -> np.ndarray:
         """Joint positions [N, J, 3]."""
-        return forward_kinematics(self.root, self.rotations, self.offsets)
+        return self.skeleton.joints(self.root, self.rotations)

@@ -4,7 +4,6 @@ import numpy as np
 
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.quaternions import slerp, to_matrices, to_quaternions
-from kinemix.core.body.skeleton import to_local, to_world
 
 # Some containers round timestamps to milliseconds.
 CLOCK_ERROR = 0.00101
@@ -47,7 +46,10 @@ def resample(motion: Motion, wanted: np.ndarray) -> Motion:
     rotations = motion.rotations[before].astype(float)
     between = after > before
     start, end = (
-        to_quaternions(to_local(motion.rotations[rows[between]])) for rows in (before, after)
+        to_quaternions(motion.skeleton.to_local(motion.rotations[rows[between]]))
+        for rows in (before, after)
     )
-    rotations[between] = to_world(to_matrices(slerp(start, end, fraction[between, None])))
-    return Motion(wanted, root, rotations, motion.offsets)
+    rotations[between] = motion.skeleton.to_world(
+        to_matrices(slerp(start, end, fraction[between, None]))
+    )
+    return Motion(wanted, root, rotations, motion.skeleton)

@@ -4,9 +4,94 @@ At rest it is a T-pose in metres: Y up, facing +Z, its left towards +X. A joint'
 turns its rest pose into the frame at hand, so all identities is the T-pose.
 """
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
 import numpy as np
 
-HEIGHT = 1.70
+HEIGHT = 1.70  # metres; the stature that models are trained at
+ANKLE_HEIGHT = 0.07  # metres above the sole, at that stature
+
+Vector = tuple[float, float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """One person's joints and bones. Its first 22 joints are those of `BODY`, in that order."""
+
+    names: tuple[str, ...]
+    parents: np.ndarray  # [J] -1 for the root; parents come first
+    offsets: np.ndarray  # [J, 3] metres from the parent, at rest
+    tips: Mapping[str, Vector]  # of the leaves, in metres at a stature of `HEIGHT`
+
+    @classmethod
+    def of(
+        cls, joints: Sequence[tuple[str, str, Vector]], tips: Mapping[str, Vector]
+    ) -> "Skeleton":
+        """From rows of (name, parent's name, offset)."""
+        names, parents, offsets = zip(*joints, strict=True)
+        indices = [names.index(parent) if parent else -1 for parent in parents]
+        return cls(names, np.array(indices), np.array(offsets) + 0.0, tips)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.names)}
+
+    @cached_property
+    def mirror(self) -> np.ndarray:
+        """[J] each joint's counterpart on the other side."""
+        swapped = (
+            name.replace("Left", "Right") if "Left" in name else name.replace("Right", "Left")
+            for name in self.names
+        )
+        return np.array([self.index[name] for name in swapped])
+
+    @property
+    def stature(self) -> float:
+        """Metres from sole to crown."""
+        return float(statures(self.offsets))
+
+    @property
+    def scale(self) -> float:
+        """The factor on all that is given for a stature of `HEIGHT`."""
+        return self.stature / HEIGHT
+
+    def with_offsets(self, offsets: np.ndarray) -> "Skeleton":
+        return replace(self, offsets=offsets)
+
+    def with_stature(self, stature: float) -> "Skeleton":
+        return self.with_offsets(self.offsets * stature / self.stature)
+
+    def joints(self, root: np.ndarray, rotations: np.ndarray) -> np.ndarray:
+        """Forward kinematics: joints [..., J, 3] from `Hips` [..., 3] and world rotations."""
+        offsets = self.offsets.astype(rotations.dtype)
+        bones = np.einsum("...jab,...jb->...ja", rotations[..., self.parents, :, :], offsets)
+        return root[..., None, :] + _ancestry(tuple(self.parents)).astype(bones.dtype) @ bones
+
+    def standing(self) -> np.ndarray:
+        """Joints [J, 3] with no rotation, the soles on the floor and the hips above the origin."""
+        joints = _ancestry(tuple(self.parents)) @ self.offsets
+        return joints + np.array([0, ANKLE_HEIGHT * self.scale - joints[ANKLES[0], 1], 0])
+
+    def to_local(self, rotations: np.ndarray) -> np.ndarray:
+        """World rotations [..., J, 3, 3] as rotations relative to each joint's parent."""
+        local = rotations[..., self.parents, :, :].swapaxes(-1, -2) @ rotations
+        local[..., 0, :, :] = rotations[..., 0, :, :]
+        return local
+
+    def to_world(self, local: np.ndarray) -> np.ndarray:
+        """The inverse of `to_local`."""
+        world = local.copy()
+        for joint in range(1, len(self)):
+            world[..., joint, :, :] = (
+                world[..., self.parents[joint], :, :] @ local[..., joint, :, :]
+            )
+        return world
+
 
 _TRUNK = [
     ("Hips", "", (0.0, 0.0, 0.0)),
@@ -35,76 +120,45 @@ _JOINTS = _TRUNK + [
     for name, parent, (x, y, z) in limb
 ]
 
-NAMES = tuple(name for name, _, _ in _JOINTS)
-INDEX = {name: index for index, name in enumerate(NAMES)}
-PARENTS = np.array([INDEX.get(parent, -1) for _, parent, _ in _JOINTS])  # parents come first
-OFFSETS = np.array([offset for _, _, offset in _JOINTS]) + 0.0  # from the parent, at rest
-MIRROR = np.array(
-    [
-        INDEX[n.replace("Left", "Right") if "Left" in n else n.replace("Right", "Left")]
-        for n in NAMES
-    ]
+# The 22 joints that every cue tracks, with average proportions.
+BODY = Skeleton.of(
+    _JOINTS,
+    {
+        "Head": (0.0, 0.16, 0.0),
+        "LeftHand": (0.17, 0.0, 0.0),
+        "RightHand": (-0.17, 0.0, 0.0),
+        "LeftToeBase": (0.0, 0.0, 0.06),
+        "RightToeBase": (0.0, 0.0, 0.06),
+    },
 )
-# The tips of the leaves: crown, finger tips and toe tips.
-END_SITES = {
-    "Head": (0.0, 0.16, 0.0),
-    "LeftHand": (0.17, 0.0, 0.0),
-    "RightHand": (-0.17, 0.0, 0.0),
-    "LeftToeBase": (0.0, 0.0, 0.06),
-    "RightToeBase": (0.0, 0.0, 0.06),
-}
-ANKLE_HEIGHT = 0.07  # above the sole
 
 
 def pair(name: str) -> np.ndarray:
     """The indices of the left and the right joint of that name."""
-    return np.array([INDEX["Left" + name], INDEX["Right" + name]])
+    return np.array([BODY.index["Left" + name], BODY.index["Right" + name]])
 
 
 HIPS, KNEES, ANKLES, TOES = (pair(name) for name in ("UpLeg", "Leg", "Foot", "ToeBase"))
 SHOULDERS, ELBOWS, WRISTS = (pair(name) for name in ("Arm", "ForeArm", "Hand"))
 LIMBS = np.concatenate([HIPS, KNEES, ANKLES, SHOULDERS, ELBOWS, WRISTS])
-_STANDING = [INDEX[name] for name in ("Spine", "Spine1", "Spine2", "Neck", "Head")]
+_SPINE = [BODY.index[name] for name in ("Spine", "Spine1", "Spine2", "Neck", "Head")]
 
 
-def stature(offsets: np.ndarray) -> np.ndarray:
-    """Sole-to-crown height of skeletons with `offsets` [..., J, 3].
+def statures(offsets: np.ndarray) -> np.ndarray:
+    """Sole-to-crown heights [...] of bodies with `offsets` [..., J, 3].
 
-    End sites and the ankle's height grow in proportion: multiply them by `stature / HEIGHT`.
+    The crown's and the ankle's height grow in proportion.
     """
     legs = [HIPS[0], KNEES[0], ANKLES[0]]
-    bones = offsets[..., _STANDING, 1].sum(-1) - offsets[..., legs, 1].sum(-1)
-    return bones / (1 - (ANKLE_HEIGHT + END_SITES["Head"][1]) / HEIGHT)
+    bones = offsets[..., _SPINE, 1].sum(-1) - offsets[..., legs, 1].sum(-1)
+    return bones / (1 - (ANKLE_HEIGHT + BODY.tips["Head"][1]) / HEIGHT)
 
 
-def forward_kinematics(root: np.ndarray, rotations: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Joints [..., J, 3] from `Hips` [..., 3], world rotations [..., J, 3, 3] and `offsets`."""
-    bones = np.einsum("...jab,...jb->...ja", rotations[..., PARENTS, :, :], offsets)
-    return root[..., None, :] + _ANCESTRY.astype(bones.dtype) @ bones
-
-
-def to_local(rotations: np.ndarray) -> np.ndarray:
-    """World rotations [..., J, 3, 3] as rotations relative to each joint's parent."""
-    local = rotations[..., PARENTS, :, :].swapaxes(-1, -2) @ rotations
-    local[..., 0, :, :] = rotations[..., 0, :, :]
-    return local
-
-
-def to_world(local: np.ndarray) -> np.ndarray:
-    """The inverse of `to_local`."""
-    world = local.copy()
-    for joint in range(1, len(NAMES)):
-        world[..., joint, :, :] = world[..., PARENTS[joint], :, :] @ local[..., joint, :, :]
-    return world
-
-
-def _ancestry() -> np.ndarray:
+@cache
+def _ancestry(parents: tuple[int, ...]) -> np.ndarray:
     """[J, J]: 1 where the column's bone lies between the root and the row's joint."""
-    table = np.zeros((len(NAMES), len(NAMES)))
-    for joint in range(1, len(NAMES)):
-        table[joint] = table[PARENTS[joint]]
+    table = np.zeros((len(parents), len(parents)))
+    for joint in range(1, len(parents)):
+        table[joint] = table[parents[joint]]
         table[joint, joint] = 1
     return table
-
-
-_ANCESTRY = _ancestry()

@@ -14,8 +14,7 @@ the ray frame of the *anchor*, the point between the shoulders, for a body scale
 
 import numpy as np
 
-from kinemix.core.body import skeleton
-from kinemix.core.body.skeleton import HIPS, INDEX, NAMES, SHOULDERS
+from kinemix.core.body.skeleton import BODY, HEIGHT, HIPS, SHOULDERS, Skeleton
 from kinemix.core.camera import ray_frame
 
 # (joint, column of its world rotation)
@@ -24,25 +23,25 @@ AXIS_SOURCES = [("Head", 1), ("Head", 2)] + [
     for side in ("Left", "Right")
     for name, column in (("Arm", 1), ("Hand", 0), ("Hand", 2), ("UpLeg", 0), ("Foot", 0))
 ]
-POINTS = slice(0, 3 * len(NAMES))
+POINTS = slice(0, 3 * len(BODY.names))
 AXES = slice(POINTS.stop, POINTS.stop + 3 * len(AXIS_SOURCES))
 UP = slice(AXES.stop, AXES.stop + 3)
 CONTACTS = slice(UP.stop, UP.stop + 2)
 ANCHOR = slice(CONTACTS.stop, CONTACTS.stop + 3)
 SIZE = ANCHOR.stop
-BODY = slice(0, AXES.stop)  # the part that a pose space may reduce
+POSE = slice(0, AXES.stop)  # the part that a pose space may reduce
 # The entries are strongly correlated; this many of them count as one piece of evidence.
 TEMPERATURE = 6.0
 
-_UPPER = (np.arange(len(NAMES)) >= INDEX["Neck"]) & (np.arange(len(NAMES)) < HIPS[0])
+_UPPER = (np.arange(len(BODY.names)) >= BODY.index["Neck"]) & (np.arange(len(BODY.names)) < HIPS[0])
 
 
 def _joint_map() -> np.ndarray:
     """[J, J]: joints about the hip centre, as a linear map of the points."""
-    table = np.eye(len(NAMES))
+    table = np.eye(len(BODY.names))
     table[_UPPER, 0] = 1
     table[0] = 0
-    table[0, INDEX["Spine"]] = 0.4  # Hips lies on the way from the hip centre to Spine
+    table[0, BODY.index["Spine"]] = 0.4  # Hips lies on the way from the hip centre to Spine
     return table
 
 
@@ -64,7 +63,7 @@ def encode(
     anchor, centre = joints[:, SHOULDERS].mean(1), joints[:, HIPS].mean(1)
     points = joints - np.where(_UPPER[:, None], anchor[:, None], centre[:, None])
     points[:, 0] = anchor - centre
-    axes = np.stack([rotations[:, INDEX[name], :, column] for name, column in AXIS_SOURCES], 1)
+    axes = np.stack([rotations[:, BODY.index[name], :, column] for name, column in AXIS_SOURCES], 1)
     position = anchor[:, :2] / anchor[:, 2:]
     vectors = np.concatenate([points, axes, up[:, None]], 1) @ ray_frame(position)
     side = window[:, 2:]
@@ -128,14 +127,14 @@ def scales() -> np.ndarray:
     return scale
 
 
-def bone_offsets(states: np.ndarray) -> np.ndarray:
-    """One symmetric skeleton [J, 3], 1.70 m tall, with the proportions seen in states [N, SIZE]."""
+def fit_skeleton(states: np.ndarray) -> Skeleton:
+    """One symmetric skeleton, 1.70 m tall, with the proportions seen in states [N, SIZE]."""
     joints = centred_joints(states)
-    lengths = np.median(np.linalg.norm(joints - joints[:, skeleton.PARENTS], axis=-1), axis=0)
-    ratio = lengths[1:] / np.linalg.norm(skeleton.OFFSETS[1:], axis=-1)
+    lengths = np.median(np.linalg.norm(joints - joints[:, BODY.parents], axis=-1), axis=0)
+    ratio = lengths[1:] / np.linalg.norm(BODY.offsets[1:], axis=-1)
     ratio = np.clip(np.concatenate([[1], ratio]), 0.75, 1.3)
-    offsets = skeleton.OFFSETS * ((ratio + ratio[skeleton.MIRROR]) / 2)[:, None]
+    offsets = BODY.offsets * ((ratio + ratio[BODY.mirror]) / 2)[:, None]
     width = np.median(np.linalg.norm(joints[:, HIPS[0]] - joints[:, HIPS[1]], axis=-1))
-    offsets[HIPS] = skeleton.OFFSETS[HIPS]
+    offsets[HIPS] = BODY.offsets[HIPS]
     offsets[HIPS, 0] = np.clip(width / 2, 0.06, 0.12) * np.array([1, -1])
-    return offsets * skeleton.HEIGHT / skeleton.stature(offsets)
+    return BODY.with_offsets(offsets).with_stature(HEIGHT)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from kinemix.core.body.skeleton import INDEX, PARENTS
+from kinemix.core.body.skeleton import BODY
 
 SIDE = 96  # pixels
 OUTSIDE = 128  # the grey of whatever lies beyond the picture
@@ -12,9 +12,9 @@ OUTSIDE = 128  # the grey of whatever lies beyond the picture
 def window_around(joints: np.ndarray) -> np.ndarray:
     """Windows [..., 3] for image positions [..., J, 2], with room for the crown and the hands."""
     low, high = joints.min(-2), joints.max(-2)
-    bones = np.linalg.norm(joints[..., 1:, :] - joints[..., PARENTS[1:], :], axis=-1).sum(-1)
+    bones = np.linalg.norm(joints[..., 1:, :] - joints[..., BODY.parents[1:], :], axis=-1).sum(-1)
     side = (high - low).max(-1) + 0.125 * bones
-    centre = (low + high) / 2 + 0.1 * (joints[..., INDEX["Head"], :] - joints[..., 0, :])
+    centre = (low + high) / 2 + 0.1 * (joints[..., BODY.index["Head"], :] - joints[..., 0, :])
     return np.concatenate([centre, side[..., None]], -1)
 
 

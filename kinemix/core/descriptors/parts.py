@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from kinemix.core.body.skeleton import NAMES
+from kinemix.core.body.skeleton import BODY
 from kinemix.core.descriptors.crop import SIDE, window_around
 from kinemix.core.descriptors.gradients import CELL, orientation_cells, patches
 
@@ -97,12 +97,12 @@ def read_maps(weights: Mapping[str, Any], top: Any, summary: Any) -> tuple[Any, 
     there being a person.
     """
     xp = top.__array_namespace__()
-    maps = (weights["maps"].T @ top.swapaxes(1, 2)).reshape(len(top), len(NAMES), 3, -1)
+    maps = (weights["maps"].T @ top.swapaxes(1, 2)).reshape(len(top), len(BODY.names), 3, -1)
     logits = maps[:, :, 0] - maps[:, :, 0].max(-1, keepdims=True)
     chances = xp.exp(xp.maximum(logits, -20))
     total = chances.sum(-1, keepdims=True)
     seen = chances @ top / total
-    shape = (seen[:, :, None] * weights["shape"].reshape(len(NAMES), 4, -1)).sum(-1)
+    shape = (seen[:, :, None] * weights["shape"].reshape(len(BODY.names), 4, -1)).sum(-1)
     whole = summary @ weights["whole"] + weights["whole.bias"]
     shape = shape + whole[:, 1:].reshape(shape.shape)
     return logits - xp.log(total), PLACES + maps[:, :, 1:] / GRID, shape, whole[:, 0]

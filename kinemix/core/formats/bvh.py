@@ -5,25 +5,24 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemix.core.body import skeleton
 from kinemix.core.body.euler import to_euler, without_jumps
-from kinemix.core.body.skeleton import NAMES, PARENTS
+from kinemix.core.body.skeleton import BODY, HEIGHT, SHOULDERS, statures
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.text import write_rows
 
 # Gimbal lock lies at a quarter turn of the middle axis. Knees, hips, elbows and the heading all
 # pass that about X or Y, so Z goes in the middle, except where the arms hang by turning about Z.
-_ORDERS = ["ZYX" if joint in skeleton.SHOULDERS else "YZX" for joint in range(len(NAMES))]
+_ORDERS = ["ZYX" if joint in SHOULDERS else "YZX" for joint in range(len(BODY.names))]
 
 
 def write(excerpt: Excerpt, path: Path) -> None:
-    offsets = excerpt.track.offsets * excerpt.scale
+    offsets = excerpt.track.skeleton.offsets * excerpt.scale
     with path.open("w", encoding="ascii", newline="\n") as file:
         header = ["HIERARCHY", *_joint(0, offsets), "MOTION", f"Frames: {excerpt.count}"]
         file.write("\n".join([*header, f"Frame Time: {1 / excerpt.rate:.10f}\n"]))
-        last = np.empty((0, len(NAMES), 3))
+        last = np.empty((0, len(BODY.names), 3))
         for samples in excerpt:
-            local = skeleton.to_local(samples.motion.rotations)
+            local = BODY.to_local(samples.motion.rotations)
             angles = np.stack([to_euler(local[:, j], o) for j, o in enumerate(_ORDERS)], 1)
             angles = without_jumps(np.concatenate([last, angles]))[len(last) :]
             last = angles[-1:]
@@ -36,14 +35,14 @@ def write(excerpt: Excerpt, path: Path) -> None:
 
 def _joint(joint: int, offsets: np.ndarray) -> Iterator[str]:
     """The lines that declare a joint and everything below it."""
-    name = NAMES[joint]
+    name = BODY.names[joint]
     channels = [f"{axis}position" for axis in "XYZ" if joint == 0]
     channels += [f"{axis}rotation" for axis in _ORDERS[joint]]
     body = [_offset(offsets[joint]), f"CHANNELS {len(channels)} {' '.join(channels)}"]
-    for child in np.flatnonzero(joint == PARENTS).tolist():
+    for child in np.flatnonzero(joint == BODY.parents).tolist():
         body += _joint(child, offsets)
-    if name in skeleton.END_SITES:
-        tip = np.array(skeleton.END_SITES[name]) * skeleton.stature(offsets) / skeleton.HEIGHT
+    if name in BODY.tips:
+        tip = np.array(BODY.tips[name]) * statures(offsets) / HEIGHT
         body += ["End Site", "{", "\t" + _offset(tip), "}"]
     yield from [f"{'JOINT' if joint else 'ROOT'} {name}", "{", *("\t" + line for line in body), "}"]
 

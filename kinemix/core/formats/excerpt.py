@@ -8,7 +8,7 @@ import numpy as np
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.resample import CLOCK_ERROR, duration, native_rate, neighbours, resample
 from kinemix.core.errors import KinemixError
-from kinemix.core.tracking.track import Track
+from kinemix.core.scene.track import Track
 
 UNITS = {"m": 1.0, "cm": 100.0}  # per metre
 MAX_SAMPLES = 2_000_000

@@ -8,7 +8,7 @@ from pathlib import Path
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import replacing
 from kinemix.core.formats.excerpt import Excerpt, ExportOptions, Progress
-from kinemix.core.tracking.track import Track
+from kinemix.core.scene.track import Track
 
 __all__ = ["FORMATS", "ExportOptions", "check_output", "export"]
 
@@ -57,7 +57,7 @@ def export(
     `progress(done, total)` counts frames. An exception that it raises abandons the export.
     """
     path = Path(path)
-    check_output(path, [track.evidence.source])
+    check_output(path, [track.evidence.source.path])
     excerpt = Excerpt(track, options, progress)
     writer = import_module(f"kinemix.core.formats.{_WRITERS[path.suffix.lower()][0]}")
     with replacing(path) as draft:

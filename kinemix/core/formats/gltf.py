@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from kinemix.core.body import skeleton
 from kinemix.core.body.mannequin import PALETTE, Mannequin
 from kinemix.core.body.quaternions import to_quaternions, without_flips
-from kinemix.core.body.skeleton import NAMES, PARENTS
+from kinemix.core.body.skeleton import BODY, Skeleton
 from kinemix.core.formats.excerpt import Excerpt
 
 _COMPONENTS = {"<u2": 5123, "<f4": 5126}
@@ -49,9 +48,9 @@ class _Buffer:
 
 def write(excerpt: Excerpt, path: Path) -> None:
     buffer = _Buffer()
-    document = _figure(excerpt.track.offsets, buffer)
+    document = _figure(excerpt.track.skeleton, buffer)
     times = buffer.add(np.arange(excerpt.count) / excerpt.rate)
-    targets = [(0, "translation", 3)] + [(joint, "rotation", 4) for joint in range(len(NAMES))]
+    targets = [(0, "translation", 3)] + [(joint, "rotation", 4) for joint in range(len(BODY.names))]
     outputs = [buffer.reserve(excerpt.count, width) for _, _, width in targets]
     animation = {
         "name": "Take",
@@ -81,9 +80,9 @@ def write(excerpt: Excerpt, path: Path) -> None:
 
         for accessor, rows in buffer.known.items():
             place(accessor, rows)
-        last = np.empty((0, len(NAMES), 4))
+        last = np.empty((0, len(BODY.names), 4))
         for samples in excerpt:
-            turns = to_quaternions(skeleton.to_local(samples.motion.rotations))
+            turns = to_quaternions(BODY.to_local(samples.motion.rotations))
             turns = without_flips(np.concatenate([last, turns]))[len(last) :]
             last = turns[-1:]
             curves = [samples.motion.root, *turns.swapaxes(0, 1)]
@@ -91,13 +90,13 @@ def write(excerpt: Excerpt, path: Path) -> None:
                 place(accessor, curve.astype("<f4"), samples.start)
 
 
-def _figure(offsets: np.ndarray, buffer: _Buffer) -> dict[str, Any]:
+def _figure(skeleton: Skeleton, buffer: _Buffer) -> dict[str, Any]:
     """The scene at rest. The joints are its first nodes, in the skeleton's order."""
-    figure, count = Mannequin.of(offsets), len(NAMES)
+    figure, count = Mannequin.of(skeleton), len(BODY.names)
     nodes: list[dict[str, Any]] = []
-    for joint, offset in enumerate(np.vstack([figure.rest[0], offsets[1:]]).tolist()):
-        nodes.append({"name": NAMES[joint], "translation": offset})
-        if children := np.flatnonzero(joint == PARENTS).tolist():
+    for joint, offset in enumerate(np.vstack([figure.rest[0], skeleton.offsets[1:]]).tolist()):
+        nodes.append({"name": BODY.names[joint], "translation": offset})
+        if children := np.flatnonzero(joint == BODY.parents).tolist():
             nodes[joint]["children"] = children
     nodes += [{"name": "Armature", "children": [0]}, {"name": "Mannequin", "mesh": 0, "skin": 0}]
     joints = np.argsort(-figure.weights, 1)[:, :4]

@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 
 from kinemix.core.body.resample import CLOCK_ERROR, native_rate
-from kinemix.core.cues.base import Status
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.excerpt import Excerpt
-from kinemix.core.formats.scene import Scene
-from kinemix.core.formats.track_file import is_recording
-from kinemix.core.overlay import draw_overlay
-from kinemix.core.tracking.track import Track
+from kinemix.core.formats.overlay import draw_overlay
+from kinemix.core.formats.scene_picture import ScenePicture
+from kinemix.core.formats.video_paths import is_recording
+from kinemix.core.scene.status import Status
+from kinemix.core.scene.track import Track
 from kinemix.core.video.recording import Recording
 
 _HEIGHTS = (480, 720)  # pixels; the video's own is kept within these
@@ -44,8 +44,8 @@ def write(excerpt: Excerpt, path: Path) -> None:
 def _pictures(excerpt: Excerpt, height: int) -> Iterator[np.ndarray]:
     """The frames of the film. A take that kept no video has the 3D view alone."""
     track = excerpt.track
-    video = _Video(track, height) if track.evidence.source else None
-    scene = Scene(track.offsets, height, track.poses.view[track.tracked.argmax(), :, 2])
+    video = _Video(track, height) if track.evidence.source.path else None
+    scene = ScenePicture(track.skeleton, height, track.poses.view[track.tracked.argmax(), :, 2])
     for samples in excerpt:
         for index, row in enumerate(samples.rows):
             excerpt.report(samples.start + index)
@@ -71,7 +71,7 @@ class _Video:
     """A track's video, resized to `height`."""
 
     def __init__(self, track: Track, height: int) -> None:
-        self._source, camera = track.evidence.source, track.evidence.camera
+        self._source, camera = track.evidence.source.path, track.evidence.camera
         if not is_recording(self._source):
             raise KinemixError(
                 f"The track's video is no longer at {self._source}; "

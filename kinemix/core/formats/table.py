@@ -4,18 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemix.core.body.angles import ANGLES, joint_angle
-from kinemix.core.body.skeleton import HIPS, NAMES
+from kinemix.core.body.skeleton import BODY, HIPS
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.text import write_rows
-from kinemix.core.tracking.poses import Poses
+from kinemix.core.scene.angles import ANGLES, joint_angle
+from kinemix.core.scene.poses import Poses
 
 
 def write(excerpt: Excerpt, path: Path) -> None:
     units = excerpt.options.units
     columns = {"frame": "%d", "time_s": "%.6f", "tracked": "%d", "probability": "%.3f"}
     for suffix, digits in ((units, "%.5f"), (f"sd_{units}", "%.4f")):
-        columns |= {f"{name}_{axis}_{suffix}": digits for name in NAMES for axis in "xyz"}
+        columns |= {f"{name}_{axis}_{suffix}": digits for name in BODY.names for axis in "xyz"}
     columns |= {f"{name}_{suffix}": "%.2f" for name in ANGLES for suffix in ("deg", "sd_deg")}
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.write(",".join(columns) + "\n")

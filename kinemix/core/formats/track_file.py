@@ -1,47 +1,55 @@
 """The track file: plain arrays in an `.npz`, with all that replay, solving and export need."""
 
-import os
-from dataclasses import fields
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from kinemix.core.archives import check_version, open_archive
-from kinemix.core.body import skeleton, state
+from kinemix.core.body import state
+from kinemix.core.body.skeleton import BODY, statures
 from kinemix.core.camera import Camera
-from kinemix.core.cues.base import Status
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.excerpt import Excerpt
-from kinemix.core.tracking.evidence import POINT_COUNT, Evidence, Sightings
-from kinemix.core.tracking.poses import Poses
-from kinemix.core.tracking.track import MAX_FRAMES, Track
+from kinemix.core.formats.video_paths import find_video, portable_path
+from kinemix.core.scene.evidence import POINT_COUNT, Evidence, Sightings
+from kinemix.core.scene.poses import Poses
+from kinemix.core.scene.source import Source
+from kinemix.core.scene.status import Status
+from kinemix.core.scene.track import MAX_FRAMES, Track
+from kinemix.core.scene.views import Shot, View
 from kinemix.models.mixture import MODES
-from kinemix.models.rows import chunks
+from kinemix.models.rows import Rows, chunks
 
-VERSION = 1
+VERSION = 2
 _MAX_BYTES = 6500 * MAX_FRAMES
 _MAX_TEXT = 4096  # characters
 
-_J = len(skeleton.NAMES)
-# Name: NumPy's letters for the kinds of value allowed, and the shape, with -1 for the frames.
-_LAYOUT: dict[str, tuple[str, tuple[int, ...]]] = {
-    "time": ("f", (-1,)),
-    "status": ("iu", (-1,)),
-    "window": ("f", (-1, 3)),
-    "points": ("f", (-1, POINT_COUNT, 3)),
-    "turn": ("f", (-1, 3)),
-    "gates": ("f", (-1, MODES)),
-    "means": ("f", (-1, MODES, state.SIZE)),
-    "deviations": ("f", (-1, MODES, state.SIZE)),
-    "hypotheses": ("f", (-1, MODES, _J, 3)),
-    "weights": ("f", (-1, MODES)),
-    "spread": ("f", (-1, MODES, _J, 3)),
-    "view": ("f", (-1, 3, 3)),
-    "eye": ("f", (-1, 3)),
-    "rotations": ("f", (-1, _J, 3, 3)),
-    "pixels": ("f", (-1, _J, 2)),
-    "pins": ("i", (-1,)),
+_J = len(BODY.names)
+# Name: NumPy's letters for the kinds of value allowed, and the shape, with N frames and S shots.
+Layout = dict[str, tuple[str, tuple[int | str, ...]]]
+Arrays = dict[str, np.ndarray]
+AnyRows = TypeVar("AnyRows", bound=Rows)
+
+_VERSION_1: Layout = {
+    "time": ("f", ("N",)),
+    "status": ("iu", ("N",)),
+    "window": ("f", ("N", 3)),
+    "points": ("f", ("N", POINT_COUNT, 3)),
+    "turn": ("f", ("N", 3)),
+    "gates": ("f", ("N", MODES)),
+    "means": ("f", ("N", MODES, state.SIZE)),
+    "deviations": ("f", ("N", MODES, state.SIZE)),
+    "hypotheses": ("f", ("N", MODES, _J, 3)),
+    "weights": ("f", ("N", MODES)),
+    "spread": ("f", ("N", MODES, _J, 3)),
+    "view": ("f", ("N", 3, 3)),
+    "eye": ("f", ("N", 3)),
+    "rotations": ("f", ("N", _J, 3, 3)),
+    "pixels": ("f", ("N", _J, 2)),
+    "pins": ("i", ("N",)),
     "offsets": ("f", (_J, 3)),
     "camera": ("f", (3,)),
     "focal": ("f", ()),
@@ -50,6 +58,35 @@ _LAYOUT: dict[str, tuple[str, tuple[int, ...]]] = {
     "model": ("U", ()),
     "source": ("U", ()),
 }
+_VERSION_2: Layout = {
+    "shot": ("iu", ("N",)),
+    "contacts": ("f", ("N", 2)),
+    "shot_focals": ("f", ("S",)),
+    "shot_rotations": ("f", ("S", 3, 3)),
+    "shot_positions": ("f", ("S", 3)),
+    "fingerprint": ("U", ()),
+    "rotate": ("iu", ()),
+    "slowdown": ("f", ()),
+}
+_SHOTS = "shot_focals", "shot_rotations", "shot_positions"
+_RANGES = {
+    "time": (0, 1e10),
+    "status": (0, max(Status)),
+    "pins": (-1, MODES - 1),
+    "weights": (0, 1.001),
+    "rotations": (-1.01, 1.01),
+    "hypotheses": (-1e6, 1e6),
+    "offsets": (-2, 2),
+    "camera": (1, 1e6),
+    "focal": (1, 1e6),
+    "shot": (0, MAX_FRAMES),
+    "contacts": (0, 1),
+    "shot_focals": (1, 1e6),
+    "shot_rotations": (-1.01, 1.01),
+    "shot_positions": (-1e6, 1e6),
+    "rotate": (0, 270),
+    "slowdown": (1e-3, 1e4),
+}
 
 
 def write(excerpt: Excerpt, path: Path) -> None:
@@ -57,28 +94,32 @@ def write(excerpt: Excerpt, path: Path) -> None:
     track = excerpt.track
     if len(track) > MAX_FRAMES:
         raise KinemixError(f"A track file holds {MAX_FRAMES:,} frames, not {len(track):,}.")
-    evidence, camera = track.evidence, track.evidence.camera
+    evidence, camera, shots = track.evidence, track.evidence.camera, track.views[0].shots
     pins = np.full(len(track), -1, np.int8)
     for frame, mode in track.pins:
         pins[frame] = mode
-    video = Path(evidence.source)
     arrays: dict[str, Any] = {
         "version": VERSION,
         "names": track.names,
-        "parents": skeleton.PARENTS,
+        "parents": BODY.parents,
         "tracked": track.tracked,
         "joints": track.joints,
         **vars(evidence.sightings),
         **vars(track.poses),
         "pins": pins,
-        "offsets": track.offsets,
+        "offsets": track.skeleton.offsets,
         "camera": np.array([camera.width, camera.height, camera.focal], float),
         "focal": float(track.focal),
+        "shot_focals": np.array([shot.camera.focal for shot in shots], float),
+        "shot_rotations": [shot.rotation for shot in shots],
+        "shot_positions": [shot.position for shot in shots],
         "causal": track.causal,
         "cue": evidence.cue,
-        "model": evidence.model,
-        # A stream's address may hold a password, and is no use for replay.
-        "source": "" if "://" in evidence.source or not video.name else str(video.absolute()),
+        "model": Path(evidence.model).name,
+        "source": portable_path(evidence.source.path, path.parent),
+        "fingerprint": evidence.source.fingerprint,
+        "rotate": evidence.source.rotate,
+        "slowdown": float(evidence.source.slowdown),
     }
     with path.open("wb") as file:
         np.savez(file, **arrays)
@@ -87,70 +128,89 @@ def write(excerpt: Excerpt, path: Path) -> None:
 def load_track(path: str | Path) -> Track:
     path = Path(path)
     with open_archive(path, "track", _MAX_BYTES) as file:
-        check_version(file, path, VERSION)
+        version = check_version(file, path, VERSION)
         frames = file["time"].size
         if not 0 < frames <= MAX_FRAMES:
             raise ValueError(f"it has {frames:,} frames, and a track holds 1 to {MAX_FRAMES:,}")
-        arrays = {name: file[name] for name in _LAYOUT}
-        _check_layout(arrays, frames)
-        _check_values(arrays)
-    width, height, focal = arrays["camera"].tolist()
-    evidence = Evidence(
-        Sightings(*(arrays[field.name] for field in fields(Sightings))),
-        Camera(int(width), int(height), focal),
-        str(arrays["cue"]),
-        str(arrays["model"]),
-        _find_video(str(arrays["source"]), path.parent),
+        arrays = _read(file, _VERSION_1, {"N": frames})
+        _check_body(arrays)
+        arrays |= _read(file, _VERSION_2, {"N": frames}) if version > 1 else _migrate(arrays)
+        if arrays["shot"][-1] >= len(arrays["shot_focals"]) or (np.diff(arrays["shot"]) < 0).any():
+            raise ValueError("its shots are out of order")
+    camera = _camera(arrays)
+    source = Source(
+        find_video(str(arrays["source"]), path.parent),
+        str(arrays["fingerprint"]),
+        int(arrays["rotate"]),
+        float(arrays["slowdown"]),
     )
-    poses = Poses(*(arrays[field.name] for field in fields(Poses)))
+    sightings, poses = _rows(Sightings, arrays), _rows(Poses, arrays)
+    evidence = Evidence(sightings, camera, str(arrays["cue"]), str(arrays["model"]), source)
+    shots = tuple(
+        Shot(replace(camera, focal=float(focal)), rotation, position)
+        for focal, rotation, position in zip(*(arrays[name] for name in _SHOTS), strict=True)
+    )
     pins = tuple((int(i), int(arrays["pins"][i])) for i in np.flatnonzero(arrays["pins"] >= 0))
-    return Track(
-        evidence, poses, arrays["offsets"], float(arrays["focal"]), bool(arrays["causal"]), pins
-    )
+    skeleton = BODY.with_offsets(arrays["offsets"])
+    return Track(evidence, poses, skeleton, (View(shots),), bool(arrays["causal"]), pins)
 
 
-def _check_layout(arrays: dict[str, np.ndarray], frames: int) -> None:
-    for name, (kinds, shape) in _LAYOUT.items():
+def _rows(kind: type[AnyRows], arrays: Arrays) -> AnyRows:
+    return kind(*(arrays[name] for name in kind.__annotations__))
+
+
+def _camera(arrays: Arrays) -> Camera:
+    width, height, focal = arrays["camera"].tolist()
+    return Camera(int(width), int(height), focal)
+
+
+def _migrate(old: Arrays) -> Arrays:
+    """What version 2 adds, for the arrays of a version 1 file. It had one shot."""
+    likeliest = old["means"][np.arange(len(old["time"])), old["gates"].argmax(1)]
+    new = {
+        "shot": np.zeros(len(old["time"]), np.int32),
+        "contacts": (likeliest[:, state.CONTACTS] > 0.5).astype(np.float32),
+        "fingerprint": np.array(""),
+        "rotate": np.array(0),
+        "slowdown": np.array(1.0),
+    }
+    camera = replace(_camera(old), focal=float(old["focal"]))
+    (shot,) = View.showing(_rows(Poses, old | new), _rows(Sightings, old | new), camera).shots
+    columns = np.array([camera.focal]), shot.rotation[None], shot.position[None]
+    return new | dict(zip(_SHOTS, columns, strict=True))
+
+
+def _read(file: Mapping[str, np.ndarray], layout: Layout, sizes: dict[str, int]) -> Arrays:
+    """The arrays of `layout`, checked. A letter in a shape is the same size wherever it stands."""
+    arrays = {name: file[name] for name in layout}
+    for name, (kinds, shape) in layout.items():
         array, widest = arrays[name], 4 * _MAX_TEXT if kinds == "U" else 8
-        fits = array.shape == tuple(frames if n < 0 else n for n in shape)
+        wanted = tuple(
+            sizes.setdefault(size, found) if isinstance(size, str) else size
+            for size, found in zip(shape, array.shape, strict=False)
+        )
+        fits = array.ndim == len(shape) and array.shape == wanted
         if not fits or array.dtype.kind not in kinds or array.itemsize > widest:
             raise ValueError(f"{name} has the wrong shape or type")
+    _check_values(arrays)
+    return arrays
 
 
-def _check_values(arrays: dict[str, np.ndarray]) -> None:
+def _check_values(arrays: Arrays) -> None:
     for name, array in arrays.items():
         rows = np.atleast_1d(array)
         finite = (np.isfinite(rows[part]).all() for part in chunks(len(rows)))
         if array.dtype.kind == "f" and not all(finite):
             raise ValueError(f"{name} holds numbers that are not finite")
-    ranges = {
-        "time": (0, 1e10),
-        "status": (0, max(Status)),
-        "pins": (-1, MODES - 1),
-        "weights": (0, 1.001),
-        "rotations": (-1.01, 1.01),
-        "hypotheses": (-1e6, 1e6),
-        "offsets": (-2, 2),
-        "camera": (1, 1e6),
-        "focal": (1, 1e6),
-    }
-    for name, (low, high) in ranges.items():
-        if float(arrays[name].min()) < low or float(arrays[name].max()) > high:
-            raise ValueError(f"{name} is out of range")
+        if name in _RANGES and array.size:
+            low, high = _RANGES[name]
+            if float(array.min()) < low or float(array.max()) > high:
+                raise ValueError(f"{name} is out of range")
+
+
+def _check_body(arrays: Arrays) -> None:
     if (np.diff(arrays["time"]) < 1e-7).any():
         raise ValueError("its time does not increase")
     offsets = arrays["offsets"]
-    if np.linalg.norm(offsets[1:], axis=1).min() < 1e-4 or skeleton.stature(offsets) < 0.1:
+    if np.linalg.norm(offsets[1:], axis=1).min() < 1e-4 or statures(offsets) < 0.1:
         raise ValueError("its bones do not make a body")
-
-
-def is_recording(source: str) -> bool:
-    """Whether a track's `source`, which may be any text, is a file or folder, and no device."""
-    return os.path.isfile(source) or os.path.isdir(source)  # noqa: PTH112, PTH113
-
-
-def _find_video(source: str, folder: Path) -> str:
-    """`source`, or its namesake in `folder` if the video has moved along with its track."""
-    name = source.replace("\\", "/").rpartition("/")[2]
-    moved = name and not is_recording(source) and is_recording(str(folder / name))
-    return str(folder / name) if moved else source

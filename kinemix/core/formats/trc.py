@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemix.core.body.skeleton import NAMES
+from kinemix.core.body.skeleton import BODY
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.text import write_rows
 
@@ -15,7 +15,7 @@ def write(excerpt: Excerpt, path: Path) -> None:
         "DataRate": rate,
         "CameraRate": rate,
         "NumFrames": excerpt.count,
-        "NumMarkers": len(NAMES),
+        "NumMarkers": len(BODY.names),
         "Units": excerpt.options.units,
         "OrigDataRate": rate,
         "OrigDataStartFrame": 1,
@@ -25,11 +25,11 @@ def write(excerpt: Excerpt, path: Path) -> None:
         ["PathFileType", "4", "(X/Y/Z)", "kinemix.trc"],
         list(facts),
         [str(value) for value in facts.values()],
-        ["Frame#", "Time", *(f"{name}\t\t" for name in NAMES)],
-        ["", "", *(f"{axis}{number + 1}" for number in range(len(NAMES)) for axis in "XYZ")],
+        ["Frame#", "Time", *(f"{name}\t\t" for name in BODY.names)],
+        ["", "", *(f"{axis}{number + 1}" for number in range(len(BODY.names)) for axis in "XYZ")],
         [],
     ]
-    formats = ["%d", "%.6f"] + ["%.5f"] * (3 * len(NAMES))
+    formats = ["%d", "%.6f"] + ["%.5f"] * (3 * len(BODY.names))
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.writelines("\t".join(line) + "\n" for line in header)
         for samples in excerpt:

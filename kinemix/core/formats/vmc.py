@@ -13,13 +13,11 @@ from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import build_msg
 from pythonosc.udp_client import UDPClient
 
-from kinemix.core.body import skeleton
-from kinemix.core.body.mannequin import standing_joints
 from kinemix.core.body.quaternions import slerp, to_quaternions
 from kinemix.core.body.rotations import from_vector, rotate
-from kinemix.core.body.skeleton import INDEX, MIRROR, PARENTS
+from kinemix.core.body.skeleton import BODY, ELBOWS, SHOULDERS
 from kinemix.core.errors import KinemixError
-from kinemix.core.tracking.poses import Poses
+from kinemix.core.scene.poses import Poses
 
 USUAL_PORT = 39539
 # Seconds: the pose outlasts a blink of the tracker, then eases to idle, and back on a return.
@@ -46,11 +44,11 @@ class _Stance:
     def of(cls, joints: np.ndarray, rotations: np.ndarray) -> "_Stance":
         rotations = rotations.copy()
         # Many avatars have no UpperChest, so Chest makes its turn too.
-        rotations[INDEX["Spine1"]] = rotations[INDEX["Spine2"]]
-        offsets = rotate(rotations[PARENTS].swapaxes(1, 2), joints - joints[PARENTS])
+        rotations[BODY.index["Spine1"]] = rotations[BODY.index["Spine2"]]
+        offsets = rotate(rotations[BODY.parents].swapaxes(1, 2), joints - joints[BODY.parents])
         # The root carries all travel, even upward, since receivers often ignore bone positions.
-        offsets[0] = standing_joints(offsets)[0]
-        return cls(joints[0] - offsets[0], offsets, to_quaternions(skeleton.to_local(rotations)))
+        offsets[0] = BODY.with_offsets(offsets).standing()[0]
+        return cls(joints[0] - offsets[0], offsets, to_quaternions(BODY.to_local(rotations)))
 
     def reflected(self) -> "_Stance":
         """With X reversed."""
@@ -59,7 +57,7 @@ class _Stance:
 
     def mirrored(self) -> "_Stance":
         """As a mirror shows it: the left limbs do what the right ones did."""
-        return _Stance(self.root, self.offsets[MIRROR], self.turns[MIRROR]).reflected()
+        return _Stance(self.root, self.offsets[BODY.mirror], self.turns[BODY.mirror]).reflected()
 
     def towards(self, other: "_Stance", progress: float) -> "_Stance":
         t = min(max(progress, 0), 1)
@@ -73,9 +71,9 @@ class _Stance:
 
 def _idle_turns() -> np.ndarray:
     """[J, 4]: standing, with the arms hanging and a little bent."""
-    vectors = np.zeros((len(INDEX), 3))
-    vectors[skeleton.SHOULDERS, 2] = -1.3, 1.3
-    vectors[skeleton.ELBOWS, 1] = -0.2, 0.2
+    vectors = np.zeros((len(BODY.index), 3))
+    vectors[SHOULDERS, 2] = -1.3, 1.3
+    vectors[ELBOWS, 1] = -0.2, 0.2
     return to_quaternions(from_vector(vectors))
 
 
@@ -93,8 +91,8 @@ class VmcSender:
         self._origin: np.ndarray | None = None
         self._heading = np.eye(3)
         self._recentring = False
-        offsets = skeleton.OFFSETS.copy()
-        offsets[0] = standing_joints(offsets)[0]
+        offsets = BODY.offsets.copy()
+        offsets[0] = BODY.with_offsets(offsets).standing()[0]
         self._idle = _Stance(np.zeros(3), offsets, _idle_turns())
         self._sent = self._left = self._idle  # the latest stance, and the one being eased out of
         self._present: bool | None = None
@@ -146,7 +144,7 @@ class VmcSender:
         bones = np.hstack([stance.offsets, stance.turns]).tolist()
         messages = [
             build_msg("/VMC/Ext/Root/Pos", ["root", *stance.root.tolist(), 0.0, 0.0, 0.0, 1.0]),
-            *(build_msg("/VMC/Ext/Bone/Pos", [b, *bones[INDEX[a]]]) for a, b in BONES.items()),
+            *(build_msg("/VMC/Ext/Bone/Pos", [b, *bones[BODY.index[a]]]) for a, b in BONES.items()),
             build_msg("/VMC/Ext/OK", [1]),
             build_msg("/VMC/Ext/T", [float(time)]),
         ]

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from kinemix.core.cues.base import Cue
 from kinemix.core.cues.landmarks.networks import NetworksUnavailableError, find_networks
+from kinemix.core.cues.model import SHIPPED, PoseModel
 from kinemix.core.notices import Notify
-from kinemix.core.tracking.model import SHIPPED, PoseModel
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
 from kinemix.core.video.recording import Recording
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kinemix.core.body.skeleton import INDEX, stature
-from kinemix.core.cues.base import Status
-from kinemix.core.finishing.solve import solve
-from kinemix.core.tracking.track import Track
+from kinemix.core.body.skeleton import BODY
+from kinemix.core.scene.status import Status
+from kinemix.core.scene.track import Track
+from kinemix.core.solving.solve import solve
 
-_TRUNK = [INDEX["Hips"], INDEX["Neck"]]
+_TRUNK = [BODY.index["Hips"], BODY.index["Neck"]]
 _SAME_PLACE = 0.08  # sides of the cue's window
 _LEAST_OWN = 0.2  # the share of a take that must be left; less is the fringe of a double
 
@@ -33,6 +33,6 @@ class Claims:
             return track
         sightings.status[claimed] = Status.NOBODY
         if not track.causal:
-            return solve(track.evidence, height=float(stature(track.offsets)), focal=track.focal)
+            return solve(track.evidence, height=track.skeleton.stature, focal=track.focal)
         track.poses.hold_still(np.flatnonzero(own))
         return track

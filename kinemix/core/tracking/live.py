@@ -6,18 +6,21 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from kinemix.core.body import skeleton, state
+from kinemix.core.body import state
+from kinemix.core.body.skeleton import BODY, Skeleton
 from kinemix.core.camera import Camera
-from kinemix.core.cues.base import Observation, Status
+from kinemix.core.cues.base import Observation
+from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
 from kinemix.core.notices import Notify, announcing_compilation, silent
-from kinemix.core.tracking.camera_motion import CameraMotion
+from kinemix.core.scene.evidence import POINT_COUNT, Evidence, Sightings
+from kinemix.core.scene.poses import Poses
+from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.source import Source
+from kinemix.core.scene.status import Status
+from kinemix.core.solving.live import LiveGrounding
 from kinemix.core.tracking.choice import Choice, choose_cue
-from kinemix.core.tracking.evidence import POINT_COUNT, Evidence, Sightings
-from kinemix.core.tracking.model import PoseModel
-from kinemix.core.tracking.poses import Poses
-from kinemix.core.tracking.settings import Settings
-from kinemix.core.tracking.stage import Stage
+from kinemix.core.video.camera_motion import CameraMotion
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording
 from kinemix.models.filter import MixtureFilter
@@ -54,7 +57,7 @@ class Tracker:
         self._filter = _new_filter(self._model)
         self._camera: Camera | None = None
         self._expected: np.ndarray | None = None
-        self._stage: Stage | None = None
+        self._stage: LiveGrounding | None = None
         self._time = -np.inf
         with announcing_compilation(self._notify):
             self._cue.warm_up()
@@ -67,11 +70,11 @@ class Tracker:
         _new_filter(self._model).step(0.0, self._model.predict(descriptor), rates)
 
     @property
-    def offsets(self) -> np.ndarray:
-        """[J, 3] the person's bones. They settle in the first seconds."""
+    def skeleton(self) -> Skeleton:
+        """The person's bones. They settle in the first seconds."""
         if self._stage:
-            return self._stage.offsets
-        return skeleton.OFFSETS * self.settings.height / skeleton.HEIGHT
+            return self._stage.skeleton
+        return BODY.with_stature(self.settings.height)
 
     def preview(self, recording: Recording) -> None:
         """Let the cue look over a recording before its first frame, if it may look ahead."""
@@ -82,16 +85,18 @@ class Tracker:
         """From the next frame on, follow whoever is at `pixel`."""
         self._cue.follow(pixel)
 
-    def evidence(self, sightings: Sightings, source: str = "") -> Evidence:
+    def evidence(self, sightings: Sightings, source: Source | None = None) -> Evidence:
         """Joined sightings of this tracker, ready for `solve`."""
         assert self._camera, "no frame has been tracked"
-        return Evidence(sightings, self._camera, self.cue, str(self.settings.model), source)
+        return Evidence(
+            sightings, self._camera, self.cue, str(self.settings.model), source or Source()
+        )
 
     def step(self, frame: Frame) -> Estimate:
         if self._camera is None:
             height, width = frame.image.shape[:2]
             self._camera = Camera.usual(width, height, self.settings.focal)
-            self._stage = Stage(self._camera, self.settings.height)
+            self._stage = LiveGrounding(self._camera, self.settings.height)
             # The silhouette cue has no pose to give while the camera moves.
             self._motion = None if self.cue == "silhouette" else CameraMotion(self._camera)
         if not frame.time > self._time:

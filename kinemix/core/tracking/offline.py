@@ -9,14 +9,14 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from kinemix.core.cues.base import Status
 from kinemix.core.errors import KinemixError
 from kinemix.core.notices import Notify, announcing_compilation, silent
+from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.status import Status
+from kinemix.core.scene.track import MAX_FRAMES, Track
 from kinemix.core.tracking.choice import Choice, choose_cue
 from kinemix.core.tracking.claims import Claims
 from kinemix.core.tracking.passes import EveryFrame, Keyframes, Pass, Watch
-from kinemix.core.tracking.settings import Settings
-from kinemix.core.tracking.track import MAX_FRAMES, Track
 from kinemix.core.video.ahead import read_ahead
 from kinemix.core.video.recording import Recording
 

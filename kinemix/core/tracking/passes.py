@@ -6,19 +6,20 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from kinemix.core.camera import Camera
-from kinemix.core.cues.base import Observation, Status
+from kinemix.core.cues.base import Observation
 from kinemix.core.cues.landmarks.ahead import Keyframer
 from kinemix.core.cues.landmarks.history import describe_at, interpolate
 from kinemix.core.cues.landmarks.sights import Key, sights
-from kinemix.core.finishing.solve import solve
-from kinemix.core.tracking.camera_motion import CameraMotion
+from kinemix.core.cues.model import PoseModel
+from kinemix.core.scene.evidence import Evidence, Sightings
+from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.status import Status
+from kinemix.core.scene.track import Track
+from kinemix.core.solving.solve import solve
 from kinemix.core.tracking.choice import Choice
-from kinemix.core.tracking.evidence import Evidence, Sightings
 from kinemix.core.tracking.live import Tracker
-from kinemix.core.tracking.model import PoseModel
-from kinemix.core.tracking.settings import Settings
 from kinemix.core.tracking.tape import Tape
-from kinemix.core.tracking.track import Track
+from kinemix.core.video.camera_motion import CameraMotion
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording
 from kinemix.models.rows import chunks
@@ -89,7 +90,7 @@ class Keyframes(Pass):
         assert choice.networks
         number = None if everyone else settings.person
         self._keyframer = Keyframer(choice.networks, number, settings.successors)
-        self._settings, self._model, self._source = settings, choice.model, str(recording.path)
+        self._settings, self._model, self._source = settings, choice.model, recording.source
         self._camera = Camera.usual(recording.width, recording.height, settings.focal)
         self._motion = CameraMotion(self._camera)
         self._times: list[float] = []

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from kinemix.core.finishing.solve import solve
-from kinemix.core.tracking.evidence import Evidence, Sightings
+from kinemix.core.scene.evidence import Evidence, Sightings
+from kinemix.core.scene.poses import Poses
+from kinemix.core.scene.track import MAX_FRAMES, Track
+from kinemix.core.scene.views import View
+from kinemix.core.solving.solve import solve
 from kinemix.core.tracking.live import Estimate, Tracker
-from kinemix.core.tracking.poses import Poses
-from kinemix.core.tracking.track import MAX_FRAMES, Track
 from kinemix.core.video.recording import Recording
 
 
@@ -15,7 +16,7 @@ class Tape:
 
     def __init__(self, tracker: Tracker, recording: Recording | None = None) -> None:
         self._tracker, self._count = tracker, 0
-        self._source = str(recording.path) if recording else ""
+        self._source = recording.source if recording else None
         # With room for all from the start, a long take is never in memory twice.
         room = min((recording and recording.expected_frames) or 0, MAX_FRAMES) + 1000
         self._sightings = Sightings.blank(np.zeros(0)).padded(room)
@@ -43,10 +44,11 @@ class Tape:
         tracked, settings = self.sightings.tracked, self._tracker.settings
         if not tracked.any():
             return None
-        evidence, offsets = self.evidence(), self._tracker.offsets
+        evidence, skeleton = self.evidence(), self._tracker.skeleton
         if self._poses is None:
             return solve(evidence, height=settings.height, focal=settings.focal)
         poses = self._poses[: self._count]
         poses.hold_still(np.flatnonzero(tracked))
-        poses.rebuild(offsets)
-        return Track(evidence, poses, offsets, evidence.camera.focal, causal=True)
+        poses.rebuild(skeleton)
+        view = View.showing(poses, evidence.sightings, evidence.camera)
+        return Track(evidence, poses, skeleton, (view,), causal=True)

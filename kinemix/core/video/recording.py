@@ -1,10 +1,12 @@
 """Frames from a file."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from kinemix.core.errors import KinemixError
-from kinemix.core.files import list_files
+from kinemix.core.files import fingerprint, list_files
+from kinemix.core.scene.source import Source
 from kinemix.core.video.frame import Frame, Latent
 from kinemix.core.video.stills import FrameFolder
 from kinemix.core.video.video_file import VideoFile
@@ -27,36 +29,41 @@ class Recording:
         self.path = Path(path)
         if not self.path.exists():
             raise KinemixError(f"{self.path} does not exist.")
-        self._source: FrameFolder | VideoFile
+        self._reader: FrameFolder | VideoFile
         if self.path.is_dir():
-            self._source = FrameFolder(self.path, folder_fps)
+            self._reader = FrameFolder(self.path, folder_fps)
         elif self.path.is_file():
-            self._source = VideoFile(self.path)
+            self._reader = VideoFile(self.path)
         else:  # a pipe can be read only once, and would block the second time
             raise KinemixError(f"{self.path} is a pipe or a device, and not a video file.")
-        self.width, self.height = self._source.width, self._source.height
-        self.scale = self._source.scale  # of its pictures to the file's: 4K is halved
+        self.width, self.height = self._reader.width, self._reader.height
+        self.scale = self._reader.scale  # of its pictures to the file's: 4K is halved
         # Headers lie, so this is good for a progress bar only.
-        self.expected_frames = self._source.expected_frames
+        self.expected_frames = self._reader.expected_frames
         # Where `at` has got to: the frame it last gave, the one after, and the rest.
         self._showing: Latent | None = None
         self._next: Latent | None = None
         self._cursor: Iterator[Latent] = iter(())
 
+    @cached_property
+    def source(self) -> Source:
+        """What a track keeps of this recording."""
+        return Source(str(self.path), fingerprint(self.path))
+
     @property
     def warning(self) -> str:
         """Where the file was damaged or cut short, once it has been read to its end."""
-        return self._source.warning
+        return self._reader.warning
 
     def is_longer_than(self, frames: int) -> bool:
         """Decodes nothing. Only a header's word that it is short is taken on trust."""
         return (
             not 0 < (self.expected_frames or 0) <= frames
-            and self._source.count(frames + 1) > frames
+            and self._reader.count(frames + 1) > frames
         )
 
     def __iter__(self) -> Iterator[Frame]:
-        return _developed(self._source.scan())
+        return _developed(self._reader.scan())
 
     def latents(self, sparse: bool = False) -> Iterator[Latent]:
         """Every frame's time, with a call that pays for its picture: later, and from any thread.
@@ -64,11 +71,11 @@ class Recording:
         With `sparse`, frames that no other builds on are not even decoded, and come with None.
         They are about every second one in most videos, and none in some.
         """
-        return self._source.scan(sparse=sparse)
+        return self._reader.scan(sparse=sparse)
 
     def spread(self, count: int) -> Iterator[Frame]:
         """Up to `count` frames from all over the recording, in order."""
-        return _developed(self._source.spread(count))
+        return _developed(self._reader.spread(count))
 
     def at(self, time: float) -> Frame:
         """The frame that is showing at `time`. Stepping forward is cheap. Not thread-safe."""
@@ -84,7 +91,7 @@ class Recording:
         """Restart the cursor at or before `time`, backing off where a format seeks loosely."""
         margin = 0.0
         while True:
-            self._cursor = self._source.scan(max(time - margin, 0.0))
+            self._cursor = self._reader.scan(max(time - margin, 0.0))
             first = next(self._cursor, None)
             if first and (first[0] <= time or margin > time):
                 return first

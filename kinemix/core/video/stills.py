@@ -8,11 +8,9 @@ import cv2
 import numpy as np
 
 from kinemix.core.errors import KinemixError
-from kinemix.core.files import list_files
+from kinemix.core.files import PICTURE_SUFFIXES, list_files
 from kinemix.core.video.frame import Latent
 from kinemix.core.video.sizes import check_size, working_scale
-
-PICTURE_SUFFIXES = frozenset([".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"])
 
 
 def read_image(path: Path) -> np.ndarray:

@@ -8,14 +8,14 @@ import numpy as np
 
 from kinemix.core.body import state
 from kinemix.core.cues.landmarks.networks import NetworksUnavailableError, find_networks
+from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
-from kinemix.core.finishing.smoothing import smooth_take
+from kinemix.core.scene.evidence import Evidence
+from kinemix.core.scene.settings import Settings
+from kinemix.core.solving.smoothing import smooth_take
 from kinemix.core.tracking.choice import Choice
-from kinemix.core.tracking.evidence import Evidence
 from kinemix.core.tracking.live import Tracker
-from kinemix.core.tracking.model import PoseModel
 from kinemix.core.tracking.offline import track
-from kinemix.core.tracking.settings import Settings
 from kinemix.core.tracking.tape import Tape
 from kinemix.core.video.recording import Recording
 from kinemix.models.adaptation import adapt_experts

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from kinemix.core.body.motion import Motion
+from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
-from kinemix.core.tracking.model import PoseModel
 from kinemix.training.heads import KINDS, calibrate, fit_head, joint_error
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import RATE, Clip
@@ -110,4 +110,4 @@ def split_takes(clips: list[Clip]) -> tuple[list[Clip], list[Clip]]:
 
 
 def _span(motion: Motion, rows: slice) -> Motion:
-    return Motion(motion.time[rows], motion.root[rows], motion.rotations[rows], motion.offsets)
+    return Motion(motion.time[rows], motion.root[rows], motion.rotations[rows], motion.skeleton)

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from kinemix.core.body import state
-from kinemix.core.tracking.model import PoseModel
+from kinemix.core.cues.model import PoseModel
 from kinemix.training.basis import TYPICAL_ERROR, BasisTrainer
 from kinemix.training.recipes.base import Schedule
 

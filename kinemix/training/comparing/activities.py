@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinemix.core.body import skeleton, state
+from kinemix.core.body import state
+from kinemix.core.body.skeleton import HIPS
 from kinemix.core.descriptors import silhouettes
 from kinemix.core.descriptors.outline import frame_mask
 from kinemix.models.rows import Rows
@@ -80,7 +81,7 @@ def film(
 
 def headings(states: np.ndarray) -> np.ndarray:
     """Which way the hips face [N], in radians: 0 towards the camera, pi / 2 to its left."""
-    across = np.subtract(*state.centred_joints(states)[:, skeleton.HIPS].swapaxes(0, 1))
+    across = np.subtract(*state.centred_joints(states)[:, HIPS].swapaxes(0, 1))
     return np.arctan2(-across[:, 2], across[:, 0])
 
 

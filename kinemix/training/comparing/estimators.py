@@ -8,10 +8,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from sklearn.neighbors import NearestNeighbors
 
-from kinemix.core.body import skeleton, state
+from kinemix.core.body import state
 from kinemix.core.body.inverse import pose_rotations
+from kinemix.core.body.skeleton import BODY
+from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
-from kinemix.core.tracking.model import PoseModel
 from kinemix.models.bases import LinearBasis, RBFBasis
 from kinemix.models.bme import BayesianMixtureOfExperts
 from kinemix.models.filter import MixtureFilter
@@ -32,7 +33,7 @@ ANGLES = np.array(
             axis in _HINGES.get(name.removeprefix("Left").removeprefix("Right"), "xyz")
             for axis in "xyz"
         ]
-        for name in skeleton.NAMES
+        for name in BODY.names
     ]
 )
 COLUMNS = ("Nearest neighbour", "RVM", "BME", "kBME", "kBME, outline")
@@ -103,7 +104,7 @@ def compare(
 
 def angle_error(predicted: np.ndarray, states: np.ndarray) -> float:
     """Each joint angle's root-mean-square error in degrees over states [N, SIZE], averaged."""
-    ours, true = (skeleton.to_local(pose_rotations(each)) for each in (predicted, states))
+    ours, true = (BODY.to_local(pose_rotations(each)) for each in (predicted, states))
     turns = Rotation.from_matrix((true.swapaxes(-1, -2) @ ours).reshape(-1, 3, 3))
     errors = turns.as_rotvec(degrees=True).reshape(len(states), -1, 3)[:, ANGLES]
     return float(np.sqrt((errors**2).mean(0)).mean())

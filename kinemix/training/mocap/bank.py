@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinemix.core.body import skeleton
 from kinemix.core.body.rotations import from_vector, rotate
-from kinemix.core.body.skeleton import ANKLES, HIPS, SHOULDERS, TOES, WRISTS
+from kinemix.core.body.skeleton import ANKLES, BODY, HIPS, SHOULDERS, TOES, WRISTS
 from kinemix.training.mocap.clips import (
     RATE,
     Clip,
@@ -30,7 +29,7 @@ class Bank:
         start = 0
         for clip in clips:
             joints = clip.motion.joints()
-            local.append(skeleton.to_local(_shrugging(clip.motion.rotations)).astype(np.float32))
+            local.append(BODY.to_local(_shrugging(clip.motion.rotations)).astype(np.float32))
             feet.append(joints[:, ANKLES].mean(1))
             contacts.append(foot_contacts(joints))
             bounds.append(np.tile([start, start + len(joints) - 1], (len(joints), 1)))
@@ -64,7 +63,7 @@ def _shrugging(rotations: np.ndarray) -> np.ndarray:
     """Let the collarbones follow raised and reaching arms, which few captures record."""
     rotations = rotations.copy()
     for arm, sign in zip(SHOULDERS, (1, -1), strict=True):
-        chest = rotations[:, skeleton.INDEX["Spine2"]]
+        chest = rotations[:, BODY.index["Spine2"]]
         reach = rotate(chest.swapaxes(1, 2), rotations[:, arm, :, 0]) * sign
         raised = np.arccos(np.clip(-reach[:, 1], -1, 1))
         turn = np.stack([0 * raised, -0.2 * reach[:, 2], 0.045 * raised**2 - 0.04], 1) * sign

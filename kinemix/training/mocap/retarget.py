@@ -5,21 +5,31 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from kinemix.core.body import skeleton
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.rotations import rotate, swing, unit
-from kinemix.core.body.skeleton import ANKLES, HIPS, INDEX, KNEES, OFFSETS, SHOULDERS, TOES
+from kinemix.core.body.skeleton import (
+    ANKLE_HEIGHT,
+    ANKLES,
+    BODY,
+    ELBOWS,
+    HIPS,
+    KNEES,
+    SHOULDERS,
+    TOES,
+    WRISTS,
+    pair,
+)
 from kinemix.core.formats.bvh_reader import Rig
 from kinemix.training.mocap.rig_axes import leg_length, standardise
 from kinemix.training.mocap.rig_names import match_joints
 
-_SPINE = [INDEX[name] for name in ("Spine", "Spine1", "Spine2")]
+_SPINE = [BODY.index[name] for name in ("Spine", "Spine1", "Spine2")]
 
 
 def _square_hinges(rotations: np.ndarray) -> None:
     """Roll each limb about its length so that elbows bend forwards and knees backwards."""
     for upper in [*SHOULDERS, *HIPS]:
-        along = unit(OFFSETS[upper + 1])
+        along = unit(BODY.offsets[upper + 1])
         lower = rotate(rotations[:, upper].swapaxes(1, 2), rotations[:, upper + 1] @ along)
         usual = np.array([0, 0, 1.0 if upper in SHOULDERS else -1.0])
         bend = lower - np.outer(lower @ along, along)
@@ -30,14 +40,14 @@ def _square_hinges(rotations: np.ndarray) -> None:
 
 def _centre_loose_joints(rotations: np.ndarray) -> None:
     """Zero the mean angle of joints whose neutral pose is a matter of each rig's calibration."""
-    local = skeleton.to_local(rotations)
-    loose = [INDEX["Neck"], INDEX["Head"], *skeleton.pair("Shoulder"), *skeleton.WRISTS, *TOES]
+    local = BODY.to_local(rotations)
+    loose = [BODY.index["Neck"], BODY.index["Head"], *pair("Shoulder"), *WRISTS, *TOES]
     for joint in loose:
-        if joint in skeleton.WRISTS:  # keeps its twist
+        if joint in WRISTS:  # keeps its twist
             centre = swing(local[:, joint, :, 0].mean(0), np.array([1.0, 0, 0]))
         else:
             centre = Rotation.from_matrix(local[:, joint]).mean().as_matrix().T
-        rotations[:, joint] = rotations[:, skeleton.PARENTS[joint]] @ centre @ local[:, joint]
+        rotations[:, joint] = rotations[:, BODY.parents[joint]] @ centre @ local[:, joint]
 
 
 def retarget(rig: Rig, joint_map: Mapping[str, str] | None = None) -> Motion:
@@ -47,10 +57,10 @@ def retarget(rig: Rig, joint_map: Mapping[str, str] | None = None) -> Motion:
         rig.rest[match], rig.positions[:, match], rig.rotations[:, match]
     )
     # Limbs point where the rig's do, whatever its rest pose.
-    for joint in [*SHOULDERS, *skeleton.ELBOWS, *HIPS, *KNEES]:
-        alignment = swing(OFFSETS[joint + 1], rest[joint + 1] - rest[joint])
+    for joint in [*SHOULDERS, *ELBOWS, *HIPS, *KNEES]:
+        alignment = swing(BODY.offsets[joint + 1], rest[joint + 1] - rest[joint])
         rotations[:, joint] @= alignment
-        if joint in skeleton.ELBOWS or joint in KNEES:
+        if joint in ELBOWS or joint in KNEES:
             rotations[:, joint + 1] @= alignment
             if joint in KNEES:
                 rotations[:, joint + 2] @= alignment
@@ -58,13 +68,13 @@ def retarget(rig: Rig, joint_map: Mapping[str, str] | None = None) -> Motion:
     _centre_loose_joints(rotations)
     # Rigs place their spines differently, but agree on the line from hips to shoulders.
     trunk = positions[:, SHOULDERS].mean(1) - positions[:, HIPS].mean(1)
-    joints = skeleton.forward_kinematics(np.zeros(3), rotations, OFFSETS)
+    joints = BODY.joints(np.zeros(3), rotations)
     lean = swing(joints[:, SHOULDERS].mean(1) - joints[:, HIPS].mean(1), trunk)
     rotations[:, [0, *_SPINE]] = lean[:, None] @ rotations[:, [0, *_SPINE]]
-    joints = skeleton.forward_kinematics(np.zeros(3), rotations, OFFSETS)
+    joints = BODY.joints(np.zeros(3), rotations)
     # The feet lead, so that different leg proportions do not make them slide.
     root = positions[:, ANKLES].mean(1) * leg_length(joints[0]) / leg_length(rest)
     root -= joints[:, ANKLES].mean(1)
     lowest = (joints[:, ANKLES, 1] + root[:, None, 1]).min(1)
-    root[:, 1] += skeleton.ANKLE_HEIGHT - np.percentile(lowest, 10)
-    return Motion(np.arange(len(root)) * rig.frame_time, root, rotations, OFFSETS)
+    root[:, 1] += ANKLE_HEIGHT - np.percentile(lowest, 10)
+    return Motion(np.arange(len(root)) * rig.frame_time, root, rotations, BODY)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemix.core.body.skeleton import NAMES
+from kinemix.core.body.skeleton import BODY
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.bvh_reader import Rig
 
@@ -41,7 +41,7 @@ def read_joint_map(path: Path) -> dict[str, str]:
         lines = path.read_text("utf-8-sig", "replace").splitlines()
     except OSError as error:
         raise KinemixError(f"Cannot read {path}: {error.strerror}.") from error
-    known, pairs = {_key(name): name for name in NAMES}, {}
+    known, pairs = {_key(name): name for name in BODY.names}, {}
     for number, line in enumerate(lines, 1):
         words = line.partition("#")[0].strip(" \t\"',;{}")
         if words.strip():
@@ -65,7 +65,7 @@ def match_joints(rig: Rig, joint_map: Mapping[str, str]) -> np.ndarray:
         raise KinemixError(f"The joint map names {', '.join(absent)}, which the rig lacks.")
     found = {
         name: next(lookup[key] for key in keys if key in lookup)
-        for name in NAMES
+        for name in BODY.names
         if (keys := [_key(joint_map[name])] if name in joint_map else _spellings(name))
         and not lookup.keys().isdisjoint(keys)
     }
@@ -89,7 +89,7 @@ def match_joints(rig: Rig, joint_map: Mapping[str, str]) -> np.ndarray:
     spine = [j for j in _ancestors(rig, found["Neck"]) if j not in below] or [found["Hips"]]
     for name, place in zip(_SPINE, np.linspace(0, len(spine) - 1, 3), strict=True):
         found.setdefault(name, spine[round(place)])
-    return np.array([found[name] for name in NAMES])
+    return np.array([found[name] for name in BODY.names])
 
 
 def _key(name: str) -> str:

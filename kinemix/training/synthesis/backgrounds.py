@@ -7,8 +7,8 @@ import numpy as np
 
 from kinemix.core.descriptors.crop import SIDE
 from kinemix.core.errors import KinemixError
-from kinemix.core.files import list_files
-from kinemix.core.video.stills import PICTURE_SUFFIXES, read_image
+from kinemix.core.files import PICTURE_SUFFIXES, list_files
+from kinemix.core.video.stills import read_image
 from kinemix.training.synthesis.looks import draw_paints
 
 _SIZE = (320, 240)

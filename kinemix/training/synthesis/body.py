@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinemix.core.body.rotations import rotate, unit
-from kinemix.core.body.skeleton import INDEX, MIRROR
+from kinemix.core.body.skeleton import BODY
 from kinemix.training.synthesis.looks import BOTTOM, HAIR, NOTHING, SHOE, SKIN, SOCK, TOP, Looks
 
 _AT = (0.0, 0.0, 0.0)
@@ -35,8 +35,8 @@ _LEFT = {
 PARTS = [*_MIDDLE, *_LEFT, *_LEFT]
 _ROWS = [*_MIDDLE.values(), *_LEFT.values(), *_LEFT.values()]
 _RIGHT = np.arange(len(PARTS)) >= len(_MIDDLE) + len(_LEFT)
-_JOINTS = np.array([[INDEX[row[0]], INDEX[row[2]]] for row in _ROWS])
-_JOINTS[_RIGHT] = MIRROR[_JOINTS[_RIGHT]]
+_JOINTS = np.array([[BODY.index[row[0]], BODY.index[row[2]]] for row in _ROWS])
+_JOINTS[_RIGHT] = BODY.mirror[_JOINTS[_RIGHT]]
 _POINTS = np.array([[row[1], row[3]] for row in _ROWS], np.float32)
 _POINTS[_RIGHT, :, 0] *= -1
 _FRONT = np.array([1 if name == "foot" else 2 for name in PARTS])  # the joint's axis across it

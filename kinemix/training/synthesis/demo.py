@@ -55,7 +55,7 @@ class Demo:
             rotations=self.turn @ self.motion.rotations[None],
             contacts=np.zeros((1, len(self), 2)),
             inside=np.ones((1, len(self)), bool),
-            offsets=self.motion.offsets[None],
+            offsets=self.motion.skeleton.offsets[None],
             up=self.turn[None, :, 1],
             elevation=self.eye[1:2],
         )

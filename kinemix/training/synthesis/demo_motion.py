@@ -4,10 +4,9 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 
-from kinemix.core.body import skeleton
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.rotations import from_vector, rotate, unit
-from kinemix.core.body.skeleton import ANKLES, HIPS, INDEX, KNEES, NAMES, OFFSETS, TOES
+from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, HIPS, KNEES, TOES
 
 RATE = 30
 # Seconds, x and z in metres, and heading in degrees from +Z, which faces the camera, towards +X.
@@ -30,7 +29,7 @@ _PATH = [
 _CYCLE = 1.02  # seconds for two steps
 _SWING = 0.42  # the share of them that a foot is in the air
 _PUSH, _MID_STANCE = 0.12, 0.78  # when in the cycle a foot leaves, and when the hips pass over it
-_THIGH, _SHIN = -OFFSETS[KNEES[0], 1], -OFFSETS[ANKLES[0], 1]
+_THIGH, _SHIN = -BODY.offsets[KNEES[0], 1], -BODY.offsets[ANKLES[0], 1]
 _X, _Y, _Z = np.eye(3)
 
 
@@ -51,36 +50,38 @@ def routine() -> Motion:
     stride = ((ankles[:, 0] - ankles[:, 1]) * facing[:, :, 2]).sum(1)
     stride = gaussian_filter1d(stride, 2)
 
-    local = np.tile(np.eye(3), (len(time), len(NAMES), 1, 1))
+    local = np.tile(np.eye(3), (len(time), len(BODY.names), 1, 1))
     local[:, 0] = facing @ _turn(_Y, -0.15 * stride) @ _turn(_X, 0.03 + 0.5 * squat)
     for name in ("Spine", "Spine1", "Spine2"):
-        local[:, INDEX[name]] = from_vector(np.stack([0.05 * squat, 0.1 * stride, lean / 2], 1))
-    local[:, INDEX["Head"]] = _turn(_Y, -0.15 * stride) @ _turn(_X, -0.45 * squat)
+        local[:, BODY.index[name]] = from_vector(
+            np.stack([0.05 * squat, 0.1 * stride, lean / 2], 1)
+        )
+    local[:, BODY.index["Head"]] = _turn(_Y, -0.15 * stride) @ _turn(_X, -0.45 * squat)
     for side, sign in (("Left", 1), ("Right", -1)):
         waving = wave * (sign < 0)
         swing = 0.65 * sign * stride
         raised = -1.42 + 1.4 * waving + 2.25 * stretch
         bent = 0.3 - 0.4 * swing + waving * (1.1 + 0.4 * np.sin(8 * time))
-        local[:, INDEX[side + "Shoulder"]] = _turn(_Z, sign * 0.08 * (raised + 1))
-        local[:, INDEX[side + "Arm"]] = (
+        local[:, BODY.index[side + "Shoulder"]] = _turn(_Z, sign * 0.08 * (raised + 1))
+        local[:, BODY.index[side + "Arm"]] = (
             _turn(_X, swing - 1.75 * squat)
             @ _turn(_Z, sign * raised)
             @ _turn(_X, -1.4 * (waving + stretch))
         )
-        local[:, INDEX[side + "ForeArm"]] = _turn(_Y, -sign * bent)
-    rotations = skeleton.to_world(local)
+        local[:, BODY.index[side + "ForeArm"]] = _turn(_Y, -sign * bent)
+    rotations = BODY.to_world(local)
 
     # The hips ride as high as both legs allow, and shift over the foot that stands.
     lifted = gaussian_filter1d(ankles[:, 1, 1] - ankles[:, 0, 1], 4)
     root = ground + rotate(facing, np.outer(0.25 * lifted, _X) - np.outer(0.2 * squat, _Z))
-    reach = root[:, None] + rotate(rotations[:, :1], OFFSETS[HIPS]) - ankles
+    reach = root[:, None] + rotate(rotations[:, :1], BODY.offsets[HIPS]) - ankles
     spare = (0.994 * (_THIGH + _SHIN)) ** 2 - (reach[..., ::2] ** 2).sum(-1)
     highest = (np.sqrt(spare) - reach[..., 1]).min(1)
     root[:, 1] = gaussian_filter1d(minimum_filter1d(highest, 5), 1.5, radius=2) - 0.38 * squat
-    hips = root[:, None] + rotate(rotations[:, :1], OFFSETS[HIPS])
+    hips = root[:, None] + rotate(rotations[:, :1], BODY.offsets[HIPS])
     rotations[:, HIPS], rotations[:, KNEES] = _bend_legs(hips, ankles, toes[..., 0])
     rotations[:, ANKLES], rotations[:, TOES] = feet, toes
-    return Motion(time, root, rotations, OFFSETS)
+    return Motion(time, root, rotations, BODY)
 
 
 def _smooth(share: np.ndarray) -> np.ndarray:
@@ -116,9 +117,9 @@ def _step(time: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarr
     effort = np.minimum(np.linalg.norm(prints[1] - prints[0], axis=1), 1)
     pitch = effort * PchipInterpolator([0, 0.2, 0.52, 0.62, 1], [0, 0.8, -0.2, 0, 0])(phase)
     toes = _turn(_Y, place[:, 3])
-    foot, ball = toes @ _turn(_X, pitch), OFFSETS[TOES[side]]
+    foot, ball = toes @ _turn(_X, pitch), BODY.offsets[TOES[side]]
     rolled = toes @ ball - toes @ _turn(_X, np.maximum(pitch, 0)) @ ball
-    lift = skeleton.ANKLE_HEIGHT + 0.04 * np.sqrt(effort) * np.sin(np.pi * flight)
+    lift = ANKLE_HEIGHT + 0.04 * np.sqrt(effort) * np.sin(np.pi * flight)
     return place[:, :3] + rolled + np.outer(lift, _Y), foot, toes
 
 

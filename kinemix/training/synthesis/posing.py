@@ -3,9 +3,9 @@
 import numpy as np
 from numba import njit
 
-from kinemix.core.body.skeleton import INDEX
+from kinemix.core.body.skeleton import BODY
 
-_FIRST_ARM, _FIRST_LEG = INDEX["LeftShoulder"], INDEX["LeftUpLeg"]
+_FIRST_ARM, _FIRST_LEG = BODY.index["LeftShoulder"], BODY.index["LeftUpLeg"]
 
 
 @njit(cache=True, fastmath=True, nogil=True)

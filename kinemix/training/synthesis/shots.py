@@ -4,9 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinemix.core.body import skeleton, state
+from kinemix.core.body import state
 from kinemix.core.body.rotations import from_vector
-from kinemix.core.body.skeleton import ANKLES, HIPS, INDEX, KNEES, MIRROR, NAMES, OFFSETS, PARENTS
+from kinemix.core.body.skeleton import (
+    ANKLES,
+    BODY,
+    HEIGHT,
+    HIPS,
+    KNEES,
+    SHOULDERS,
+    statures,
+)
 from kinemix.models.rows import Rows
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import RATE
@@ -71,14 +79,22 @@ def draw_shots(
     size = vary * np.minimum(rng.exponential(0.7, (count, 1, 1)), 2.2)
     size = size * np.where(_IS_LEG[:, None] & (rng.random((count, 1, 1)) < 0.6), 0.3, 1)
     bends = (
-        rng.standard_normal((count, 2, len(NAMES), 3), np.float32) * (size * _LOOSENESS)[:, None]
+        rng.standard_normal((count, 2, len(BODY.names), 3), np.float32)
+        * (size * _LOOSENESS)[:, None]
     )
     if staging.resting:
         _rest(bends[:, 0], bank, frames, staging.resting, rng)
     sway = 0.6 * np.sin(times * rng.uniform(0, 4, (count, 1))) * (rng.random((count, 1)) < 0.6)
     offsets = draw_bodies(count, rng)
     joints, rotations = perform(
-        bank.local, bank.feet, cursors, bends.astype(np.float32), sway, offsets, PARENTS, ANKLES
+        bank.local,
+        bank.feet,
+        cursors,
+        bends.astype(np.float32),
+        sway,
+        offsets,
+        BODY.parents,
+        ANKLES,
     )
     contacts = bank.contacts[np.round(cursors[..., 0]).astype(int)]
 
@@ -87,7 +103,7 @@ def draw_shots(
     flip = np.where(mirrored[:, None], [-1, 1, 1], 1).astype(np.float32)
     facing = rotations[:, 0, 0, :, 2] * flip
     turn, eye = _draw_cameras(joints[:, 0] * flip[:, None], facing, rng, staging)
-    film(joints, rotations, turn * flip[:, None], eye * flip, mirrored, MIRROR)
+    film(joints, rotations, turn * flip[:, None], eye * flip, mirrored, BODY.mirror)
     return Shots(
         joints,
         rotations,
@@ -101,16 +117,16 @@ def draw_shots(
 
 def draw_bodies(count: int, rng: np.random.Generator) -> np.ndarray:
     """Symmetric skeletons [count, J, 3] of 1.70 m, with the spread of adult proportions."""
-    scale = 1 + 0.03 * rng.standard_normal((count, len(NAMES), 1)) * np.ones(3)
+    scale = 1 + 0.03 * rng.standard_normal((count, len(BODY.names), 1)) * np.ones(3)
     for names, axes, spread in (
         (("Spine", "Spine1", "Spine2", "Neck", "LeftShoulder"), slice(None), 0.045),
         (("LeftForeArm", "LeftHand"), slice(None), 0.035),
         (("LeftShoulder", "LeftArm"), slice(0, 1), 0.08),
         (("LeftUpLeg",), slice(0, 1), 0.08),
     ):
-        scale[:, [INDEX[name] for name in names], axes] *= rng.normal(1, spread, (count, 1, 1))
-    offsets = OFFSETS * scale[:, np.minimum(np.arange(len(NAMES)), MIRROR)]
-    return (offsets * skeleton.HEIGHT / skeleton.stature(offsets)[:, None, None]).astype(np.float32)
+        scale[:, [BODY.index[name] for name in names], axes] *= rng.normal(1, spread, (count, 1, 1))
+    offsets = BODY.offsets * scale[:, np.minimum(np.arange(len(BODY.names)), BODY.mirror)]
+    return (offsets * HEIGHT / statures(offsets)[:, None, None]).astype(np.float32)
 
 
 def _rest(
@@ -141,8 +157,8 @@ def _draw_cameras(
 ) -> tuple[np.ndarray, np.ndarray]:
     """World-to-camera rotations [N, 3, 3] and positions [N, 3] for people at `joints` [N, J, 3]."""
     count = len(joints)
-    target = (joints[:, HIPS].mean(1) + joints[:, skeleton.SHOULDERS].mean(1)) / 2
-    target += staging.aim * (joints[:, INDEX["Head"]] - target)
+    target = (joints[:, HIPS].mean(1) + joints[:, SHOULDERS].mean(1)) / 2
+    target += staging.aim * (joints[:, BODY.index["Head"]] - target)
     distance = np.exp(rng.uniform(np.log(staging.distance[0]), np.log(staging.distance[1]), count))
     # People film themselves from the front more often than not.
     bearing = np.arctan2(facing[:, 0], facing[:, 2]) + np.where(
@@ -182,8 +198,8 @@ def _looseness() -> np.ndarray:
         "Foot": (0.15, 0.2, 0.06),
         "ToeBase": (0.0, 0.0, 0.0),
     }
-    return np.array([table[name.removeprefix("Left").removeprefix("Right")] for name in NAMES])
+    return np.array([table[name.removeprefix("Left").removeprefix("Right")] for name in BODY.names])
 
 
 _LOOSENESS = _looseness()
-_IS_LEG = (np.arange(len(NAMES)) >= HIPS[0]) | (np.arange(len(NAMES)) == 0)
+_IS_LEG = (np.arange(len(BODY.names)) >= HIPS[0]) | (np.arange(len(BODY.names)) == 0)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from kinemix.app.studio.doubt import Overview, opacities, stretches
-from kinemix.core.body.skeleton import INDEX
+from kinemix.core.body.skeleton import BODY
 from tests.tracks import make_track
 
 
@@ -10,8 +10,8 @@ def test_only_likely_and_different_hypotheses_compete():
     poses = track.poses
     poses.hypotheses[:] = poses.hypotheses[:, :1]
     poses.hypotheses[1, 1] += 3  # the same pose elsewhere
-    poses.hypotheses[2, 4, INDEX["LeftHand"]] += 0.4  # different but unlikely
-    poses.hypotheses[3:, 1, INDEX["LeftHand"]] += 0.4
+    poses.hypotheses[2, 4, BODY.index["LeftHand"]] += 0.4  # different but unlikely
+    poses.hypotheses[3:, 1, BODY.index["LeftHand"]] += 0.4
     overview = Overview.of(track)
     assert overview.contested.tolist() == [False, False, False, True, False]
     assert overview.confidence[0] > overview.confidence[2] > overview.confidence[3] > 0

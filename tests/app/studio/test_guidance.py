@@ -1,7 +1,7 @@
 import numpy as np
 
 from kinemix.app.studio.guidance import DURATION, Guidance
-from kinemix.core.cues.base import Status
+from kinemix.core.scene.status import Status
 
 
 def advice(status_at, seconds):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kinemix.app.studio.orbit import Orbit
-from kinemix.core.body.skeleton import HIPS, INDEX
+from kinemix.core.body.skeleton import BODY, HIPS
 from tests.tracks import make_track
 
 TRACK = make_track(240)
@@ -23,9 +23,9 @@ def test_named_views_are_of_the_figure_whichever_way_it_faces(row):
     assert ((pixels > 0) & (pixels < 600)).all()
     assert seen(row, "front", mirrored=True)[0][:, 0] == pytest.approx(600 - pixels[:, 0])
     assert np.diff(seen(row, "side")[1][HIPS]) == pytest.approx(
-        2 * TRACK.offsets[HIPS[0], 0], abs=0.005
+        2 * TRACK.skeleton.offsets[HIPS[0], 0], abs=0.005
     )
-    assert seen(row, "top")[1].argmin() in (INDEX["Head"], INDEX["LeftHand"])
+    assert seen(row, "top")[1].argmin() in (BODY.index["Head"], BODY.index["LeftHand"])
 
 
 def test_camera_view_has_the_shape_of_the_picture():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kinemix.app.studio.recorder import Recorder
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording
 from tests.tracks import make_track
@@ -32,7 +32,7 @@ def test_kept_video_follows_the_clock_of_an_uneven_camera(tmp_path):
     evidence = journal.read()
     journal.discard()
     assert evidence.sightings.time == pytest.approx(times - 50)
-    video = Recording(evidence.source)
+    video = Recording(evidence.source.path)
     assert [frame.time for frame in video] == pytest.approx(times - 50, abs=1e-4)
     levels = [video.at(time).image.mean() for time in evidence.sightings.time]
     assert levels == pytest.approx(20 + 30 * np.arange(6), abs=6)

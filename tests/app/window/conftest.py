@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import cv2
 import pytest
 
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
 from kinemix.training.synthesis.demo import Demo
 from tests.app.window.display import start_xvfb
 from tests.streams import FakeCamera

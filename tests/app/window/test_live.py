@@ -10,7 +10,6 @@ import pybvh
 import pytest
 from pythonosc.osc_packet import OscPacket
 
-from kinemix.core.body.skeleton import stature
 from kinemix.core.video import live
 from tests.streams import MjpegServer
 
@@ -172,7 +171,7 @@ def test_settings_change_without_leaving_the_camera(camera, user):
     box.setValue(1.0)
     QTest.keyClick(box, QtCore.Qt.Key_Enter)
     scene = user.workspace.scene
-    user.wait(lambda: scene.moment.figure and stature(scene.moment.figure.offsets) < 1.05)
+    user.wait(lambda: scene.moment.figure and scene.moment.figure.skeleton.stature < 1.05)
     user.pick(user.window.findChild(QtCore.QObject, "max_fps"), "10 fps")
     user.wait(lambda: feed.max_fps == 10)
     assert user.studio.live.feed is feed

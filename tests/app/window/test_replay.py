@@ -9,10 +9,10 @@ import pybvh
 import pytest
 
 from kinemix.app.studio.take import Masks
-from kinemix.core.cues.base import Status
-from kinemix.core.finishing.solve import solve
 from kinemix.core.formats.export import export
 from kinemix.core.formats.track_file import load_track
+from kinemix.core.scene.status import Status
+from kinemix.core.solving.solve import solve
 from tests.tracks import make_track, track_of
 from tests.tracks import walk as walking
 
@@ -121,12 +121,12 @@ def test_one_click_fixes_a_flip_which_is_undone_redone_and_saved(user, video, tm
 
 def test_height_rescales_and_a_click_asks_for_another_person(user, video):
     take = user.open(video)
-    tall = take.finished.track.offsets
+    tall = take.finished.track.skeleton.offsets
     box = user.workspace.sidebar.person_height
     box.setValue(1.2)
     QTest.keyClick(box, QtCore.Qt.Key_Enter)
     user.wait(lambda: take.can_undo)
-    assert take.finished.track.offsets == pytest.approx(tall * 1.2 / 1.7, abs=0.01)
+    assert take.finished.track.skeleton.offsets == pytest.approx(tall * 1.2 / 1.7, abs=0.01)
     picture = user.workspace.picture
     user.wait(lambda: picture.moment)
     QTest.mouseClick(picture, LEFT)

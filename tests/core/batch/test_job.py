@@ -11,7 +11,7 @@ from kinemix.core.batch.outputs import write_all
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import ExportOptions
 from kinemix.core.formats.track_file import load_track
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
 from tests.tracks import make_track
 
 

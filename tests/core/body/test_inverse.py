@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from kinemix.core.body import legs, skeleton, state
+from kinemix.core.body import legs, state
 from kinemix.core.body.inverse import pose_rotations
 from kinemix.core.body.rotations import from_vector, rotate, swing, unit
-from kinemix.core.body.skeleton import ANKLES, HIPS, INDEX, OFFSETS, forward_kinematics, pair
+from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, HIPS, pair
 from tests.tracks import TO_CAMERA, posed, walk
 
 seeds = st.integers(0, 10**6)
@@ -17,17 +17,17 @@ def filmed(seed):
     """A pose anywhere in the picture, and its placed state."""
     rng = np.random.default_rng(seed)
     rotations = Rotation.random(rng=rng).as_matrix() @ walk(rng.uniform(0, 8, 1)).rotations
-    joints = forward_kinematics(rng.normal([0, 0, 4], 0.7, (1, 3)), rotations, OFFSETS)
+    joints = BODY.joints(rng.normal([0, 0, 4], 0.7, (1, 3)), rotations)
     window = rng.uniform(0.1, 0.5, (1, 3))
     states = state.encode(joints, rotations, TO_CAMERA[1:2], np.zeros((1, 2)), window)
     return joints, rotations, state.place(states[:, None], states[:, None], window)[0][:, 0]
 
 
 def test_the_rest_pose_is_a_t_pose_of_the_stated_height():
-    joints = forward_kinematics(np.zeros(3), posed()[0], OFFSETS)
-    crown = joints[INDEX["Head"], 1] + skeleton.END_SITES["Head"][1]
-    assert crown - joints[ANKLES[0], 1] + skeleton.ANKLE_HEIGHT == pytest.approx(1.70)
-    assert skeleton.stature(OFFSETS * 1.1) == pytest.approx(1.87)
+    joints = BODY.joints(np.zeros(3), posed()[0])
+    crown = joints[BODY.index["Head"], 1] + BODY.tips["Head"][1]
+    assert crown - joints[ANKLES[0], 1] + ANKLE_HEIGHT == pytest.approx(1.70)
+    assert BODY.with_offsets(BODY.offsets * 1.1).stature == pytest.approx(1.87)
     assert joints[pair("Hand"), 0] == pytest.approx([0.705, -0.705])
 
 
@@ -41,9 +41,12 @@ def test_a_state_gives_back_its_joints(seed):
 def test_a_state_gives_back_its_rotations_with_their_twist(seed):
     joints, rotations, states = filmed(seed)
     found = state.view(states)[:, None] @ pose_rotations(states)
-    exact = [INDEX["Head"], *np.ravel([pair(n) for n in ("Arm", "Hand", "UpLeg", "Leg", "Foot")])]
+    exact = [
+        BODY.index["Head"],
+        *np.ravel([pair(n) for n in ("Arm", "Hand", "UpLeg", "Leg", "Foot")]),
+    ]
     assert found[:, exact] == pytest.approx(rotations[:, exact], abs=1e-3)
-    assert forward_kinematics(joints[:, 0], found, OFFSETS) == pytest.approx(joints, abs=0.012)
+    assert BODY.joints(joints[:, 0], found) == pytest.approx(joints, abs=0.012)
 
 
 @given(seeds)
@@ -63,16 +66,14 @@ def test_bent_legs_reach_their_places():
         for name, x in (("UpLeg", -0.6), ("Leg", 1.2))
     }
     rotations, root = posed(**bent), np.array([[0, 1.0, 0]])
-    wanted = forward_kinematics(root, rotations, OFFSETS)[:, ANKLES] + np.array([0.03, 0.02, -0.04])
-    assert legs.plant(rotations, root, wanted, OFFSETS)[:, ANKLES] == pytest.approx(
-        wanted, abs=0.004
-    )
+    wanted = BODY.joints(root, rotations)[:, ANKLES] + np.array([0.03, 0.02, -0.04])
+    assert legs.plant(rotations, root, wanted, BODY)[:, ANKLES] == pytest.approx(wanted, abs=0.004)
 
 
 def test_a_straight_knee_does_not_pop():
     knees = []
     for lift in np.linspace(-0.02, 0.02, 21):
         rotations, root = posed(LeftLeg=(0.08, 0, 0)), np.array([[0, 2.0, 0]])
-        wanted = forward_kinematics(root, rotations, OFFSETS)[:, ANKLES] + np.array([0, lift, 0])
-        knees.append(legs.plant(rotations, root, wanted, OFFSETS)[0, HIPS[0] + 1])
+        wanted = BODY.joints(root, rotations)[:, ANKLES] + np.array([0, lift, 0])
+        knees.append(legs.plant(rotations, root, wanted, BODY)[0, HIPS[0] + 1])
     assert np.abs(np.diff(knees, axis=0)).max() < 0.003

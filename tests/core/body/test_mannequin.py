@@ -3,21 +3,21 @@ import pytest
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from kinemix.core.body import skeleton
 from kinemix.core.body.mannequin import LEFT, RIGHT, Mannequin
 from kinemix.core.body.rotations import from_vector
+from kinemix.core.body.skeleton import BODY, ELBOWS, KNEES, WRISTS, statures
 from tests.tracks import posed
 
 
 @pytest.mark.parametrize("scale", [0.6, 1.0, 1.2])
 def test_it_stands_on_the_floor_and_fits_unusual_bones(scale):
-    offsets = skeleton.OFFSETS * scale
-    offsets[[*skeleton.KNEES, *skeleton.WRISTS]] *= 1.25
-    figure = Mannequin.of(offsets)
+    offsets = BODY.offsets * scale
+    offsets[[*KNEES, *WRISTS]] *= 1.25
+    figure = Mannequin.of(BODY.with_offsets(offsets))
     heights = figure.vertices[:, 1]
-    assert (heights.min(), heights.max()) == pytest.approx((0, skeleton.stature(offsets)))
-    forearm = figure.vertices[figure.weights[:, skeleton.ELBOWS[0]] > 0]
-    assert forearm[:, 0].max() == pytest.approx(figure.rest[skeleton.WRISTS[0], 0], abs=0.02)
+    assert (heights.min(), heights.max()) == pytest.approx((0, statures(offsets)))
+    forearm = figure.vertices[figure.weights[:, ELBOWS[0]] > 0]
+    assert forearm[:, 0].max() == pytest.approx(figure.rest[WRISTS[0], 0], abs=0.02)
 
 
 def test_every_part_is_closed_and_faces_outward():
@@ -46,7 +46,7 @@ def test_turning_the_whole_body_turns_the_mesh_rigidly():
 
 def test_the_thumb_shows_a_twisted_forearm():
     figure = Mannequin.of()
-    hand = figure.weights[:, skeleton.WRISTS[0]] > 0
+    hand = figure.weights[:, WRISTS[0]] > 0
     vertices, _ = figure.pose(figure.rest, posed(LeftForeArm=(-np.pi / 2, 0, 0))[0])
-    heights = vertices[hand, 1] - figure.rest[skeleton.WRISTS[0], 1]
+    heights = vertices[hand, 1] - figure.rest[WRISTS[0], 1]
     assert heights.max() > -1.5 * heights.min()

@@ -5,7 +5,7 @@ import pybvh
 import pytest
 from scipy.spatial.transform import Rotation
 
-from kinemix.core.body import skeleton
+from kinemix.core.body.skeleton import BODY
 from kinemix.core.formats.export import ExportOptions, export
 from tests.tracks import make_track, posed, track_of, walk
 
@@ -17,7 +17,7 @@ def through_pybvh(tmp_path):
     def read(track, **options):
         export(track, tmp_path / "take.bvh", ExportOptions(**options))
         bvh = pybvh.read_bvh_file(tmp_path / "take.bvh")
-        return bvh, bvh.joint_positions()[:, [bvh.joint_names.index(n) for n in skeleton.NAMES]]
+        return bvh, bvh.joint_positions()[:, [bvh.joint_names.index(n) for n in BODY.names]]
 
     return read
 

@@ -66,7 +66,7 @@ def test_the_skin_is_the_one_that_the_window_shows(glb):
     moves = (play(*glb)[555] @ unbind)[mesh["JOINTS_0"], :3]
     points = np.column_stack([mesh["POSITION"], np.ones(len(moves))])
     vertices = np.einsum("vk,vkab,vb->va", mesh["WEIGHTS_0"], moves, points)
-    expected, _ = Mannequin.of(TRACK.offsets).pose(TRACK.joints[555], TRACK.poses.rotations[555])
+    expected, _ = Mannequin.of(TRACK.skeleton).pose(TRACK.joints[555], TRACK.poses.rotations[555])
     assert np.abs(vertices - expected).max() < 1e-4
 
 

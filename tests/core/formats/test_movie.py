@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from kinemix.core.body import skeleton
 from kinemix.core.body.mannequin import LEFT, PALETTE
+from kinemix.core.body.skeleton import WRISTS
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import ExportOptions, export
 from kinemix.core.video.recording import Recording
@@ -37,7 +37,7 @@ def test_each_frame_shows_its_own_picture_and_pose(video, tmp_path):
     for row, frame in enumerate(frames, 5):
         assert frame.image.shape == (480, 640 + 480, 3)
         assert frame.image[:20, :20].mean() == pytest.approx(10 * row, abs=4.5)
-        x, y = (2 * track.poses.pixels[row, skeleton.WRISTS[0]]).astype(int)
+        x, y = (2 * track.poses.pixels[row, WRISTS[0]]).astype(int)
         assert orange(frame.image[y - 4 : y + 5, x - 4 : x + 5]).any() == track.tracked[row]
         assert (orange(frame.image[:, 640:]).sum() > 1000) == track.tracked[row]
 

@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import pytest
 
-from kinemix.core.body import skeleton
+from kinemix.core.body.skeleton import HIPS, WRISTS
 from kinemix.core.formats.export import ExportOptions, export
 from tests.tracks import make_track
 
@@ -18,7 +18,7 @@ def test_positions_and_angles_are_the_walk_s(tmp_path):
     track = make_track(30)
     rows = read(track, tmp_path, units="cm")
     hand = [[float(row[f"LeftHand_{axis}_cm"]) for axis in "xyz"] for row in rows]
-    assert np.allclose(hand, 100 * track.joints[:, skeleton.WRISTS[0]], atol=0.01)
+    assert np.allclose(hand, 100 * track.joints[:, WRISTS[0]], atol=0.01)
     knee = np.degrees(0.4 - 0.35 * np.cos(2 * np.pi * track.time))
     assert np.allclose([float(row["left_knee_flexion_deg"]) for row in rows], knee, atol=0.02)
 
@@ -32,9 +32,9 @@ def test_no_frame_that_leans_on_an_untracked_one_has_numbers(tmp_path):
 
 def test_the_deviations_match_draws_from_the_mixture(tmp_path):
     track, generator = make_track(1), np.random.default_rng(0)
-    poses, wrist = track.poses[0], skeleton.WRISTS[0]
+    poses, wrist = track.poses[0], WRISTS[0]
     modes = generator.choice(5, 50_000, p=poses.weights)
-    centred = poses.hypotheses[:, wrist] - poses.hypotheses[:, skeleton.HIPS].mean(1)
+    centred = poses.hypotheses[:, wrist] - poses.hypotheses[:, HIPS].mean(1)
     noise = generator.normal(size=(len(modes), 3)) * poses.spread[modes, wrist] @ poses.view.T
     expected = np.sqrt(((centred[modes] + noise - centred[0]) ** 2).mean(0))
     (row,) = read(track, tmp_path)

@@ -29,7 +29,7 @@ def assert_same(loaded, track):
     parts = [(loaded.poses, track.poses), (loaded.evidence.sightings, track.evidence.sightings)]
     for got, expected in parts:
         np.testing.assert_equal(vars(got), vars(expected))
-    assert np.array_equal(loaded.offsets, track.offsets)
+    assert np.array_equal(loaded.skeleton.offsets, track.skeleton.offsets)
     assert replace(loaded.evidence, sightings=None) == replace(track.evidence, sightings=None)
     assert (loaded.focal, loaded.causal, loaded.pins) == (track.focal, track.causal, track.pins)
 
@@ -43,7 +43,7 @@ def test_everything_comes_back_even_if_recompressed(path):
 def test_numpy_alone_opens_it(path):
     with np.load(path, allow_pickle=False) as file:
         arrays = dict(file)
-    assert arrays["version"] == 1
+    assert arrays["version"] == 2
     for name in ("time", "tracked", "joints", "hypotheses", "weights", "names"):
         assert np.array_equal(arrays[name], getattr(TRACK, name))
 
@@ -58,18 +58,18 @@ def test_a_span_keeps_its_clock_and_its_pins(path):
 def test_a_video_that_moved_with_its_track_is_found(path, tmp_path):
     rewrite(path, source="C:\\takes\\walk.mp4")
     (tmp_path / "walk.mp4").touch()
-    assert load_track(path).evidence.source == str(tmp_path / "walk.mp4")
+    assert load_track(path).evidence.source.path == str(tmp_path / "walk.mp4")
 
 
 def test_a_stream_s_password_is_not_saved(path):
     export(make_track(2, source="rtsp://me:secret@camera.invalid/live"), path)
-    assert load_track(path).evidence.source == ""
+    assert load_track(path).evidence.source.path == ""
 
 
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"version": 2}, "format version 2"),
+        ({"version": 3}, "format version 3"),
         ({"version": None}, "has no version"),
         ({"cue": np.array({}, object)}, "cue is not a plain array"),
         ({"weights": np.ones((11, 5))}, "weights has the wrong shape"),

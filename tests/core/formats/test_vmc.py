@@ -7,7 +7,7 @@ import pytest
 from pythonosc.osc_packet import OscPacket
 from scipy.spatial.transform import Rotation
 
-from kinemix.core.body.skeleton import INDEX
+from kinemix.core.body.skeleton import BODY
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.vmc import BONES, VmcSender
 from tests.tracks import make_track
@@ -84,7 +84,7 @@ def test_every_bone_is_where_the_track_has_it(link):
         places = avatar(link[1](TRACK.time[row], TRACK.poses[row]))
         expected = (TRACK.joints[row] - TRACK.joints[0, 0] * [1, 0, 1]) * [-1, 1, 1]
         for ours, theirs in BONES.items():
-            assert np.allclose(places[theirs], expected[INDEX[ours]], atol=1e-4)
+            assert np.allclose(places[theirs], expected[BODY.index[ours]], atol=1e-4)
 
 
 def test_mirroring_swaps_the_sides(link):

@@ -7,10 +7,10 @@ import pytest
 from kinemix.core.body import state
 from kinemix.core.camera import Camera
 from kinemix.core.cues.landmarks.networks import NetworksUnavailableError
+from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
-from kinemix.core.tracking.evidence import Evidence, Sightings
-from kinemix.core.tracking.model import PoseModel
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.evidence import Evidence, Sightings
+from kinemix.core.scene.settings import Settings
 from kinemix.models.mixture import Mixture
 from kinemix.training.adapting.footage import Examples, adapt_to_footage, fit_footage, label
 from kinemix.training.adapting.motion import best_states

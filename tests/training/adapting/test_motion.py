@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
-from kinemix.core.tracking.model import PoseModel
 from kinemix.training.adapting.motion import (
     Adaptation,
     Effort,

@@ -3,8 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kinemix.core.body import skeleton, state
+from kinemix.core.body import state
 from kinemix.core.body.rotations import from_vector
+from kinemix.core.body.skeleton import BODY, KNEES
 from kinemix.core.errors import KinemixError
 from kinemix.training.comparing.estimators import ANGLES, COLUMNS, Sizes, angle_error, compare
 from kinemix.training.mocap.clips import Clip
@@ -14,10 +15,10 @@ CLIP = Clip("routine.bvh", "demo", "salsa dance", routine())
 
 
 def knee_bent_by(degrees):
-    local = np.tile(np.eye(3), (1, len(skeleton.NAMES), 1, 1))
-    local[0, skeleton.KNEES[0]] = from_vector(np.radians([degrees, 0, 0]))
-    rotations = skeleton.to_world(local)
-    joints = skeleton.forward_kinematics(np.array([[0, 0, 4.0]]), rotations, skeleton.OFFSETS)
+    local = np.tile(np.eye(3), (1, len(BODY.names), 1, 1))
+    local[0, KNEES[0]] = from_vector(np.radians([degrees, 0, 0]))
+    rotations = BODY.to_world(local)
+    joints = BODY.joints(np.array([[0, 0, 4.0]]), rotations)
     return state.encode(joints, rotations, np.eye(3)[1:2], np.zeros((1, 2)), np.ones((1, 3)))
 
 

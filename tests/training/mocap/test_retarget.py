@@ -6,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from kinemix.core.body import skeleton
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.rotations import from_vector, unit
-from kinemix.core.body.skeleton import ANKLES, HIPS, INDEX, NAMES, SHOULDERS
+from kinemix.core.body.skeleton import ANKLES, BODY, ELBOWS, HIPS, KNEES, SHOULDERS
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.bvh_reader import read_bvh
 from kinemix.training.mocap.clips import read_clips
@@ -19,15 +18,15 @@ from tests.rigs import bvh_text, named
 from tests.tracks import posed, walk
 
 WALK = walk(np.arange(60) / 30)
-LIMBS = np.concatenate([SHOULDERS, skeleton.ELBOWS, HIPS, skeleton.KNEES])
+LIMBS = np.concatenate([SHOULDERS, ELBOWS, HIPS, KNEES])
 SCORED = np.union1d(LIMBS, LIMBS + 1)
 Z_UP = from_vector(np.array([np.pi / 2, 0, 0]))
 BIPED_LIMBS = ["Clavicle", "UpperArm", "Forearm", "Hand", "Thigh", "Calf", "Foot", "Toe0"]
 RIGS = {
-    "mixamo": [f"mixamorig:{name}" for name in NAMES],
-    "mixamo without its colon": [f"mixamorig1{name}" for name in NAMES],
-    "perception neuron": [f"Robot_{name}".replace("ToeBase", "FootEnd") for name in NAMES],
-    "upper case": [name.upper() for name in NAMES],
+    "mixamo": [f"mixamorig:{name}" for name in BODY.names],
+    "mixamo without its colon": [f"mixamorig1{name}" for name in BODY.names],
+    "perception neuron": [f"Robot_{name}".replace("ToeBase", "FootEnd") for name in BODY.names],
+    "upper case": [name.upper() for name in BODY.names],
     "biped": named(
         "Bip01 Pelvis,Bip01 Spine,Bip01 Spine1,Bip01 Spine2,Bip01 Neck,Bip01 Head",
         ",".join(f"Bip01 {{s}} {name}" for name in BIPED_LIMBS),
@@ -47,7 +46,7 @@ RIGS = {
         "clavicle_{s},upperarm_{s},lowerarm_{s},hand_{s},thigh_{s},calf_{s},foot_{s},ball_{s}",
     ),
 }
-NUMBERED = [f"骨 {index}" for index in range(len(NAMES))]
+NUMBERED = [f"骨 {index}" for index in range(len(BODY.names))]
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +102,7 @@ def test_a_rest_pose_that_is_no_pose(rig_of, seed):
 
 def test_lying_down_is_not_taken_for_z_up(rig_of):
     root = np.tile([0, 0.1, 0], (60, 1))
-    lying = Motion(WALK.time, root, posed(60, Hips=(1.5, 0, 0)), WALK.offsets)
+    lying = Motion(WALK.time, root, posed(60, Hips=(1.5, 0, 0)), WALK.skeleton)
     assert np.ptp(retarget(rig_of(lying)).joints()[..., 1]) < 0.3
 
 
@@ -111,8 +110,8 @@ def test_lying_down_is_not_taken_for_z_up(rig_of):
     "line", ["{} = {}\n", "{}\t{}\r\n", '"{}","{}"\n', '  "{}": "{}",\n', "{};{} # a note\n\n"]
 )
 def test_a_joint_map_places_any_names(rig_of, tmp_path, line):
-    needed = [INDEX["Head"], *SCORED]
-    text = "".join(line.format(NAMES[joint].lower(), NUMBERED[joint]) for joint in needed)
+    needed = [BODY.index["Head"], *SCORED]
+    text = "".join(line.format(BODY.names[joint].lower(), NUMBERED[joint]) for joint in needed)
     (tmp_path / "map.txt").write_bytes(text.encode("utf-8-sig"))
     assert error(retarget(rig_of(WALK, NUMBERED), read_joint_map(tmp_path / "map.txt"))) < 0.005
 
@@ -146,7 +145,7 @@ def test_a_joint_map_may_have_remarks_but_may_not_be_empty(tmp_path):
 
 
 def test_an_unknown_rig_is_named_with_the_joints_it_lacks(tmp_path):
-    names = [name.replace("Foot", "Paw").replace("RightForeArm", "Wing") for name in NAMES]
+    names = [name.replace("Foot", "Paw").replace("RightForeArm", "Wing") for name in BODY.names]
     (tmp_path / "cat.bvh").write_text(bvh_text(WALK, names))
     with pytest.raises(KinemixError, match=r"cat.bvh: .* LeftFoot, RightForeArm, RightFoot in"):
         read_clips(tmp_path)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from kinemix.core.body import state
-from kinemix.core.body.skeleton import MIRROR
+from kinemix.core.body.skeleton import BODY
+from kinemix.core.cues.model import PoseModel
 from kinemix.core.descriptors.silhouettes import likeness
-from kinemix.core.tracking.model import PoseModel
 from kinemix.training.heads import joint_error
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import Clip
@@ -36,7 +36,7 @@ def test_examples_are_seeded_and_as_many_as_asked(bank, descriptor, size):
 def test_every_second_example_is_the_mirror_image_of_the_one_before(bank):
     states = SilhouetteRecipe().draw(bank, 20, np.random.default_rng(0), {})[1]
     joints, anchors = state.centred_joints(states), states[:, state.ANCHOR]
-    np.testing.assert_allclose(joints[1::2], joints[::2, MIRROR] * (-1, 1, 1), atol=1e-5)
+    np.testing.assert_allclose(joints[1::2], joints[::2, BODY.mirror] * (-1, 1, 1), atol=1e-5)
     np.testing.assert_allclose(anchors[1::2], anchors[::2] * (-1, 1, 1), atol=1e-5)
 
 

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from kinemix.core.body.skeleton import ANKLES, INDEX, KNEES, TOES
+from kinemix.core.body.skeleton import ANKLES, BODY, KNEES, TOES
 from kinemix.training.synthesis.demo import Demo
 from kinemix.training.synthesis.handheld import shake
 
@@ -35,7 +35,7 @@ def test_a_foot_is_always_planted_and_none_sinks(demo):
 def test_knees_bend_forwards(demo):
     thighs, shins = (demo.motion.rotations[:, joints] for joints in (KNEES - 1, KNEES))
     assert (thighs[..., 2] * shins[..., 1]).sum(-1).min() > -1e-6
-    assert np.ptp(demo.joints[:, INDEX["Head"], 1]) > 0.4  # the squat
+    assert np.ptp(demo.joints[:, BODY.index["Head"], 1]) > 0.4  # the squat
 
 
 def test_the_demo_needs_no_training_libraries():

@@ -4,14 +4,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kinemix.core.body.skeleton import ANKLES, ELBOWS, HIPS, KNEES, NAMES, SHOULDERS
+from kinemix.core.body.skeleton import ANKLES, BODY, ELBOWS, HIPS, KNEES, SHOULDERS
 from kinemix.core.cues.appearance import Wardrobe, appearance
-from kinemix.core.cues.base import Cue, Observation, Status
+from kinemix.core.cues.base import Cue, Observation
 from kinemix.core.cues.hog.search import EXPECTED, KEPT, Search, Sight, convincing, in_picture, look
 from kinemix.core.descriptors.crop import SIDE, window_around
 from kinemix.core.descriptors.hog import Reader
 from kinemix.core.errors import KinemixError
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.status import Status
 from kinemix.core.video.frame import Frame
 
 _SMALLEST = 0.6 * SIDE  # pixels along the window's side
@@ -44,7 +45,9 @@ class HogCue(Cue):
 
     def warm_up(self) -> None:
         try:
-            self._reader.read(np.zeros((SIDE, SIDE, 3), np.uint8)).joints.reshape(len(NAMES), 2)
+            self._reader.read(np.zeros((SIDE, SIDE, 3), np.uint8)).joints.reshape(
+                len(BODY.names), 2
+            )
         except (KeyError, ValueError, IndexError) as error:
             raise KinemixError("The model does not fit the descriptor that it names.") from error
 

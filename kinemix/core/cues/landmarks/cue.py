@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from kinemix.core.camera import Camera
-from kinemix.core.cues.base import Cue, Observation, Status
+from kinemix.core.cues.base import Cue, Observation
 from kinemix.core.cues.landmarks.allowance import LONGEST, Allowance
 from kinemix.core.cues.landmarks.crowd import Crowd
 from kinemix.core.cues.landmarks.flow import Flow
@@ -14,7 +14,8 @@ from kinemix.core.cues.landmarks.history import describe_at
 from kinemix.core.cues.landmarks.person import Person
 from kinemix.core.cues.landmarks.sides import Sides
 from kinemix.core.descriptors.landmarks import HIPS, MOMENTS, SHOULDERS
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.status import Status
 from kinemix.core.video.frame import Frame
 
 _RATE = 9.0  # keyframes a second, in the long run

@@ -4,13 +4,15 @@ import cv2
 import numpy as np
 from numba import njit
 
-from kinemix.core.body.skeleton import NAMES, PARENTS
-from kinemix.core.cues.base import Status
+from kinemix.core.body.skeleton import BODY
+from kinemix.core.scene.status import Status
 
 # Zones around an expected pose: out of reach, within it, on a limb, on the trunk or a thigh.
 FAR, REACH, LIMB, CORE = range(4)
 _SHORTEST = 36  # pixels from head to foot
-_IS_CORE = np.array([not name.endswith(("ForeArm", "Hand", "Foot", "ToeBase")) for name in NAMES])
+_IS_CORE = np.array(
+    [not name.endswith(("ForeArm", "Hand", "Foot", "ToeBase")) for name in BODY.names]
+)
 
 
 def judge(mask: np.ndarray) -> Status:
@@ -34,7 +36,7 @@ def judge(mask: np.ndarray) -> Status:
 
 def draw_body(joints: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """A map [h, w] of FAR, REACH, LIMB and CORE, for expected `joints` [J, 2]."""
-    return _draw(joints, PARENTS, _IS_CORE, shape[0], shape[1])
+    return _draw(joints, BODY.parents, _IS_CORE, shape[0], shape[1])
 
 
 @njit(cache=True, nogil=True)

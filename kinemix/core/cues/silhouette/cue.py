@@ -6,9 +6,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from kinemix.core.body.skeleton import OFFSETS
+from kinemix.core.body.skeleton import BODY
 from kinemix.core.camera import Camera
-from kinemix.core.cues.base import Cue, Observation, Status
+from kinemix.core.cues.base import Cue, Observation
 from kinemix.core.cues.silhouette import alignment, pixels, survey
 from kinemix.core.cues.silhouette.background import Background
 from kinemix.core.cues.silhouette.figures import Figure
@@ -16,7 +16,8 @@ from kinemix.core.cues.silhouette.roster import Roster
 from kinemix.core.cues.silhouette.subtractor import Subtractor
 from kinemix.core.descriptors import silhouettes
 from kinemix.core.errors import KinemixError
-from kinemix.core.tracking.settings import Settings
+from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.status import Status
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording
 from kinemix.core.video.stills import read_image
@@ -118,7 +119,7 @@ class SilhouetteCue(Cue):
         subtractor.use(subtractor.background, 0.0)
         cv2.drawMarker(picture, (32, 32), (255, 255, 255), cv2.MARKER_CROSS, 40, 6)
         for time in (0.0, 0.01):
-            subtractor.step(picture, time, OFFSETS[:, :2] + 32)
+            subtractor.step(picture, time, BODY.offsets[:, :2] + 32)
         self._describe(subtractor.figures[0], picture, np.ones(2), 0.0)
 
 

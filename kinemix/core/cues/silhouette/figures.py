@@ -7,12 +7,12 @@ from operator import itemgetter
 import cv2
 import numpy as np
 
-from kinemix.core.cues.base import Status
 from kinemix.core.cues.silhouette import cutting
 from kinemix.core.cues.silhouette.alignment import warp
 from kinemix.core.cues.silhouette.blobs import LEAST, Box, count_labels, pieces, surround
 from kinemix.core.cues.silhouette.body import judge
 from kinemix.core.descriptors.outline import frame_mask
+from kinemix.core.scene.status import Status
 
 _PATIENCE = 0.7  # seconds for which a hidden person's place is kept
 _MOST = 12  # pieces; more are noise

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from kinemix.core.cues.base import Status
 from kinemix.core.cues.silhouette.figures import Figure
+from kinemix.core.scene.status import Status
 
 _ALIVE = 3.0  # pixels that a figure must travel, so that a chair that was put down does not count
 _SLIMMEST = 0.05  # area over the frame's height squared; a person seen from the side has 0.07

@@ -5,7 +5,6 @@ from functools import partial
 import cv2
 import numpy as np
 
-from kinemix.core.cues.base import Status
 from kinemix.core.cues.silhouette import body, cutting, pixels
 from kinemix.core.cues.silhouette.alignment import negligible, warp
 from kinemix.core.cues.silhouette.background import Background
@@ -14,6 +13,7 @@ from kinemix.core.cues.silhouette.figures import Figure, follow_figures
 from kinemix.core.cues.silhouette.opening import Opening
 from kinemix.core.cues.silhouette.roster import Roster
 from kinemix.core.cues.silhouette.survey import Survey
+from kinemix.core.scene.status import Status
 
 LESSON = 0.19  # seconds between updates of the background
 _SETTLING = 8  # lessons at rest after which a thing that is no person joins the background

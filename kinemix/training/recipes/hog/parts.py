@@ -8,7 +8,7 @@ import numpy as np
 import optax
 from tqdm import tqdm
 
-from kinemix.core.body.skeleton import HIPS, NAMES
+from kinemix.core.body.skeleton import BODY, HIPS
 from kinemix.core.camera import ray_frame
 from kinemix.core.descriptors import parts
 from kinemix.core.descriptors.parts import COARSE, FINE, GRID, MERGED, PLACES
@@ -21,10 +21,12 @@ _EDGES, _NARROW, _WIDE = 32, 64, 128  # channels at the three scales
 _BATCH, _RATE = 48, 5e-3
 _ROUND, _FRESH, _POOL = 100, 2240, 30_000  # steps, the examples drawn for them, and those kept
 _QUANTUM = 1 / 24  # cell maps wait in the pool as bytes
-_ARMS = np.array([any(part in name for part in ("Shoulder", "Arm", "Hand")) for name in NAMES])
-_LEGS = np.array(["Leg" in name for name in NAMES])
+_ARMS = np.array([any(part in name for part in ("Shoulder", "Arm", "Hand")) for name in BODY.names])
+_LEGS = np.array(["Leg" in name for name in BODY.names])
 _COLUMNS = np.where(_ARMS, 0, np.where(_LEGS, 1, 2))  # limbs point along themselves, others ahead
-_MINOR = np.array([any(part in name for part in ("Spine", "Shoulder", "Hips")) for name in NAMES])
+_MINOR = np.array(
+    [any(part in name for part in ("Spine", "Shoulder", "Hips")) for name in BODY.names]
+)
 _IMPORTANCE = np.where(_MINOR, 0.3, 1.0) / np.where(_MINOR, 0.3, 1.0).sum()
 # Telling these regions apart is practice that speeds up learning; tracking has no use for it.
 _REGIONS = ["head nose mane bun neck", "chest belly pelvis pack bust collar", "arm sleeve"]
@@ -81,7 +83,7 @@ def _examples(crops: Crops) -> tuple[np.ndarray, ...]:
     cells = np.array([parts.cell_map(image) for image in crops.images[:, 0]])
     joints, frame = crops.shots.joints[:, 0], ray_frame(crops.windows[:, :2])
     depths = ((joints - joints[:, HIPS].mean(1, keepdims=True)) @ frame)[..., 2:]
-    axes = crops.shots.rotations[:, 0].swapaxes(-1, -2)[:, np.arange(len(NAMES)), _COLUMNS]
+    axes = crops.shots.rotations[:, 0].swapaxes(-1, -2)[:, np.arange(len(BODY.names)), _COLUMNS]
     middles = ((np.arange(2 * GRID) + 0.5) / (2 * GRID) * crops.parts.shape[1]).astype(int)
     regions = _REGION_OF[crops.parts[:, middles][:, :, middles]].reshape(-1, GRID, 2, GRID, 2)
     return (
@@ -114,10 +116,10 @@ def _initial_weights(rng: np.random.Generator) -> Tree:
         add(name + ".out", width // 2, width, 0.3)
         if name in COARSE:
             add(name + ".far", places, places, 0.3, bias=False)
-    add("maps", _NARROW, 3 * len(NAMES), 0.1, bias=False)
-    add("shape", 4 * len(NAMES), _NARROW, 0.1, bias=False)
+    add("maps", _NARROW, 3 * len(BODY.names), 0.1, bias=False)
+    add("shape", 4 * len(BODY.names), _NARROW, 0.1, bias=False)
     add("regions", _NARROW, 4 * (len(_REGIONS) + 1), 0.1)
-    add("whole", _WIDE, 1 + 4 * len(NAMES), 0.1)
+    add("whole", _WIDE, 1 + 4 * len(BODY.names), 0.1)
     return {name: jnp.asarray(value, jnp.float32) for name, value in weights.items()}
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinemix.core.body.skeleton import INDEX
+from kinemix.core.body.skeleton import BODY
 from kinemix.core.descriptors.landmarks import LIMBS, USED
 from kinemix.training.synthesis.shots import Shots
 
@@ -26,7 +26,7 @@ _SITES = [
 _ROWS = [(_SITES[0], "", 1)] + [
     (site, side, sign) for site in _SITES[1:] for side, sign in (("Left", 1), ("Right", -1))
 ]
-_JOINT = np.array([INDEX.get(side + site[0], INDEX["Head"]) for site, side, _ in _ROWS])
+_JOINT = np.array([BODY.index.get(side + site[0], BODY.index["Head"]) for site, side, _ in _ROWS])
 _OFFSET = np.array([np.multiply(site[1], (sign, 1, 1)) for site, _, sign in _ROWS], np.float32)
 _SPREAD, _ERROR = np.array([site[2:] for site, _, _ in _ROWS], np.float32).T
 _KIND = (np.arange(len(USED)) + 1) // 2

@@ -19,7 +19,7 @@ from kinemix.training.network import (
 )
 
 _WIDTH, _BLOCKS, _BATCH = 256, 3, 256
-_UNITS = np.outer([0.3, 3.0], state.scales()[state.BODY]).ravel()  # of speed and acceleration
+_UNITS = np.outer([0.3, 3.0], state.scales()[state.POSE]).ravel()  # of speed and acceleration
 
 
 def learn_rates(

@@ -34,7 +34,7 @@ class LandmarksRecipe(Recipe):
         for shots, descriptors, window, usable in _film(bank, self.rate_examples, 0.0, own):
             usable &= (shots.inside & (shots.joints[:, :, :6, 2] > 0.25).all(2))[:, _BESIDE].all(1)
             before, after, now = (
-                shots.states(window, m)[usable, state.BODY] for m in (*_BESIDE, 0)
+                shots.states(window, m)[usable, state.POSE] for m in (*_BESIDE, 0)
             )
             rates = np.stack(
                 [(after - before) / (2 * _STEP), (after + before - 2 * now) / _STEP**2], 1

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from kinemix.core.body.skeleton import ANKLES, HIPS, INDEX, KNEES, TOES, WRISTS
+from kinemix.core.body.skeleton import ANKLES, BODY, HIPS, KNEES, TOES, WRISTS
 from kinemix.core.cues.silhouette.blobs import main_pieces
 
 _FIELD = cv2.resize(
@@ -11,7 +11,7 @@ _FIELD = cv2.resize(
     (768, 768),
     interpolation=cv2.INTER_CUBIC,
 )
-_EXTREMITIES = [*WRISTS, *ANKLES, *TOES, INDEX["Head"]]
+_EXTREMITIES = [*WRISTS, *ANKLES, *TOES, BODY.index["Head"]]
 
 
 def spoil(

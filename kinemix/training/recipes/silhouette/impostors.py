@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from kinemix.core.body.skeleton import ELBOWS, INDEX, KNEES, WRISTS
+from kinemix.core.body.skeleton import BODY, ELBOWS, KNEES, WRISTS
 from kinemix.core.cues.silhouette.blobs import main_pieces
 from kinemix.core.descriptors import silhouettes
 from kinemix.training.mocap.bank import Bank
@@ -15,7 +15,15 @@ from kinemix.training.synthesis.render import render
 from kinemix.training.synthesis.shots import draw_shots
 
 _SIDE, _BATCH = 80, 50
-_SPOTS = [*WRISTS, *WRISTS, *ELBOWS, *KNEES, INDEX["Head"], INDEX["Head"], INDEX["Spine2"]]
+_SPOTS = [
+    *WRISTS,
+    *WRISTS,
+    *ELBOWS,
+    *KNEES,
+    BODY.index["Head"],
+    BODY.index["Head"],
+    BODY.index["Spine2"],
+]
 
 
 def draw_impostors(

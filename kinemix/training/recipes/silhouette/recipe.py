@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from kinemix.core.body.skeleton import ANKLES, HIPS, MIRROR
+from kinemix.core.body.skeleton import ANKLES, BODY, HIPS
 from kinemix.core.descriptors import shape_context, silhouettes
 from kinemix.core.descriptors.outline import frame_mask, frame_moments, mirror_outlines
 from kinemix.training.mocap.bank import Bank
@@ -142,8 +142,8 @@ def _mirror(shots: Shots) -> Shots:
     flip = np.array([-1, 1, 1], np.float32)
     return replace(
         shots,
-        joints=shots.joints[:, :, MIRROR] * flip,
-        rotations=shots.rotations[:, :, MIRROR] * np.outer(flip, flip),
+        joints=shots.joints[:, :, BODY.mirror] * flip,
+        rotations=shots.rotations[:, :, BODY.mirror] * np.outer(flip, flip),
         contacts=shots.contacts[..., ::-1],
         up=shots.up * flip,
     )

@@ -2,14 +2,15 @@ import cv2
 import numpy as np
 import pytest
 
-from kinemix.core.cues.base import Observation, Status
+from kinemix.core.cues.base import Observation
 from kinemix.core.cues.hog.cue import HogCue
+from kinemix.core.cues.model import PoseModel
 from kinemix.core.cues.people import find_people
 from kinemix.core.errors import KinemixError
 from kinemix.core.evaluation import LIMBS, pose_error
+from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.status import Status
 from kinemix.core.tracking.live import Tracker
-from kinemix.core.tracking.model import PoseModel
-from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.frame import Frame
 from kinemix.training.synthesis.demo import Demo
 from kinemix.training.synthesis.handheld import shake

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import kinemix
-from kinemix.core.body import skeleton
-from kinemix.core.cues.base import Status
+from kinemix.core.body.skeleton import ANKLES, SHOULDERS, WRISTS
 from kinemix.core.evaluation import LIMBS, Reference, pose_error
+from kinemix.core.scene.status import Status
 from tests.footage import write_video
 
 FRAMES = 90
@@ -107,10 +107,10 @@ def test_at_a_desk_the_hips_stay_and_the_legs_rest(tracked, data, networks, caus
     track = tracked([frame.image for frame in clip], causal=causal)
     assert track.tracked.all()
     assert track.joints[:, 0].std(0).max() < 0.03
-    assert track.joints[:, skeleton.ANKLES].std(0).max() < 0.03
-    assert track.joints[:, skeleton.WRISTS, 1].std(0).min() > 0.1
+    assert track.joints[:, ANKLES].std(0).max() < 0.03
+    assert track.joints[:, WRISTS, 1].std(0).min() > 0.1
     doubt = np.linalg.norm(track.poses.spread[:, 0].astype(float), axis=-1).mean(0)
-    assert doubt[skeleton.ANKLES].min() > 1.5 * doubt[skeleton.SHOULDERS].max()
+    assert doubt[ANKLES].min() > 1.5 * doubt[SHOULDERS].max()
 
 
 def test_legs_hidden_for_a_second_leave_the_arms_right(tracked, squat):

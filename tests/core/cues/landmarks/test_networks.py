@@ -6,8 +6,8 @@ import pytest
 from kinemix.core.cues.landmarks import networks
 from kinemix.core.errors import KinemixError
 from kinemix.core.notices import silent
+from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.choice import choose_cue
-from kinemix.core.tracking.settings import Settings
 
 CONTENTS = {networks.DETECTOR: b"one", networks.LANDMARKER: b"two"}
 

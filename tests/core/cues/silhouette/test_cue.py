@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 
 from kinemix.core import evaluation
-from kinemix.core.cues.base import Status
 from kinemix.core.cues.silhouette.cue import SilhouetteCue, is_still
 from kinemix.core.errors import KinemixError
+from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.status import Status
 from kinemix.core.tracking.live import Tracker
 from kinemix.core.tracking.offline import track
-from kinemix.core.tracking.settings import Settings
 from kinemix.core.video.frame import Frame
 from tests.scenes import (
     EMPTY,

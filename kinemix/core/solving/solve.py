@@ -1,19 +1,21 @@
 """From a take's evidence to its finished track."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from kinemix.core import memory
-from kinemix.core.body import skeleton, state
+from kinemix.core.body import state
 from kinemix.core.body.skeleton import HEIGHT, HIPS
 from kinemix.core.errors import KinemixError
-from kinemix.core.finishing.placing import place
-from kinemix.core.finishing.refine import USUAL_STEPS, refine
-from kinemix.core.finishing.smoothing import smooth_take
-from kinemix.core.tracking.evidence import Evidence, Sightings
-from kinemix.core.tracking.poses import Poses, alternatives
-from kinemix.core.tracking.track import Track
+from kinemix.core.scene.evidence import Evidence, Sightings
+from kinemix.core.scene.poses import Poses, alternatives
+from kinemix.core.scene.track import Track
+from kinemix.core.scene.views import View
+from kinemix.core.solving.placing import place
+from kinemix.core.solving.refine import USUAL_STEPS, refine
+from kinemix.core.solving.smoothing import smooth_take
 from kinemix.models.rows import chunks
 
 _LONG = 20_000  # rows; for fewer, saving memory is not worth its time
@@ -34,12 +36,13 @@ def solve(
     """
     sightings, scale = evidence.sightings, height / HEIGHT
     if not sightings.tracked.any():
-        raise KinemixError(f"Nobody was seen in {evidence.source or 'this take'}.")
+        raise KinemixError(f"Nobody was seen in {evidence.source.path or 'this take'}.")
     take = smooth_take(sightings, evidence.camera, pins)
-    offsets = state.bone_offsets(take.states[:: len(take.rows) // 2000 + 1]) * scale
-    refine(take, evidence, offsets / scale, USUAL_STEPS[evidence.cue] if steps is None else steps)
+    usual = state.fit_skeleton(take.states[:: len(take.rows) // 2000 + 1])
+    skeleton = usual.with_stature(height)
+    refine(take, evidence, usual.offsets, USUAL_STEPS[evidence.cue] if steps is None else steps)
     poses = Poses.empty(len(sightings))
-    joints, focal = place(take, evidence, offsets, focal, poses)
+    joints, focal = place(take, evidence, skeleton, focal, poses)
     rows, modes = take.rows, take.modes
     poses.weights[rows] = take.weights
     del take  # before the hypotheses take their memory, or an hour would not fit in a gigabyte
@@ -47,14 +50,15 @@ def solve(
         memory.give_back()
     _add_hypotheses(poses, sightings, rows, modes, joints, scale)
     poses.hold_still(rows)
-    return Track(evidence, poses, offsets, focal, False, tuple(pins))
+    view = View.showing(poses, sightings, replace(evidence.camera, focal=focal))
+    return Track(evidence, poses, skeleton, (view,), False, tuple(pins))
 
 
 def choose(track: Track, frame: int, hypothesis: int) -> Track:
     """The track solved again through one of the hypotheses at `frame`."""
     if not track.tracked[frame]:
         raise KinemixError("Nobody was seen in this frame, so there is nothing to choose.")
-    height, poses = float(skeleton.stature(track.offsets)), track.poses[frame]
+    height, poses = track.skeleton.stature, track.poses[frame]
     wanted = poses.hypotheses[hypothesis]
     wanted = (wanted - wanted[HIPS].mean(0)) @ poses.view * HEIGHT / height
     modes = state.centred_joints(track.evidence.sightings.means[frame].astype(np.float32))

@@ -3,12 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kinemix.core.body import legs, skeleton, state
-from kinemix.core.cues.base import Status
+from kinemix.core.body import legs, state
+from kinemix.core.body.skeleton import BODY, WRISTS
 from kinemix.core.errors import KinemixError
 from kinemix.core.evaluation import evaluate
-from kinemix.core.finishing import smoothing
-from kinemix.core.finishing.solve import choose, solve
+from kinemix.core.scene.status import Status
+from kinemix.core.solving import smoothing
+from kinemix.core.solving.solve import choose, solve
 from tests.takes import CAMERA, evidence_of, performance, reference_of
 
 ROWS = slice(50, 500)
@@ -31,7 +32,7 @@ def test_noisy_evidence_becomes_clean_motion_on_the_floor():
 def test_height_scales_everything():
     evidence = evidence_of(performance(), slice(50, 150))
     small, tall = solve(evidence), solve(evidence, height=1.87)
-    assert skeleton.stature(tall.offsets) == pytest.approx(1.87)
+    assert tall.skeleton.stature == pytest.approx(1.87)
     assert tall.joints == pytest.approx(1.1 * small.joints, abs=0.02)
 
 
@@ -123,7 +124,7 @@ def test_short_gaps_are_bridged_and_long_ones_hold_still():
 def test_the_shortest_takes_solve(count):
     track = solve(evidence_of(performance(), slice(200, 200 + count)))
     assert all(np.isfinite(array).all() for array in vars(track.poses).values())
-    assert 1.3 < track.joints[0, skeleton.INDEX["Head"], 1] < 1.7
+    assert 1.3 < track.joints[0, BODY.index["Head"], 1] < 1.7
 
 
 def test_nobody_is_an_error():
@@ -142,7 +143,7 @@ def test_chunks_leave_no_seam(monkeypatch):
 
 def test_choosing_a_hypothesis_solves_the_take_through_it():
     evidence = evidence_of(performance(), slice(200, 260), noise=0.2)
-    wrist = 3 * skeleton.WRISTS[0] + 2
+    wrist = 3 * WRISTS[0] + 2
     evidence.sightings.means[:, 3, [wrist, wrist - 3]] -= np.float16([0.3, 0.2])
     track = solve(evidence)
     other = int(np.abs(track.hypotheses[30] - track.joints[30]).sum((1, 2)).argmax())

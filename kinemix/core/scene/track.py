@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinemix.core.body.motion import Motion
-from kinemix.core.body.skeleton import NAMES
-from kinemix.core.tracking.evidence import Evidence
-from kinemix.core.tracking.poses import Poses
+from kinemix.core.body.skeleton import BODY, Skeleton
+from kinemix.core.scene.evidence import Evidence
+from kinemix.core.scene.poses import Poses
+from kinemix.core.scene.views import View
 
 MAX_FRAMES = 500_000
 
@@ -18,15 +19,25 @@ class Track:
 
     evidence: Evidence
     poses: Poses
-    offsets: np.ndarray  # [J, 3] this person's bones, in metres
-    focal: float  # in pixels, given or estimated
+    skeleton: Skeleton  # with this person's bones
+    views: tuple[View, ...]  # the cameras that saw them; the first gives the frames and the clock
     causal: bool = False
     pins: tuple[tuple[int, int], ...] = ()  # (frame, mode of its sighting) chosen by the user
 
-    names = NAMES
+    names = BODY.names
 
     def __len__(self) -> int:
         return len(self.time)
+
+    @property
+    def focal(self) -> float:
+        """The first shot's focal length in pixels, given or estimated."""
+        return self.views[0].shots[0].camera.focal
+
+    @property
+    def shot(self) -> np.ndarray:
+        """[N] the number of cuts so far"""
+        return self.evidence.sightings.shot
 
     @property
     def time(self) -> np.ndarray:
@@ -55,4 +66,4 @@ class Track:
 
     @property
     def motion(self) -> Motion:
-        return Motion(self.time, self.joints[:, 0], self.poses.rotations, self.offsets)
+        return Motion(self.time, self.joints[:, 0], self.poses.rotations, self.skeleton)

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kinemix.core.body import skeleton
-from kinemix.core.body.angles import ANGLES, CORRELATION, joint_angle
 from kinemix.core.body.motion import Motion
+from kinemix.core.body.skeleton import BODY
+from kinemix.core.scene.angles import ANGLES, CORRELATION, joint_angle
 from tests.tracks import make_track, posed, track_of
 
 DOWN, BEND = np.pi / 2, np.radians(30)
@@ -14,7 +14,7 @@ HANGING = {"LeftArm": (0, 0, -DOWN), "RightArm": (0, 0, DOWN)}
 
 def standing(**turns):
     rotations = posed(**HANGING | {"Hips": (0.2, 1.0, 0.1)} | turns)
-    return track_of(Motion(np.zeros(1), np.array([[0, 1.0, 0]]), rotations, skeleton.OFFSETS)).poses
+    return track_of(Motion(np.zeros(1), np.array([[0, 1.0, 0]]), rotations, BODY)).poses
 
 
 def certain(poses):

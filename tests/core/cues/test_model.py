@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import ASSETS
-from kinemix.core.tracking.model import PoseModel
 
 
 @pytest.mark.parametrize("cue", ["landmarks", "silhouette", "hog"])

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from kinemix.core.body.rotations import from_vector
-from kinemix.core.finishing.curves import Curve
-from kinemix.core.finishing.world import floor_normal, level
+from kinemix.core.solving.curves import Curve
+from kinemix.core.solving.world import floor_normal, level
 
 
 def test_the_banded_solve_equals_dense_least_squares():

@@ -1,16 +1,16 @@
 import numpy as np
 
-from kinemix.core.body import skeleton
-from kinemix.core.body.mannequin import LEFT, PALETTE, RIGHT, standing_joints
-from kinemix.core.overlay import draw_overlay
+from kinemix.core.body.mannequin import LEFT, PALETTE, RIGHT
+from kinemix.core.body.skeleton import BODY, KNEES
+from kinemix.core.formats.overlay import draw_overlay
 
 BLACK = np.zeros((1200, 1600, 3), np.uint8)
 
 
 def test_bones_are_drawn_where_they_are_in_their_side_s_colour():
-    pixels = standing_joints(skeleton.OFFSETS)[:, :2] * [300, -300] + [400, 550]
+    pixels = BODY.standing()[:, :2] * [300, -300] + [400, 550]
     picture = draw_overlay(BLACK, pixels, scale=2)
-    for knee, paint in zip(skeleton.KNEES, (LEFT, RIGHT), strict=True):
+    for knee, paint in zip(KNEES, (LEFT, RIGHT), strict=True):
         x, y = (2 * pixels[knee]).round().astype(int)
         assert (picture[y + 30, x, ::-1] == PALETTE[paint]).all()
     assert not BLACK.any()
@@ -29,5 +29,5 @@ def test_the_box_and_only_the_visible_landmarks_are_drawn():
 
 
 def test_joints_far_outside_draw_nothing():
-    pixels = np.full((len(skeleton.NAMES), 2), 1e12)
+    pixels = np.full((len(BODY.names), 2), 1e12)
     assert not draw_overlay(BLACK, pixels).any()

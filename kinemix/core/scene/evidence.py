@@ -1,12 +1,13 @@
 """What was seen in a take, frame by frame: all that solving needs, without video or model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from kinemix.core.body import state
 from kinemix.core.camera import Camera
-from kinemix.core.cues.base import Status
+from kinemix.core.scene.source import Source
+from kinemix.core.scene.status import Status
 from kinemix.models.mixture import MODES, Mixture
 from kinemix.models.rows import Rows
 
@@ -19,9 +20,10 @@ class Sightings(Rows):
 
     time: np.ndarray  # [N] seconds
     status: np.ndarray  # [N] uint8, a Status
+    shot: np.ndarray  # [N] int32, the number of cuts so far
     window: np.ndarray  # [N, 3] the cue's (x, y, side) in pixels
     points: np.ndarray  # [N, 33, 3] x, y in pixels and visibility: landmarks, or outline samples
-    turn: np.ndarray  # [N, 3] rotation vector from this frame's camera to the first frame's
+    turn: np.ndarray  # [N, 3] rotation vector from this frame's camera to its shot's first
     gates: np.ndarray  # [N, 5] weights of p(x|r)
     means: np.ndarray  # [N, 5, SIZE] float16 pose states, the anchor relative to the window
     deviations: np.ndarray  # [N, 5, SIZE] float16 standard deviations
@@ -33,6 +35,7 @@ class Sightings(Rows):
         return cls(
             np.asarray(time, float),
             np.full(count, status, np.uint8),
+            np.zeros(count, np.int32),
             np.ones((count, 3), np.float32),
             np.zeros((count, POINT_COUNT, 3), np.float32),
             np.zeros((count, 3), np.float32),
@@ -68,4 +71,4 @@ class Evidence:
     camera: Camera  # as the cue assumed it
     cue: str
     model: str
-    source: str = ""  # the video's path, where there is one
+    source: Source = field(default_factory=Source)

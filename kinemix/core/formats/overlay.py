@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from kinemix.core.body.mannequin import BONE_PAINT, PALETTE, TRIM
-from kinemix.core.body.skeleton import PARENTS
+from kinemix.core.body.skeleton import BODY
 
 _BGR = PALETTE[:, ::-1].tolist()
 _MASK, _BOX, _LANDMARK = (115, 158, 0), (66, 228, 240), (167, 121, 204)  # Okabe and Ito's, as BGR
@@ -47,7 +47,7 @@ def draw_skeleton(picture: np.ndarray, pixels: np.ndarray, width: int) -> None:
     points = _fixed(pixels)
     for paint, thickness in ((np.full_like(BONE_PAINT, TRIM), width + 2), (BONE_PAINT, width)):
         for joint in range(1, len(points)):
-            ends = points[PARENTS[joint]], points[joint]
+            ends = points[BODY.parents[joint]], points[joint]
             cv2.line(picture, *ends, _BGR[paint[joint]], thickness, cv2.LINE_AA, _SHIFT)
 
 

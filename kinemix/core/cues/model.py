@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from kinemix.core.archives import check_version, open_archive
-from kinemix.core.body import skeleton, state
+from kinemix.core.body import state
+from kinemix.core.body.skeleton import BODY
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import ASSETS, replacing
-from kinemix.core.tracking.settings import CUES
+from kinemix.core.scene.settings import CUES
 from kinemix.models.arrays import nest, part
 from kinemix.models.bme import BayesianMixtureOfExperts
 from kinemix.models.kbme import load_experts
@@ -60,7 +61,7 @@ class PoseModel:
             "version": VERSION,
             "cue": self.cue,
             "descriptor": self.descriptor,
-            "skeleton": skeleton.NAMES,
+            "skeleton": BODY.names,
             "digest": _digest(self.basis),
             **nest("experts", self.experts.to_arrays()),
             **nest("space", self.space.to_arrays()),
@@ -89,7 +90,7 @@ class PoseModel:
 
     @classmethod
     def _from_arrays(cls, arrays: dict[str, np.ndarray], path: Path) -> "PoseModel":
-        if tuple(arrays["skeleton"]) != skeleton.NAMES:
+        if tuple(arrays["skeleton"]) != BODY.names:
             raise KinemixError(f"{path} was trained for another skeleton.")
         model = cls(
             str(arrays["cue"]),

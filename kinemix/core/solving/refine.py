@@ -4,12 +4,21 @@ from collections.abc import Collection
 
 import numpy as np
 
-from kinemix.core.body import skeleton, state
+from kinemix.core.body import state
 from kinemix.core.body.inverse import pose_rotations
-from kinemix.core.finishing.fit import FREE, Fit
-from kinemix.core.finishing.minima import search_minima
-from kinemix.core.finishing.smoothing import Smoothed
-from kinemix.core.tracking.evidence import Evidence
+from kinemix.core.body.skeleton import (
+    ANKLES,
+    ELBOWS,
+    HIPS,
+    KNEES,
+    SHOULDERS,
+    TOES,
+    WRISTS,
+)
+from kinemix.core.scene.evidence import Evidence
+from kinemix.core.solving.fit import FREE, Fit
+from kinemix.core.solving.minima import search_minima
+from kinemix.core.solving.smoothing import Smoothed
 from kinemix.models.rows import chunks
 from kinemix.models.smoother import smooth
 
@@ -17,7 +26,7 @@ STEPS = ("limits", "penetration", "image", "bones", "jumps", "sampling")
 # What gains for each cue, by benchmarks/finishing.py.
 USUAL_STEPS = {"landmarks": STEPS[:4], "silhouette": STEPS[:3], "hog": STEPS[:2]}
 # Feet follow their ankles; the state gives hands as directions, so they follow anyway.
-_CARRIED = skeleton.TOES, 1 + np.array([4, 5])
+_CARRIED = TOES, 1 + np.array([4, 5])
 _RATE = 10.0  # fits per second; the corrections change slowly
 _CHUNK = 500
 
@@ -56,8 +65,8 @@ def _pose_fit(
     seen[..., :2] = rays[..., :2] / np.maximum(rays[..., 2:], 0.1) * distance[:, None, None]
     seen[..., 2] **= 2
     rotations = pose_rotations(states)
-    knees, elbows = rotations[:, skeleton.HIPS][..., 0], rotations[:, skeleton.SHOULDERS][..., 1]
-    ends = np.concatenate([skeleton.KNEES, skeleton.ANKLES, skeleton.ELBOWS, skeleton.WRISTS])
+    knees, elbows = rotations[:, HIPS][..., 0], rotations[:, SHOULDERS][..., 1]
+    ends = np.concatenate([KNEES, ANKLES, ELBOWS, WRISTS])
     return Fit(
         state.vectors(states, state.POINTS)[:, FREE].astype(float),
         state.vectors(take.deviations[rows], state.POINTS)[:, FREE].astype(float) + 1e-3,

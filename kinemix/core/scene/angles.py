@@ -8,15 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinemix.core.body import skeleton
 from kinemix.core.body.euler import wrap
-from kinemix.core.body.mannequin import standing_joints
 from kinemix.core.body.rotations import unit
-from kinemix.core.tracking.poses import Poses
+from kinemix.core.body.skeleton import BODY, ELBOWS, WRISTS
+from kinemix.core.scene.poses import Poses
 from kinemix.models.rows import chunks
 
-_POINTS = np.eye(len(skeleton.NAMES), dtype=np.float32)
-_REST = standing_joints(skeleton.OFFSETS)
+_POINTS = np.eye(len(BODY.names), dtype=np.float32)
+_REST = BODY.standing()
 # [J, J] Neighbouring joints err together; without this, angles seem up to twice as uncertain as
 # they are. The length, in metres, fits the landmark model's errors on held-out motion capture.
 CORRELATION = np.exp(-np.linalg.norm(_REST[:, None] - _REST, axis=-1) / 0.6)
@@ -32,7 +31,7 @@ class _Angle:
 
 
 def _line(start: str, end: str) -> np.ndarray:
-    return _POINTS[skeleton.INDEX[end]] - _POINTS[skeleton.INDEX[start]]
+    return _POINTS[BODY.index[end]] - _POINTS[BODY.index[start]]
 
 
 def _definitions() -> dict[str, _Angle]:
@@ -113,9 +112,9 @@ def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def _standing() -> np.ndarray:
-    offsets = skeleton.OFFSETS.copy()
-    offsets[[*skeleton.ELBOWS, *skeleton.WRISTS]] = 0, -0.25, 0
-    return standing_joints(offsets)
+    offsets = BODY.offsets.copy()
+    offsets[[*ELBOWS, *WRISTS]] = 0, -0.25, 0
+    return BODY.with_offsets(offsets).standing()
 
 
 _STANDING = _standing()

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 from numba import njit
 
-from kinemix.core.body import skeleton
 from kinemix.core.body.mannequin import TRIM, Mannequin
 from kinemix.core.body.rotations import from_vector, unit
+from kinemix.core.body.skeleton import Skeleton
 from kinemix.core.camera import Camera
-from kinemix.core.overlay import draw_skeleton
-from kinemix.core.tracking.poses import Poses
+from kinemix.core.formats.overlay import draw_skeleton
+from kinemix.core.scene.poses import Poses
 
 _SKY, _GRID, _SHADOW = (44, 37, 33), (84, 75, 70), (30, 25, 22)  # BGR
 _ASIDE, _ABOVE = 0.7, 0.22  # radians from the real camera's view, so that depth shows
@@ -19,13 +19,13 @@ _LIGHT = unit(np.array([-0.4, -0.7, -0.6]))  # towards it, in the view's frame
 _FINE = 2  # samples of the figure per pixel, each way
 
 
-class Scene:
+class ScenePicture:
     """Square pictures of one person, from a camera that glides after them."""
 
-    def __init__(self, offsets: np.ndarray, side: int, towards: np.ndarray) -> None:
+    def __init__(self, skeleton: Skeleton, side: int, towards: np.ndarray) -> None:
         """`towards` [3] is the way that the real camera looks at the person."""
-        self._mannequin = Mannequin.of(offsets)
-        self._stature = float(skeleton.stature(offsets))
+        self._mannequin = Mannequin.of(skeleton)
+        self._stature = skeleton.stature
         self._camera = Camera(side, side, 1.85 * side)
         heading = np.arctan2(towards[0], towards[2]) + _ASIDE
         turn = from_vector(np.array([0, heading, 0])) @ from_vector(np.array([_ABOVE, 0, 0]))

@@ -4,7 +4,7 @@ import pytest
 
 from kinemix.core.body.rotations import from_vector
 from kinemix.core.camera import Camera
-from kinemix.core.tracking.camera_motion import CameraMotion
+from kinemix.core.video.camera_motion import CameraMotion
 from kinemix.core.video.frame import Frame
 
 CAMERA = Camera.usual(640, 480)

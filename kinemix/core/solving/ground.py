@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinemix.core.body.rotations import unit
-from kinemix.core.finishing.curves import Curve
+from kinemix.core.solving.curves import Curve
 
 # Penalty weights per second, as inverse squares of what is tolerated.
 _ACROSS, _ALONG = 0.012**-2, 0.1**-2  # metres across and along the ray

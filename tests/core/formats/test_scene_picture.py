@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import Delaunay
 
-from kinemix.core.formats.scene import _rasterise
+from kinemix.core.formats.scene_picture import _rasterise
 
 
 @given(st.integers(0, 10**6))

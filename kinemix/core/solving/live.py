@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from kinemix.core.body import legs, skeleton, state
+from kinemix.core.body import legs, state
 from kinemix.core.body.inverse import pose_rotations
 from kinemix.core.body.rotations import from_vector, unit
-from kinemix.core.body.skeleton import ANKLES, SHOULDERS, forward_kinematics
+from kinemix.core.body.skeleton import ANKLES, BODY, HEIGHT, SHOULDERS
 from kinemix.core.camera import Camera
-from kinemix.core.finishing.ground import belt, firmness
-from kinemix.core.finishing.world import level
-from kinemix.core.tracking.poses import Poses, alternatives
+from kinemix.core.scene.poses import Poses, alternatives
+from kinemix.core.solving.ground import belt, firmness
+from kinemix.core.solving.world import level
 from kinemix.models.mixture import LONGEST_GAP, Mixture, consensus
 
 # Seconds over which each estimate follows the evidence.
@@ -18,11 +18,11 @@ _SLIP = 0.08  # metres that a planted foot may be held from where it is seen
 _FITTING = 3.0  # seconds at the start, in which the bones are measured
 
 
-class Stage:
+class LiveGrounding:
     def __init__(self, camera: Camera, height: float) -> None:
-        self._camera, self._scale = camera, height / skeleton.HEIGHT
-        self.offsets = skeleton.OFFSETS * self._scale
-        self._bones = self.offsets  # where `offsets` is heading
+        self._camera, self._scale = camera, height / HEIGHT
+        self.skeleton = BODY.with_stature(height)
+        self._bones = self.skeleton.offsets  # where the skeleton is heading
         self._samples: list[np.ndarray] = []
         self._time, self._age = -np.inf, 0.0
         self._up = np.zeros(3)
@@ -44,7 +44,7 @@ class Stage:
         self._measure(pose, elapsed)
 
         own, ray = pose_rotations(pose), state.view(pose)
-        body = forward_kinematics(np.zeros(3), own, self.offsets) @ ray.T
+        body = self.skeleton.joints(np.zeros(3), own) @ ray.T
         seen = self._scale * state.anchor_position(pose) - body[SHOULDERS].mean(0)
         steady = from_vector(turn)
         up = steady @ ray @ pose[state.UP]
@@ -56,7 +56,7 @@ class Stage:
         firm = firmness(pose[state.CONTACTS])
         joints += self._walk(world @ seen, joints, firm, elapsed, resumed, roving)
         joints = legs.plant(
-            rotations, joints[0], self._pin(joints, firm, elapsed, resumed), self.offsets
+            rotations, joints[0], self._pin(joints, firm, elapsed, resumed), self.skeleton
         )
         hypotheses, spread = alternatives(
             joints, posterior.means, posterior.variances, view, self._scale
@@ -64,15 +64,16 @@ class Stage:
         assert self._eye is not None
         pixels = self._camera.project(body + seen)
         return Poses(
-            hypotheses, posterior.weights, spread, view, self._eye.copy(), rotations, pixels
+            hypotheses, posterior.weights, spread, view, self._eye.copy(), rotations, pixels, firm
         )
 
     def _measure(self, pose: np.ndarray, elapsed: float) -> None:
         """Fit the bones in the first seconds, and ease into them."""
         if self._age < _FITTING and self._age > 0.1 * len(self._samples):
             self._samples.append(pose)
-            self._bones = state.bone_offsets(np.array(self._samples)) * self._scale
-        self.offsets = self.offsets + (self._bones - self.offsets) * elapsed / min(self._age, 0.5)
+            self._bones = state.fit_skeleton(np.array(self._samples)).offsets * self._scale
+        offsets, share = self.skeleton.offsets, elapsed / min(self._age, 0.5)
+        self.skeleton = BODY.with_offsets(offsets + (self._bones - offsets) * share)
 
     def _walk(
         self,

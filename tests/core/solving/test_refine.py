@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kinemix.core.body import skeleton, state
-from kinemix.core.finishing import refine, terms
-from kinemix.core.finishing.fit import _MARKS, JOINTS
-from kinemix.core.finishing.minima import _kinematic_jumps, search_minima
-from kinemix.core.finishing.smoothing import smooth_take
+from kinemix.core.body import state
+from kinemix.core.body.skeleton import BODY
+from kinemix.core.solving import refine, terms
+from kinemix.core.solving.fit import _MARKS, JOINTS
+from kinemix.core.solving.minima import _kinematic_jumps, search_minima
+from kinemix.core.solving.smoothing import smooth_take
 from tests.takes import CAMERA, evidence_of, performance
 
 WRIST = 11  # the left one, among the fit's points
@@ -19,7 +20,7 @@ def fit_of(cue, *steps):
     take = smooth_take(evidence.sightings, CAMERA, ())
     pixels = CAMERA.project(state.camera_joints(take.states))[:, terms.LIMBS]
     evidence.sightings.points[:, _MARKS] = np.dstack([pixels, np.ones((3, 12))])
-    return refine._pose_fit(take, np.arange(3), evidence, skeleton.OFFSETS, steps)
+    return refine._pose_fit(take, np.arange(3), evidence, BODY.offsets, steps)
 
 
 def circle(radius):

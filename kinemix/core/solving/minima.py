@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kinemix.core.finishing import terms
-from kinemix.core.finishing.fit import JOINTS, Fit
+from kinemix.core.solving import terms
+from kinemix.core.solving.fit import JOINTS, Fit
 
 _POOR = 0.9  # the quantile of cost above which other minima are searched
 

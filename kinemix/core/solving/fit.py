@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinemix.core.body import skeleton, state
-from kinemix.core.body.skeleton import LIMBS
+from kinemix.core.body import state
+from kinemix.core.body.skeleton import BODY, LIMBS
 from kinemix.core.descriptors import landmarks
-from kinemix.core.finishing import terms
-from kinemix.core.finishing.terms import Term
+from kinemix.core.solving import terms
+from kinemix.core.solving.terms import Term
 
 FREE = np.array([0, *LIMBS])  # the state's points that move: the trunk and the limb joints
-JOINTS = (state.JOINT_MAP[LIMBS] - np.eye(len(skeleton.NAMES))[0])[:, FREE]  # about the anchor
+JOINTS = (state.JOINT_MAP[LIMBS] - np.eye(len(BODY.names))[0])[:, FREE]  # about the anchor
 _MARKS = landmarks.HIPS + landmarks.KNEES + landmarks.ANKLES
 _MARKS += landmarks.SHOULDERS + landmarks.ELBOWS + landmarks.WRISTS
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from kinemix.core.body import state
 from kinemix.core.camera import Camera
-from kinemix.core.cues.base import Status
-from kinemix.core.tracking.evidence import Sightings
+from kinemix.core.scene.evidence import Sightings
+from kinemix.core.scene.status import Status
 from kinemix.models.mixture import LONGEST_GAP, MODES, Mixture, consensus
 from kinemix.models.smoother import choose_modes, smooth
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinemix.core.body import state
-from kinemix.core.body.skeleton import HIPS, NAMES, forward_kinematics
+from kinemix.core.body.skeleton import BODY, HIPS, Skeleton
 from kinemix.models.mixture import MODES
 from kinemix.models.rows import Rows, chunks
 
@@ -25,6 +25,7 @@ class Poses(Rows):
     eye: np.ndarray  # [..., 3] the camera's position
     rotations: np.ndarray  # [..., J, 3, 3] the selected pose's world rotations
     pixels: np.ndarray  # [..., J, 2] the selected pose in the picture
+    contacts: np.ndarray  # [..., 2] how firmly the left and right foot are planted, 0 to 1
 
     @property
     def joints(self) -> np.ndarray:
@@ -33,8 +34,17 @@ class Poses(Rows):
 
     @classmethod
     def empty(cls, count: int) -> "Poses":
-        size = len(NAMES)
-        shapes = (MODES, size, 3), (MODES,), (MODES, size, 3), (3, 3), (3,), (size, 3, 3), (size, 2)
+        size = len(BODY.names)
+        shapes = (
+            (MODES, size, 3),
+            (MODES,),
+            (MODES, size, 3),
+            (3, 3),
+            (3,),
+            (size, 3, 3),
+            (size, 2),
+            (2,),
+        )
         arrays = [np.zeros((count, *shape), np.float32) for shape in shapes]
         arrays[2] = np.zeros(arrays[2].shape, np.float16)
         return cls(*arrays)
@@ -45,11 +55,11 @@ class Poses(Rows):
         for rows in map(held.__getitem__, chunks(len(held))):
             self.put(rows, self[solved[np.maximum(np.searchsorted(solved, rows) - 1, 0)]])
 
-    def rebuild(self, offsets: np.ndarray) -> None:
-        """Give every row the same bones [J, 3]; live, they are still settling at the start."""
+    def rebuild(self, skeleton: Skeleton) -> None:
+        """Give every row the same bones; live, they are still settling at the start."""
         for rows in chunks(len(self.weights)):
             root, rotations = self.joints[rows, 0], self.rotations[rows]
-            self.joints[rows] = forward_kinematics(root, rotations, offsets.astype(np.float32))
+            self.joints[rows] = skeleton.joints(root, rotations)
 
 
 def alternatives(

@@ -4,27 +4,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinemix.core.body import legs, skeleton, state
+from kinemix.core.body import legs, state
 from kinemix.core.body.inverse import pose_rotations
 from kinemix.core.body.rotations import from_vector, rotate, swing
-from kinemix.core.body.skeleton import ANKLES, HEIGHT, SHOULDERS, forward_kinematics
-from kinemix.core.finishing import ground, world
-from kinemix.core.finishing.smoothing import Smoothed
-from kinemix.core.tracking.evidence import Evidence
-from kinemix.core.tracking.poses import Poses
+from kinemix.core.body.skeleton import ANKLES, SHOULDERS, Skeleton
+from kinemix.core.scene.evidence import Evidence
+from kinemix.core.scene.poses import Poses
+from kinemix.core.solving import ground, world
+from kinemix.core.solving.smoothing import Smoothed
 from kinemix.models.rows import chunks
 
 _BLURRED = 0.045  # metres of doubt in an ankle's height, beyond which it is hardly seen
 
 
 def place(
-    take: Smoothed, evidence: Evidence, offsets: np.ndarray, focal: float | None, poses: Poses
+    take: Smoothed, evidence: Evidence, skeleton: Skeleton, focal: float | None, poses: Poses
 ) -> tuple[np.ndarray, float]:
-    """The joints [M, J, 3] of a body with `offsets` in the world, and the focal length.
+    """The joints [M, J, 3] of a `skeleton` in the world, and the focal length.
 
     Fills the rotations, view, eye and pixels of the take's rows of `poses`.
     """
-    scale, turns = float(skeleton.stature(offsets)) / HEIGHT, evidence.sightings.turn[take.rows]
+    scale, turns = skeleton.scale, evidence.sightings.turn[take.rows]
     turn, roving = from_vector(turns.astype(float)), _roving(take.time, turns)
     doubt = state.vectors(take.deviations, state.POINTS)[:, ANKLES, 1].astype(float).min(1)
     legible = np.clip(2 - doubt / _BLURRED, 0, 1)
@@ -32,10 +32,10 @@ def place(
         focal = evidence.camera.focal * _focal_factor(take, legible * ~roving)
     world.refocus(take.states, focal / evidence.camera.focal)
 
-    joints = np.empty((len(turn), len(offsets), 3), np.float32)  # about the root, until the end
+    joints = np.empty((len(turn), len(skeleton), 3), np.float32)  # about the root, until the end
     for part in chunks(len(turn)):
         poses.rotations[take.rows[part]] = rotations = pose_rotations(take.states[part])
-        joints[part] = forward_kinematics(np.zeros(3), rotations, offsets)
+        joints[part] = skeleton.joints(np.zeros(3), rotations)
     view = turn @ state.view(take.states)  # from each ray frame to the first camera's
     seen = scale * rotate(turn, state.anchor_position(take.states))
     seen -= rotate(view, joints[:, SHOULDERS].mean(1))
@@ -52,6 +52,7 @@ def place(
 
     level = swing(_floor_normal(gait(level)), np.array([0, 1.0, 0])) @ level
     root, ankles, origin = _stand(gait(level))
+    poses.contacts[take.rows] = ground.firmness(take.states[:, state.CONTACTS])
     poses.eye[take.rows] = root - seen @ level.T if roving.any() else -origin
     camera = replace(evidence.camera, focal=focal)
     for part in chunks(len(turn)):
@@ -59,7 +60,7 @@ def place(
         in_camera = (joints[part] @ view[part].swapaxes(1, 2) + seen[part, None]) @ turn[part]
         poses.pixels[rows], poses.view[rows] = camera.project(in_camera), level @ view[part]
         rotations = (level @ view[part])[:, None] @ poses.rotations[rows]
-        joints[part] = legs.plant(rotations, root[part], ankles[part], offsets)
+        joints[part] = legs.plant(rotations, root[part], ankles[part], skeleton)
         poses.rotations[rows] = rotations
     return joints, focal
 

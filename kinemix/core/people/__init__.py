@@ -1,0 +1,1 @@
+"""Finding people and following them: search, keyframes and identity."""
