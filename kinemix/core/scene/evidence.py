@@ -1,6 +1,7 @@
 """What was seen in a take, frame by frame: all that solving needs, without video or model."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 import numpy as np
 
@@ -12,6 +13,17 @@ from kinemix.models.mixture import MODES, Mixture
 from kinemix.models.rows import Rows
 
 POINT_COUNT = 33
+
+
+class PointKind(Enum):
+    """What `Sightings.points` holds."""
+
+    NONE = auto()
+    JOINTS = auto()  # body landmarks, in the numbering of `descriptors.landmarks`
+    OUTLINE = auto()  # samples along the body's outline, in order
+
+
+_POINT_KINDS = {"landmarks": PointKind.JOINTS, "silhouette": PointKind.OUTLINE}
 
 
 @dataclass(frozen=True)
@@ -72,3 +84,7 @@ class Evidence:
     cue: str
     model: str
     source: Source = field(default_factory=Source)
+
+    @property
+    def point_kind(self) -> PointKind:
+        return _POINT_KINDS.get(self.cue, PointKind.NONE)

@@ -8,6 +8,7 @@ import numpy as np
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import BODY, LIMBS
 from kinemix.core.descriptors import landmarks
+from kinemix.core.scene.evidence import PointKind
 from kinemix.core.solving import terms
 from kinemix.core.solving.terms import Term
 
@@ -27,7 +28,7 @@ class Fit:
     distance: np.ndarray  # [N] to the anchor
     seen: np.ndarray  # [N, P, 3] landmarks or outline on the anchor's plane, and their trust
     lengths: np.ndarray  # [8] of the limbs' bones
-    cue: str
+    kind: PointKind
     steps: Collection[str]
 
     def __getitem__(self, rows: np.ndarray) -> "Fit":
@@ -42,9 +43,9 @@ class Fit:
             found += terms.joint_limits(joints, self.hinges)
         if "penetration" in self.steps:
             found.append(terms.penetration(joints))
-        if "image" in self.steps and self.cue == "landmarks":
+        if "image" in self.steps and self.kind is PointKind.JOINTS:
             found += terms.reprojection(joints, self.distance, self.seen[:, _MARKS])
-        if "image" in self.steps and self.cue == "silhouette":
+        if "image" in self.steps and self.kind is PointKind.OUTLINE:
             found.append(terms.explanation(joints, self.distance, self.seen))
             found.append(terms.attraction(joints, self.distance, self.seen))
         return found

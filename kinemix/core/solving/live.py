@@ -18,15 +18,28 @@ _SLIP = 0.08  # metres that a planted foot may be held from where it is seen
 _FITTING = 3.0  # seconds at the start, in which the bones are measured
 
 
+class LiveWorld:
+    """The camera's place and the floor, which everybody in one live picture shares."""
+
+    def __init__(self, camera: Camera) -> None:
+        self.camera = camera
+        self.eye: np.ndarray | None = None  # in the world
+
+    def cut(self) -> None:
+        """The next frame begins another shot."""
+        self.eye = None
+
+
 class LiveGrounding:
-    def __init__(self, camera: Camera, height: float) -> None:
-        self._camera, self._scale = camera, height / HEIGHT
+    """One person in a `LiveWorld`."""
+
+    def __init__(self, world: LiveWorld, height: float) -> None:
+        self._world, self._camera, self._scale = world, world.camera, height / HEIGHT
         self.skeleton = BODY.with_stature(height)
         self._bones = self.skeleton.offsets  # where the skeleton is heading
         self._samples: list[np.ndarray] = []
         self._time, self._age = -np.inf, 0.0
         self._up = np.zeros(3)
-        self._eye: np.ndarray | None = None  # in the world
         self._root, self._ankles, self._hold = np.zeros(3), np.zeros((2, 3)), np.zeros((2, 3))
         self._seen, self._slip = np.zeros((2, 3))  # `_slip` is the feet's speed less the picture's
         self._held, self._turn = np.zeros((2, 3)), np.zeros(3)
@@ -61,10 +74,17 @@ class LiveGrounding:
         hypotheses, spread = alternatives(
             joints, posterior.means, posterior.variances, view, self._scale
         )
-        assert self._eye is not None
+        assert self._world.eye is not None
         pixels = self._camera.project(body + seen)
         return Poses(
-            hypotheses, posterior.weights, spread, view, self._eye.copy(), rotations, pixels, firm
+            hypotheses,
+            posterior.weights,
+            spread,
+            view,
+            self._world.eye.copy(),
+            rotations,
+            pixels,
+            firm,
         )
 
     def _measure(self, pose: np.ndarray, elapsed: float) -> None:
@@ -86,9 +106,9 @@ class LiveGrounding:
     ) -> np.ndarray:
         """The root, carried by the planted feet of `body` and drawn to where it is `seen`."""
         lowest = legs.sole_heights(body, self._scale).min()
-        if self._eye is None:
-            self._eye = np.array([0, -lowest, 0]) - seen
-        target, support = self._eye + seen, firm.max()
+        if self._world.eye is None:
+            self._world.eye = np.array([0, -lowest, 0]) - seen
+        target, support = self._world.eye + seen, firm.max()
         if resumed:
             self._root = target
         else:
@@ -103,12 +123,12 @@ class LiveGrounding:
                 elapsed / _ALONG + loose / 2
             )
             if roving:  # what the feet do not account for is the camera's own travel
-                self._eye -= support * miss
+                self._world.eye -= support * miss
                 pull *= loose
             self._root = self._root + pull / (1 + elapsed / _ACROSS)
         sink = (self._root[1] + lowest) * support * min(elapsed / _FLOOR, 1)
         self._root[1] -= sink
-        self._eye[1] -= sink
+        self._world.eye[1] -= sink
         self._ankles, self._seen = body[ANKLES], seen
         return self._root
 

@@ -15,7 +15,7 @@ from kinemix.core.body.skeleton import (
     TOES,
     WRISTS,
 )
-from kinemix.core.scene.evidence import Evidence
+from kinemix.core.scene.evidence import Evidence, PointKind
 from kinemix.core.solving.fit import FREE, Fit
 from kinemix.core.solving.minima import search_minima
 from kinemix.core.solving.smoothing import Smoothed
@@ -23,8 +23,8 @@ from kinemix.models.rows import chunks
 from kinemix.models.smoother import smooth
 
 STEPS = ("limits", "penetration", "image", "bones", "jumps", "sampling")
-# What gains for each cue, by benchmarks/finishing.py.
-USUAL_STEPS = {"landmarks": STEPS[:4], "silhouette": STEPS[:3], "hog": STEPS[:2]}
+# What gains for each kind of points, by benchmarks/finishing.py.
+USUAL_STEPS = {PointKind.JOINTS: STEPS[:4], PointKind.OUTLINE: STEPS[:3], PointKind.NONE: STEPS[:2]}
 # Feet follow their ankles; the state gives hands as directions, so they follow anyway.
 _CARRIED = TOES, 1 + np.array([4, 5])
 _RATE = 10.0  # fits per second; the corrections change slowly
@@ -74,6 +74,6 @@ def _pose_fit(
         distance,
         seen,
         np.linalg.norm(offsets[ends], axis=1),
-        evidence.cue,
+        evidence.point_kind,
         steps,
     )

@@ -28,19 +28,23 @@ def solve(
     focal: float | None = None,
     pins: Sequence[tuple[int, int]] = (),
     steps: Collection[str] | None = None,
+    views: tuple[View, ...] | None = None,
 ) -> Track:
     """Smooth the take, give it one skeleton `height` metres tall, and stand it on the floor.
 
     `pins` are (frame, mode) that the user chose. `steps` names what `refine` does; by default,
-    what has been measured to help this cue.
+    what has been measured to help. With `views`, the cameras and the floor stay as they are there.
     """
     sightings, scale = evidence.sightings, height / HEIGHT
     if not sightings.tracked.any():
         raise KinemixError(f"Nobody was seen in {evidence.source.path or 'this take'}.")
+    if views:
+        focal = views[0].shots[0].camera.focal
     take = smooth_take(sightings, evidence.camera, pins)
     usual = state.fit_skeleton(take.states[:: len(take.rows) // 2000 + 1])
     skeleton = usual.with_stature(height)
-    refine(take, evidence, usual.offsets, USUAL_STEPS[evidence.cue] if steps is None else steps)
+    steps = USUAL_STEPS[evidence.point_kind] if steps is None else steps
+    refine(take, evidence, usual.offsets, steps)
     poses = Poses.empty(len(sightings))
     joints, focal = place(take, evidence, skeleton, focal, poses)
     rows, modes = take.rows, take.modes
@@ -51,7 +55,27 @@ def solve(
     _add_hypotheses(poses, sightings, rows, modes, joints, scale)
     poses.hold_still(rows)
     view = View.showing(poses, sightings, replace(evidence.camera, focal=focal))
-    return Track(evidence, poses, skeleton, (view,), False, tuple(pins))
+    if views:
+        _move(poses, view, views[0])
+    return Track(evidence, poses, skeleton, views or (view,), False, tuple(pins))
+
+
+def solve_scene(
+    evidences: Sequence[Evidence], *, height: float = HEIGHT, focal: float | None = None
+) -> tuple[Track, ...]:
+    """Everybody who was seen in one video, in one world. The tracks share their `views`.
+
+    The first person is `height` metres tall, and the floor gives the others their heights.
+    """
+    first = solve(evidences[0], height=height, focal=focal)
+    return first, *(solve(other, height=height, views=first.views) for other in evidences[1:])
+
+
+def _move(poses: Poses, own: View, shared: View) -> None:
+    """Shift `poses` along the floor, from the world of one view into that of another."""
+    shift = (shared.shots[0].position - own.shots[0].position) * [1, 0, 1]
+    poses.hypotheses[:] += shift
+    poses.eye[:] += shift
 
 
 def choose(track: Track, frame: int, hypothesis: int) -> Track:

@@ -18,7 +18,7 @@ from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.settings import Settings
 from kinemix.core.scene.source import Source
 from kinemix.core.scene.status import Status
-from kinemix.core.solving.live import LiveGrounding
+from kinemix.core.solving.live import LiveGrounding, LiveWorld
 from kinemix.core.tracking.choice import Choice, choose_cue
 from kinemix.core.video.camera_motion import CameraMotion
 from kinemix.core.video.frame import Frame
@@ -96,7 +96,7 @@ class Tracker:
         if self._camera is None:
             height, width = frame.image.shape[:2]
             self._camera = Camera.usual(width, height, self.settings.focal)
-            self._stage = LiveGrounding(self._camera, self.settings.height)
+            self._stage = LiveGrounding(LiveWorld(self._camera), self.settings.height)
             # The silhouette cue has no pose to give while the camera moves.
             self._motion = None if self.cue == "silhouette" else CameraMotion(self._camera)
         if not frame.time > self._time:

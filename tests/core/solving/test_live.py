@@ -3,7 +3,7 @@ import pytest
 
 from kinemix.core.body import legs, state
 from kinemix.core.evaluation import score
-from kinemix.core.solving.live import LiveGrounding
+from kinemix.core.solving.live import LiveGrounding, LiveWorld
 from kinemix.models.filter import Dynamics, MixtureFilter
 from tests.takes import CAMERA, evidence_of, performance, reference_of
 
@@ -14,7 +14,7 @@ def test_live_poses_walk_on_the_floor(camera):
     sightings = evidence_of(performance(), rows, noise=0.3, **camera).sightings
     tracker, stage = (
         MixtureFilter(state.scales(), state.TEMPERATURE, Dynamics()),
-        LiveGrounding(CAMERA, 1.7),
+        LiveGrounding(LiveWorld(CAMERA), 1.7),
     )
     mixtures = sightings.mixtures(CAMERA)
     joints = np.array(
