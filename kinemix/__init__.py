@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from kinemix.core.formats.export import ExportOptions as ExportOptions
     from kinemix.core.formats.export import export as export
     from kinemix.core.formats.track_file import load_track as load_track
+    from kinemix.core.progress import Progress as Progress
     from kinemix.core.scene.settings import Settings as Settings
     from kinemix.core.scene.track import Track as Track
     from kinemix.core.solving.solve import choose as choose
@@ -34,6 +35,7 @@ _HOMES = {
     "Frame": "video.frame",
     "KinemixError": "errors",
     "LiveSource": "video.live",
+    "Progress": "progress",
     "Recording": "video.recording",
     "Reference": "evaluation",
     "Settings": "scene.settings",

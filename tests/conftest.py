@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 from kinemix.core.cues.landmarks.networks import NetworksUnavailableError, find_networks
-from kinemix.core.notices import silent
+from kinemix.core.progress import Progress
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
@@ -23,6 +23,6 @@ def data():
 def networks():
     """The landmark networks, which kinemix downloads once."""
     try:
-        return find_networks(None, silent)
+        return find_networks(None, Progress())
     except NetworksUnavailableError as error:
         pytest.skip(str(error))

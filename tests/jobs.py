@@ -9,7 +9,7 @@ from kinemix.core.scene.settings import Settings
 
 
 class Scripted(Job):
-    def run(self, cancel, listener):
+    def run(self, progress):
         again = self.source.exists()
         self.source.touch()
         match self.source.name:
@@ -18,7 +18,7 @@ class Scripted(Job):
             case "crashes":
                 raise ZeroDivisionError
             case "waits":
-                cancel.wait(60)
+                progress.cancel.wait(60)
             case "dies once" if not again:
                 os._exit(9)
         self.outputs[0].touch()

@@ -3,13 +3,13 @@
 import hashlib
 import tempfile
 from collections import deque
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from kinemix.core.cues.model import PoseModel
 from kinemix.core.files import replacing
+from kinemix.core.progress import Progress
 from kinemix.models.arrays import nest, part
 from kinemix.models.rows import chunks
 from kinemix.training.basis import BasisTrainer
@@ -17,8 +17,6 @@ from kinemix.training.heads import calibrate, fit_head, joint_error
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import Clip, split
 from kinemix.training.recipes.base import Recipe
-
-Report = Callable[[str], None]
 
 
 def train(
@@ -29,13 +27,14 @@ def train(
     kind: str = "bme",
     seed: int = 0,
     checkpoints: Path | None = None,
-    progress: Report = print,
+    progress: Progress | None = None,
 ) -> PoseModel:
     """Train a model of a `kind` in `heads.KINDS` on all but the held-out subjects, and save it.
 
     A run finds its own checkpoint in the folder `checkpoints` and goes on from there. So a second
     kind of model for the same recipe and seed costs only its experts, and shares the basis.
     """
+    progress = progress or Progress()
     bank, unseen = (Bank.of(group) for group in split(clips))
     with tempfile.TemporaryDirectory() as scratch:
         folder = checkpoints or Path(scratch)
@@ -44,7 +43,7 @@ def train(
         name = f"{recipe.cue}-{hashlib.sha256(run.encode()).hexdigest()[:8]}.npz"
         trainer, arrays = _learn_basis(recipe, bank, seed, folder / name, progress)
 
-    progress("Fitting the Bayesian experts")
+    progress.notify("Fitting the Bayesian experts")
     rng = np.random.default_rng([seed, recipe.schedule.rounds + 1])
     basis = trainer.basis()
     descriptors, states = recipe.draw(bank, recipe.schedule.examples, rng, arrays)
@@ -56,12 +55,12 @@ def train(
     calibrate(model, descriptors, states)
     model.save(output)
     error = joint_error(model.space.decode(model.predict(descriptors)).best(), states)
-    progress(f"Joint error on held-out subjects: {error * 1000:.0f} mm, in single frames")
+    progress.notify(f"Joint error on held-out subjects: {error * 1000:.0f} mm, in single frames")
     return model
 
 
 def _learn_basis(
-    recipe: Recipe, bank: Bank, seed: int, checkpoint: Path, progress: Report
+    recipe: Recipe, bank: Bank, seed: int, checkpoint: Path, progress: Progress
 ) -> tuple[BasisTrainer, dict[str, np.ndarray]]:
     schedule, rng = recipe.schedule, np.random.default_rng([seed, 0])
     saved = dict(np.load(checkpoint)) if checkpoint.exists() else {}
@@ -71,7 +70,7 @@ def _learn_basis(
     done = int(saved.get("rounds", 0))
     if saved:
         trainer.restore(saved)
-        progress(f"Going on from {checkpoint}, after round {done}")
+        progress.notify(f"Going on from {checkpoint}, after round {done}")
     if done == schedule.rounds:
         return trainer, arrays
     pool: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=schedule.kept)
@@ -88,5 +87,7 @@ def _learn_basis(
         saved = trainer.to_arrays() | nest("descriptor", arrays) | {"rounds": np.array(number + 1)}
         with replacing(checkpoint) as draft:
             np.savez(draft, allow_pickle=False, **saved)
-        progress(f"Round {number + 1} of {schedule.rounds}: joint error {error * 1000:.1f} mm")
+        progress.notify(
+            f"Round {number + 1} of {schedule.rounds}: joint error {error * 1000:.1f} mm"
+        )
     return trainer, arrays

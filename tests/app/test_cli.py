@@ -134,16 +134,11 @@ def test_names_cannot_steer_the_terminal(here, run):
 
 @pytest.mark.parametrize("existing", [False, True])
 def test_ctrl_c_keeps_what_was_tracked(here, run, monkeypatch, existing):
-    def interrupting(self, task):
-        sent = []
+    def interrupting(self, task, done=0, total=None, unit=""):
+        if task == "Tracking" and done >= 40 and not self.cancelled:
+            signal.raise_signal(signal.SIGINT)
 
-        def progress(done, total):
-            if task == "Tracking" and done >= 40 and not sent:
-                sent.append(signal.raise_signal(signal.SIGINT))
-
-        return progress
-
-    monkeypatch.setattr("kinemix.app.commands.console.Console.progress", interrupting)
+    monkeypatch.setattr("kinemix.app.commands.console.Console.advance", interrupting)
     if existing:
         (here / "a.npz").write_text("a whole take")
     assert run("track walk.mp4 -o a.npz", *CUE)[0] == 130

@@ -6,6 +6,7 @@ import pytest
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, statures
 from kinemix.core.cues.model import PoseModel
+from kinemix.core.progress import Progress
 from kinemix.training.heads import joint_error
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import Clip
@@ -39,17 +40,23 @@ def test_training_learns_and_resumes_to_the_same_weights(tmp_path):
     recipe.schedule = replace(Schedule(48, 1, 24, 3, 1500, 2, 120, 64), by_heading=False)
     recipe.rate_examples, recipe.rate_steps = 1000, 5
 
-    def stop_early(text):
+    def stop_early(text, _):
         if text.startswith("Round 2"):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        train(recipe, CLIPS, tmp_path / "a.npz", checkpoints=tmp_path, progress=stop_early)
-    notes = []
-    train(recipe, CLIPS, tmp_path / "a.npz", checkpoints=tmp_path, progress=notes.append)
-    whole = train(recipe, CLIPS, tmp_path / "b.npz", progress=len)
+        train(
+            recipe,
+            CLIPS,
+            tmp_path / "a.npz",
+            checkpoints=tmp_path,
+            progress=Progress.of(notify=stop_early),
+        )
+    progress = Progress()
+    train(recipe, CLIPS, tmp_path / "a.npz", checkpoints=tmp_path, progress=progress)
+    whole = train(recipe, CLIPS, tmp_path / "b.npz")
     resumed = PoseModel.load("landmarks", tmp_path / "a.npz")
-    assert "after round 2" in notes[0]
+    assert "after round 2" in progress.notices[0]
     assert resumed.basis.arrays["out"] == pytest.approx(whole.basis.arrays["out"], abs=1e-3)
 
     descriptors, states = recipe.draw(Bank.of(CLIPS), 500, np.random.default_rng(9), {})

@@ -4,22 +4,23 @@ import math
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
 
 from tqdm import tqdm
 
-from kinemix.core.batch.listener import Listener
+from kinemix.core.progress import Progress
 
 _ECHO = 0.3  # seconds; `timeout` signals a process twice, the second time through its group
 
 
-class Console(Listener):
+class Console(Progress):
     """Writes to stderr, with one progress bar at a time if that is a terminal."""
 
-    def __init__(self) -> None:
+    def __init__(self, cancel: threading.Event | None = None) -> None:
+        super().__init__(cancel)
         self._bar: tqdm | None = None
         self._task = self._note = ""
 
@@ -29,23 +30,24 @@ class Console(Listener):
     def __exit__(self, *_: object) -> None:
         self._clear()
 
-    def progress(self, task: str, unit: str = "frames") -> Callable[[int, int | None], None]:
-        def show(done: int, total: int | None) -> None:
-            if self._bar is None or self._task != task:
-                self._clear()
-                self._task = task
-                self._bar = tqdm(desc=plain(task), unit=f" {unit}", leave=False, disable=None)
+    def advance(self, task: str, done: int = 0, total: int | None = None, unit: str = "") -> None:
+        if task != self._task:
+            self._clear()
+            self._task = task
+            if unit in ("", "%"):  # a wait that needs explaining, also where no bar is shown
+                self.say(task)
+            if unit:
+                title = "" if unit == "%" else plain(task)
+                self._bar = tqdm(desc=title, unit=f" {unit}", leave=False, disable=None)
+        if self._bar is not None:
             self._bar.total = total and max(total, done)
             self._bar.update(done - self._bar.n)
 
-        return show
-
-    def notify(self, text: str, fraction: float | None = None) -> None:
+    def notify(self, text: str) -> None:
+        super().notify(text)
         if text != self._note:
             self._note = text
             self.say(text)
-        if fraction is not None:
-            self.progress("Progress", "%")(round(100 * fraction), 100)
 
     def say(self, text: str) -> None:
         tqdm.write(plain(text), sys.stderr)

@@ -36,8 +36,7 @@ def run(options: Namespace) -> int:
             if source.suffix.lower() in (".bvh", ".npz"):
                 rows[source.name] = evaluate(source, reference)
             else:
-                progress = console.progress(source.name)
-                take = track(source, settings, progress=progress, notify=console.notify)
+                take = track(source, settings, progress=console)
                 rows[source.name] = evaluate(take, reference)
     if len(rows) > 1:
         rows["mean"] = Scores.mean(list(rows.values()))

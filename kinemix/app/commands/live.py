@@ -12,7 +12,7 @@ from kinemix.core.batch.outputs import check_outputs, name_outputs, write_all
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import ExportOptions
 from kinemix.core.formats.vmc import VmcSender
-from kinemix.core.notices import announcing_compilation
+from kinemix.core.progress import announcing_compilation
 from kinemix.core.scene.settings import Settings
 from kinemix.core.scene.track import MAX_FRAMES
 from kinemix.core.tracking.choice import choose_cue
@@ -44,13 +44,13 @@ def record(
         source = stack.enter_context(LiveSource(name)) if live else Recording(name)
         recording = source if isinstance(source, Recording) else None
         settings = settings.scaled(recording.scale if recording else 1)
-        stack.enter_context(announcing_compilation(console.notify))
-        tracker = Tracker(settings, None, choose_cue(settings, console.notify, recording))
+        stack.enter_context(announcing_compilation(console))
+        tracker = Tracker(settings, None, choose_cue(settings, console, recording))
         if recording:
             tracker.preview(recording)
         tape = Tape(tracker, recording) if paths else None  # without one, it can stream all day
         console.say("Tracking. Press Ctrl-C to finish.")
-        progress, advised = console.progress("Tracking"), 0.0
+        advised = 0.0
         for count, frame in enumerate(_in_real_time(source, cancel), 1):
             estimate = tracker.step(frame)
             if tape:
@@ -61,7 +61,7 @@ def record(
             if advice and frame.time - advised > _ADVICE_PAUSE:
                 console.notify(advice)
                 advised = frame.time
-            progress(count, None)
+            console.advance("Tracking", count, None, "frames")
             if tape and count == MAX_FRAMES:
                 console.say(f"The take ends here, at the limit of {MAX_FRAMES:,} frames.")
                 break

@@ -23,7 +23,7 @@ def run(options: Namespace) -> int:
         raise KinemixError("Name a file to write, as in -o motion.bvh.")
     if (options.mirror or options.recentre) and not options.vmc:
         raise KinemixError("--mirror and --recentre go with --vmc.")
-    with Console() as console, stop_on_interrupt() as cancel:
+    with stop_on_interrupt() as cancel, Console(cancel) as console:
         if options.vmc or any(map(is_live, options.sources)):
             if len(options.sources) > 1 or everyone or options.scheduler:
                 raise KinemixError("Live tracking follows one person in one source, right here.")
@@ -35,7 +35,7 @@ def run(options: Namespace) -> int:
         if jobs[0].batch or options.scheduler:
             code = _run_batch(jobs, options, cancel, console)
         else:
-            code, written = 0, jobs[0].run(cancel, console)
+            code, written = 0, jobs[0].run(console)
             if cancel.is_set():
                 console.say("Interrupted. Keeping what was tracked so far.")
             console.wrote(written)
@@ -48,14 +48,14 @@ def _run_batch(
     from kinemix.core.batch.pool import run_jobs
 
     due = [job for job in jobs if options.force or not job.is_done()]
-    progress, counts = console.progress("Tracking", "videos"), Counter[str]()
-    progress(0, len(due))
+    counts = Counter[str]()
+    console.advance("Tracking", 0, len(due), "videos")
     for job, outcome in run_jobs(due, cancel, options.jobs, options.scheduler):
         counts["cut" if outcome.interrupted else "failed" if outcome.error else "tracked"] += 1
         for line in filter(None, [*outcome.notes, outcome.error]):
             console.say(line if job.source.name in line else f"{job.source.name}: {line}")
         console.wrote(outcome.written)
-        progress(counts.total(), len(due))
+        console.advance("Tracking", counts.total(), len(due), "videos")
     summary = f"{counts['tracked']} tracked, {counts['failed']} failed"
     if left := len(due) - counts["tracked"] - counts["failed"]:
         summary += f", {left} interrupted"

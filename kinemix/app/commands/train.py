@@ -24,7 +24,7 @@ def run(options: Namespace) -> int:
     if options.compare:
         from kinemix.training.comparing.estimators import compare
 
-        print(compare(_clips(options, console), seed=options.seed, progress=console.say))
+        print(compare(_clips(options, console), seed=options.seed, progress=console))
         return 0
     if options.output.suffix != ".npz":
         raise KinemixError(f"Cannot write {options.output}: a model's name must end in .npz.")
@@ -54,7 +54,7 @@ def _train(options: Namespace, console: Console) -> None:
         kind=options.kind,
         seed=options.seed,
         checkpoints=checkpoints,
-        progress=console.say,
+        progress=console,
     )
     if not options.checkpoints:
         shutil.rmtree(checkpoints)
@@ -66,7 +66,7 @@ def _adapt_to_motion(options: Namespace, console: Console) -> None:
     model = _starting_model(options.start, options.cue, _USUAL_CUE)
     recipe = make_recipe(model.cue, model.descriptor, options.backgrounds)
     clips = _clips(options, console)
-    adapt_to_motion(model, recipe, clips, options.output, seed=options.seed, progress=console.say)
+    adapt_to_motion(model, recipe, clips, options.output, seed=options.seed, progress=console)
 
 
 def _adapt_to_footage(options: Namespace, console: Console) -> None:
@@ -74,7 +74,7 @@ def _adapt_to_footage(options: Namespace, console: Console) -> None:
 
     model = _starting_model(options.start or "bme", options.cue, "silhouette")
     videos = [video for path in options.videos for video in videos_in(path) or [path]]
-    adapt_to_footage(model, videos, options.output, labels=options.labels, progress=console.say)
+    adapt_to_footage(model, videos, options.output, labels=options.labels, progress=console)
 
 
 def _starting_model(name: str, cue: str | None, usual_cue: str) -> PoseModel:

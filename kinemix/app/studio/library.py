@@ -109,7 +109,7 @@ class Library:
         assert version is not None
 
         def work(task: Task) -> None:
-            export(version.track, path, options, lambda done, of: task.report(text, done / of))
+            export(version.track, path, options, lambda n, of: task.report(text, n / (of or 1)))
 
         def done(_: None) -> None:
             # An excerpt, a pinned root or a film leaves out motion that exists nowhere else.
@@ -183,9 +183,6 @@ class Library:
         def version(track: Track) -> Version:
             return Version(track, Overview.of(track), settings, masks, clicks)
 
-        def progress(done: int, total: int | None) -> None:
-            task.text, task.fraction = "Tracking", min(done / total, 1) if total else None
-
         def partial(track: Track) -> None:
             take.preview = version(track)
             self._tasks.wake()
@@ -193,9 +190,7 @@ class Library:
         track = offline.track(
             video,
             settings,
-            progress=progress,
-            notify=self._tasks.notifier(task),
-            cancel=task.cancel,
+            progress=task,
             partial=None if take.finished else partial,
             watch=masks.keep,
             follows=clicks,

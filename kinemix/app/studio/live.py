@@ -17,7 +17,7 @@ from kinemix.app.studio.tasks import Task, Tasks
 from kinemix.core.body.skeleton import Skeleton
 from kinemix.core.camera import Camera
 from kinemix.core.errors import KinemixError
-from kinemix.core.notices import announcing_compilation
+from kinemix.core.progress import announcing_compilation
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.live import Estimate, Tracker
@@ -107,9 +107,8 @@ class Live:
 
     def _load(self, task: Task, settings: Settings) -> None:
         self._install(task, None)
-        notify = self._tasks.notifier(task)
-        with announcing_compilation(notify):
-            self._install(task, Tracker(settings, notify))
+        with announcing_compilation(task):
+            self._install(task, Tracker(settings, task))
 
     def _install(self, task: Task, tracker: Tracker | None) -> None:
         """Put `tracker` to use, unless it is no longer wanted."""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kinemix.core.errors import KinemixError
-from kinemix.core.notices import COMPILING, Notify
+from kinemix.core.progress import Progress
 
 
 class Cancelled(Exception):
@@ -24,14 +24,22 @@ def explain(error: BaseException) -> str:
     return f"Something went wrong inside kinemix ({type(error).__name__}: {error})."
 
 
-class Task:
+class Task(Progress):
     """The progress of one piece of work. It is shown to the user while it has a `text`."""
 
-    def __init__(self, text: str, cancellable: bool) -> None:
+    def __init__(self, text: str, cancellable: bool, tell: Callable[[str], None]) -> None:
+        super().__init__()
         self.text = text
         self.fraction: float | None = None
         self.cancellable = cancellable
-        self.cancel = threading.Event()
+        self._tell = tell
+
+    def advance(self, task: str, done: int = 0, total: int | None = None, unit: str = "") -> None:
+        self.text, self.fraction = task, min(done / total, 1) if total else None
+
+    def notify(self, text: str) -> None:
+        super().notify(text)
+        self._tell(text)
 
     def report(self, text: str, fraction: float | None = None) -> None:
         """Publish progress, or abandon the work if it has been cancelled."""
@@ -59,7 +67,7 @@ class Tasks:
         cancellable: bool = False,
     ) -> Task:
         """Run `work` on a thread. The owner then gets `done(result)` on success, and `ended()`."""
-        task = Task(text, cancellable)
+        task = Task(text, cancellable, self.tell)
 
         def run() -> None:
             try:
@@ -89,19 +97,6 @@ class Tasks:
     def tell(self, text: str) -> None:
         """Give the user a notice, from any thread."""
         self.post(lambda: self._told(text))
-
-    def notifier(self, task: Task) -> Notify:
-        """Shows the tracker's progress as that of `task`, and its other news as notices."""
-
-        def notify(text: str, fraction: float | None) -> None:
-            if fraction is not None:
-                task.report(text, fraction)
-            elif text == COMPILING:
-                task.text, task.fraction = text, None
-            else:
-                self.tell(text)
-
-        return notify
 
     def deliver(self) -> bool:
         """Make the posted calls, and say whether there were any."""

@@ -1,16 +1,15 @@
 """Recordings to track, each with the files that it will become."""
 
 import os
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kinemix.core.batch.listener import Listener
 from kinemix.core.batch.outputs import check_outputs, name_outputs, write_all
 from kinemix.core.formats.export import ExportOptions
+from kinemix.core.progress import Progress
 from kinemix.core.scene.settings import Settings
-from kinemix.core.tracking.offline import Hooks, each_track
+from kinemix.core.tracking.offline import each_track
 from kinemix.core.video.recording import FOLDER_FPS, Recording, videos_in
 
 
@@ -35,23 +34,22 @@ class Job:
         except OSError:
             return False
 
-    def run(self, cancel: threading.Event, listener: Listener) -> list[Path]:
-        """Track and write. Once `cancel` is set, writes what there is. Returns the files."""
+    def run(self, progress: Progress) -> list[Path]:
+        """Track and write. Once cancelled, writes what there is. Returns the files."""
         recording = Recording(self.source, self.options.fps or FOLDER_FPS)
-        hooks = Hooks(listener.progress("Tracking"), listener.notify, cancel)
         written: list[Path] = []
         person = 0
-        for track in each_track(recording, self.settings, self.everyone, hooks):
+        for track in each_track(recording, self.settings, self.everyone, progress):
             person += 1  # noqa: SIM113 (`enumerate` would hold on to the track)
             paths = self.paths(person)
-            if cancel.is_set():  # a part must neither replace a whole take nor pass for one
+            if progress.cancelled:  # a part must neither replace a whole take nor pass for one
                 paths = [_partial(p) if self.batch or p.exists() else p for p in paths]
-            write_all(track, paths, self.options, listener, self.batch)
+            write_all(track, paths, self.options, progress, self.batch)
             written += paths
             del track  # or it would stay in memory while the next is solved
             if self.everyone and person == 1:  # until the others are written, it is not done
                 _date(paths, self.source.stat().st_mtime - 2)
-        if self.everyone and not cancel.is_set():
+        if self.everyone and not progress.cancelled:
             _date(self.paths(), None)
         return written
 

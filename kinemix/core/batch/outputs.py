@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from kinemix.core.batch.listener import Listener
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import ExportOptions, check_output, export
+from kinemix.core.progress import Progress
 from kinemix.core.scene.track import Track
 
 NAME = "{name}"  # in an output, stands for the source's name without its extension
@@ -46,7 +46,7 @@ def write_all(
     take: Track,
     paths: Sequence[Path],
     options: ExportOptions,
-    listener: Listener,
+    progress: Progress,
     protected: Sequence[Path] = (),
 ) -> None:
     """Export to every path. One that fails raises only after the others have been written."""
@@ -54,7 +54,7 @@ def write_all(
     for path in paths:
         try:
             check_output(path, protected)
-            export(take, path, options, listener.progress(f"Writing {path.name}"))
+            export(take, path, options, progress)
         except KinemixError as error:
             errors.append(error)
     if errors:

@@ -21,8 +21,8 @@ from typing import Any
 
 from kinemix.core import cores
 from kinemix.core.batch.job import Job
-from kinemix.core.batch.listener import Listener
 from kinemix.core.errors import KinemixError
+from kinemix.core.progress import Progress
 
 # A forked child would inherit the locks of decoder threads without the threads.
 _SPAWN = multiprocessing.get_context("spawn")
@@ -30,17 +30,13 @@ _cancel: Any = threading.Event()  # in a worker process, the event that it share
 
 
 @dataclass
-class Outcome(Listener):
+class Outcome:
     """What became of a job."""
 
     written: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     error: str = ""
     interrupted: bool = False
-
-    def notify(self, text: str, fraction: float | None = None) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
 
 
 _Submit = Callable[[Job], Future[Outcome]]
@@ -67,10 +63,11 @@ def run_jobs(
 
 
 def _attempt(job: Job) -> Outcome:
-    outcome = Outcome()
+    progress = Progress(_cancel)
+    outcome = Outcome(notes=progress.notices)
     try:
         if not _cancel.is_set():
-            outcome.written = job.run(_cancel, outcome)
+            outcome.written = job.run(progress)
     except KinemixError as error:
         outcome.error = str(error)
     outcome.interrupted = _cancel.is_set()

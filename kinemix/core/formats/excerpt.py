@@ -1,6 +1,6 @@
 """A track as the writers see it: cut, at a constant rate, a chunk at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,13 +8,12 @@ import numpy as np
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.resample import CLOCK_ERROR, duration, native_rate, neighbours, resample
 from kinemix.core.errors import KinemixError
+from kinemix.core.progress import OnFrames
 from kinemix.core.scene.track import Track
 
 UNITS = {"m": 1.0, "cm": 100.0}  # per metre
 MAX_SAMPLES = 2_000_000
 CHUNK = 512
-
-Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -47,10 +46,10 @@ class Excerpt:
     """`count` frames at `rate`, as long as the track or its chosen span."""
 
     def __init__(
-        self, track: Track, options: ExportOptions, progress: Progress | None = None
+        self, track: Track, options: ExportOptions, on_frames: OnFrames | None = None
     ) -> None:
         self.track = cut(track, *options.span) if options.span else track
-        self.options, self._progress = options, progress
+        self.options, self._progress = options, on_frames
         self.scale = UNITS[options.units]
         self.rate = options.fps or native_rate(self.track.time)
         self.count = max(round(duration(self.track.time) * self.rate), 1)

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import replacing
-from kinemix.core.formats.excerpt import Excerpt, ExportOptions, Progress
+from kinemix.core.formats.excerpt import Excerpt, ExportOptions
+from kinemix.core.progress import OnFrames, Progress
 from kinemix.core.scene.track import Track
 
 __all__ = ["FORMATS", "ExportOptions", "check_output", "export"]
@@ -50,7 +52,7 @@ def export(
     track: Track,
     path: str | Path,
     options: ExportOptions = ExportOptions(),  # noqa: B008 (it is frozen)
-    progress: Progress | None = None,
+    progress: Progress | OnFrames | None = None,
 ) -> None:
     """Write `track` to `path`, which changes only once the whole file is written.
 
@@ -58,7 +60,8 @@ def export(
     """
     path = Path(path)
     check_output(path, [track.evidence.source.path])
-    excerpt = Excerpt(track, options, progress)
+    advance = partial(Progress.of(progress).advance, f"Writing {path.name}", unit="frames")
+    excerpt = Excerpt(track, options, advance)
     writer = import_module(f"kinemix.core.formats.{_WRITERS[path.suffix.lower()][0]}")
     with replacing(path) as draft:
         writer.write(excerpt, draft)

@@ -6,7 +6,7 @@ from pathlib import Path
 from kinemix.core.cues.base import Cue
 from kinemix.core.cues.landmarks.networks import NetworksUnavailableError, find_networks
 from kinemix.core.cues.model import SHIPPED, PoseModel
-from kinemix.core.notices import Notify
+from kinemix.core.progress import Progress
 from kinemix.core.scene.settings import Settings
 from kinemix.core.video.recording import Recording
 
@@ -31,25 +31,27 @@ class Choice:
         return HogCue(self.model.descriptor, self.model.arrays, settings)
 
 
-def choose_cue(settings: Settings, notify: Notify, recording: Recording | None = None) -> Choice:
+def choose_cue(
+    settings: Settings, progress: Progress, recording: Recording | None = None
+) -> Choice:
     """`auto` takes a model file's own cue, else landmarks, else what the footage allows."""
     cue = settings.cue
     if settings.model not in SHIPPED:
         model = PoseModel.load(None if cue == "auto" else cue, settings.model)
         return Choice(
-            model, find_networks(settings.networks, notify) if model.cue == "landmarks" else None
+            model, find_networks(settings.networks, progress) if model.cue == "landmarks" else None
         )
     networks = None
     if cue == "auto" and settings.background:
         cue = "silhouette"
     elif cue in ("auto", "landmarks"):
         try:
-            networks, cue = find_networks(settings.networks, notify), "landmarks"
+            networks, cue = find_networks(settings.networks, progress), "landmarks"
         except NetworksUnavailableError as error:
             if cue == "landmarks":
                 raise
             cue = _built_in(recording)
-            notify(f"{error} Using the {cue} cue, which is less accurate.", None)
+            progress.notify(f"{error} Using the {cue} cue, which is less accurate.")
     return Choice(PoseModel.load(cue, settings.model), networks)
 
 

@@ -12,7 +12,7 @@ from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Observation
 from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
-from kinemix.core.notices import Notify, announcing_compilation, silent
+from kinemix.core.progress import Progress, announcing_compilation
 from kinemix.core.scene.evidence import POINT_COUNT, Evidence, Sightings
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.settings import Settings
@@ -47,11 +47,11 @@ class Tracker:
     def __init__(
         self,
         settings: Settings | None = None,
-        notify: Notify | None = None,
+        progress: Progress | None = None,
         choice: Choice | None = None,
     ) -> None:
-        self.settings, self._notify = settings or Settings(), notify or silent
-        choice = choice or choose_cue(self.settings, self._notify)
+        self.settings, progress = settings or Settings(), progress or Progress()
+        choice = choice or choose_cue(self.settings, progress)
         self._model, self.cue = choice.model, choice.model.cue
         self._cue = choice.make_cue(self.settings)
         self._filter = _new_filter(self._model)
@@ -59,7 +59,7 @@ class Tracker:
         self._expected: np.ndarray | None = None
         self._stage: LiveGrounding | None = None
         self._time = -np.inf
-        with announcing_compilation(self._notify):
+        with announcing_compilation(progress):
             self._cue.warm_up()
             self._warm_up()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from kinemix.core.errors import KinemixError
-from kinemix.core.notices import Notify, announcing_compilation, silent
+from kinemix.core.progress import OnFrames, OnNotice, Progress, announcing_compilation
 from kinemix.core.scene.settings import Settings
 from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import MAX_FRAMES, Track
@@ -21,50 +21,57 @@ from kinemix.core.video.ahead import read_ahead
 from kinemix.core.video.recording import Recording
 
 _MOST_PEOPLE = 8  # whom the cues that follow one person at a time look for
+Clicks = Sequence[tuple[float, tuple[float, float]]]  # from a time on, who is at a pixel
 
 
-@dataclass(frozen=True)
-class Hooks:
-    """The keywords of `track` and `track_everyone`."""
-
-    progress: Callable[[int, int | None], None] | None = None  # the frames done and expected
-    notify: Notify | None = None
-    cancel: Event | None = None  # once it is set, what was tracked so far is returned
-    partial: Callable[[Track], None] | None = None  # the take so far, at growing intervals
-    watch: Watch | None = None  # each observation of a cue that looks at every frame
-    follows: Sequence[tuple[float, tuple[float, float]]] = ()  # from a time on, who is at a pixel
-
-    @property
-    def cancelled(self) -> bool:
-        return bool(self.cancel and self.cancel.is_set())
-
-
-def track(source: str | Path | Recording, settings: Settings | None = None, **hooks: Any) -> Track:
-    """Track one person through a video. See `Hooks` for the keywords."""
-    (only,) = each_track(source, settings or Settings(), False, Hooks(**hooks))
+def track(
+    source: str | Path | Recording,
+    settings: Settings | None = None,
+    *,
+    progress: Progress | OnFrames | None = None,
+    notify: OnNotice | None = None,
+    cancel: Event | None = None,
+    **more: Any,
+) -> Track:
+    """Track one person through a video. `more` are the keywords of `each_track`."""
+    progress = Progress.of(progress, notify, cancel)
+    (only,) = each_track(source, settings or Settings(), False, progress, **more)
     return only
 
 
 def track_everyone(
-    source: str | Path | Recording, settings: Settings | None = None, **hooks: Any
+    source: str | Path | Recording,
+    settings: Settings | None = None,
+    *,
+    progress: Progress | OnFrames | None = None,
+    notify: OnNotice | None = None,
+    cancel: Event | None = None,
+    **more: Any,
 ) -> list[Track]:
     """One track per person, in order of appearance."""
-    return list(each_track(source, settings or Settings(), True, Hooks(**hooks)))
+    progress = Progress.of(progress, notify, cancel)
+    return list(each_track(source, settings or Settings(), True, progress, **more))
 
 
 def each_track(
-    source: str | Path | Recording, settings: Settings, everyone: bool, hooks: Hooks
+    source: str | Path | Recording,
+    settings: Settings,
+    everyone: bool,
+    progress: Progress,
+    partial: Callable[[Track], None] | None = None,  # gets the take so far, at growing intervals
+    watch: Watch | None = None,  # gets each observation of a cue that looks at every frame
+    follows: Clicks = (),
 ) -> Iterator[Track]:
     """The tracks of a video, made one at a time. There is at least one."""
     recording = source if isinstance(source, Recording) else Recording(source)
     if recording.is_longer_than(MAX_FRAMES):
         raise KinemixError(f"{recording.path} has more than {MAX_FRAMES:,} frames. Split it.")
-    notify, settings, count = hooks.notify or silent, settings.scaled(recording.scale), 0
-    choice, claims = choose_cue(settings, notify, recording), Claims()
+    settings, count = settings.scaled(recording.scale), 0
+    choice, claims = choose_cue(settings, progress, recording), Claims()
     # Small matrix products are slower with threads, and the decoder wants the other cores.
-    with threadpool_limits(1, "blas"), announcing_compilation(notify):
-        for run in _passes(recording, settings, choice, everyone, hooks.watch):
-            _read_through(recording, run, hooks)
+    with threadpool_limits(1, "blas"), announcing_compilation(progress):
+        for run in _passes(recording, settings, choice, everyone, watch):
+            _read_through(recording, run, progress, partial, follows)
             anybody = False
             for found in map(claims.unclaimed, run.tracks()):
                 anybody = True
@@ -72,14 +79,14 @@ def each_track(
                     count += 1
                     yield found
                 del found  # or it would stay in memory while the next is solved
-            if not anybody or hooks.cancelled:
+            if not anybody or progress.cancelled:
                 break
         else:
             if everyone and isinstance(run, EveryFrame):
-                notify(f"Stopped looking for people after the first {_MOST_PEOPLE}.", None)
+                progress.notify(f"Stopped looking for people after the first {_MOST_PEOPLE}.")
     if recording.warning:
-        notify(recording.warning, None)
-    if not count and hooks.cancelled:
+        progress.notify(recording.warning)
+    if not count and progress.cancelled:
         raise KinemixError("Stopped before anybody was seen.")
     if not count:
         person = 1 if everyone else settings.person
@@ -102,20 +109,25 @@ def _passes(
             yield EveryFrame(recording, alone, choice, watch)
 
 
-def _read_through(recording: Recording, run: Pass, hooks: Hooks) -> None:
-    clicks, due = sorted(hooks.follows), 0.5
+def _read_through(
+    recording: Recording,
+    run: Pass,
+    progress: Progress,
+    partial: Callable[[Track], None] | None,
+    follows: Clicks,
+) -> None:
+    clicks, due = sorted(follows), 0.5
     with closing(read_ahead(recording.latents(run.sparse))) as frames:
         for done, (time, develop) in enumerate(frames, 1):
             if clicks and clicks[0][0] <= time:
                 run.follow(clicks.pop(0)[1])
             run.add(time, develop)
-            if hooks.progress:
-                hooks.progress(done, recording.expected_frames)
-            if hooks.partial and time > due:
+            progress.advance("Tracking", done, recording.expected_frames, "frames")
+            if partial and time > due:
                 due = 2 * time + 0.5
                 if so_far := next(run.tracks(), None):
-                    hooks.partial(so_far)
+                    partial(so_far)
                 del so_far
-            if hooks.cancelled:
+            if progress.cancelled:
                 break
     run.finish()

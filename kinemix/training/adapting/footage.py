@@ -1,6 +1,5 @@
 """Adapting a built-in cue to the user's own videos, which need no annotation."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from kinemix.core.body import state
 from kinemix.core.cues.landmarks.networks import NetworksUnavailableError, find_networks
 from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
+from kinemix.core.progress import Progress
 from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.settings import Settings
 from kinemix.core.solving.smoothing import smooth_take
@@ -50,7 +50,7 @@ def adapt_to_footage(
     *,
     labels: bool = True,
     settings: Settings | None = None,
-    progress: Callable[[str], None] = print,
+    progress: Progress | None = None,
 ) -> Adaptation:
     """Adapt a silhouette or HOG `model` to `videos`, and save it.
 
@@ -58,19 +58,20 @@ def adapt_to_footage(
     regularisation needs none. The figures are those of a trial, which adapts to the first half of
     each video and is measured on the second. The saved model uses both.
     """
+    progress = progress or Progress()
     if model.cue == "landmarks":
         raise KinemixError("Only the silhouette and hog cues adapt to videos, not landmarks.")
     settings = settings or Settings()
     recordings = [Recording(video) for video in videos]
     if labels:
         try:
-            find_networks(settings.networks, lambda text, part: None if part else progress(text))
+            find_networks(settings.networks, progress)
         except NetworksUnavailableError as error:
-            progress(f"{error} Adapting without the landmarks cue, which helps much less.")
+            progress.notify(f"{error} Adapting without the landmarks cue, which helps much less.")
             labels = False
     parts = []
     for recording in recordings:
-        progress(f"Reading {recording.path}")
+        progress.notify(f"Reading {recording.path}")
         parts.append(read_footage(model, recording, labels, settings, MOST_FRAMES // len(videos)))
     cuts = [len(part.states) // 2 for part in parts]
     seen = Examples.join([part[:cut] for part, cut in zip(parts, cuts, strict=True)])
@@ -89,7 +90,7 @@ def adapt_to_footage(
         errors = [joint_error(poses[1:-1], (poses[:-2] + poses[2:]) / 2) for poses in trials]
     result = Adaptation(fit_footage(model, Examples.join(parts)), *errors)
     result.model.save(output)
-    progress(result.summary(measure))
+    progress.notify(result.summary(measure))
     return result
 
 

@@ -1,6 +1,5 @@
 """Adapting a trained model to the user's own motion capture."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 from kinemix.core.body.motion import Motion
 from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
+from kinemix.core.progress import Progress
 from kinemix.training.heads import KINDS, calibrate, fit_head, joint_error
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import RATE, Clip
@@ -48,12 +48,13 @@ def adapt_to_motion(
     *,
     seed: int = 0,
     effort: Effort = Effort(),
-    progress: Callable[[str], None] = print,
+    progress: Progress | None = None,
 ) -> Adaptation:
     """Go on training `model`'s basis on `clips`, refit its experts, and save the result.
 
     The result is a specialist: nothing reminds it of the motion that it first learned.
     """
+    progress = progress or Progress()
     from kinemix.training.adapting.resume import ResumedTrainer  # footage adapts without JAX
 
     if (recipe.cue, recipe.descriptor) != (model.cue, model.descriptor):
@@ -64,15 +65,15 @@ def adapt_to_motion(
     bank, unseen = (Bank.of(group) for group in split_takes(clips))
     bank, unseen = replace(bank, variation=VARIATION), replace(unseen, variation=0.0)
     rng = np.random.default_rng(seed)
-    progress(f"Drawing {effort.examples} examples")
+    progress.notify(f"Drawing {effort.examples} examples")
     descriptors, states = recipe.draw(bank, effort.examples, rng, model.arrays)
     trainer = ResumedTrainer(model, descriptors, states, effort.rounds, effort.steps, rng)
     inputs = trainer.whiten(descriptors)
     for number in range(effort.rounds):
         error = trainer.run_round(number, inputs, states, rng)
-        progress(f"Round {number + 1} of {effort.rounds}: joint error {error * 1000:.1f} mm")
+        progress.notify(f"Round {number + 1} of {effort.rounds}: joint error {error * 1000:.1f} mm")
 
-    progress("Fitting the Bayesian experts")
+    progress.notify("Fitting the Bayesian experts")
     basis = trainer.basis()
     kind = next(name for name, space in KINDS.items() if isinstance(model.space, space))
     head = fit_head(kind, basis.transform(descriptors), states, trainer.mixture)
@@ -82,7 +83,7 @@ def adapt_to_motion(
     adapted.save(output)
     errors = (joint_error(best_states(m, descriptors), states) for m in (model, adapted))
     result = Adaptation(adapted, *errors)
-    progress(result.summary("Joint error on held-out takes"))
+    progress.notify(result.summary("Joint error on held-out takes"))
     return result
 
 

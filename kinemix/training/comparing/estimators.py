@@ -13,6 +13,7 @@ from kinemix.core.body.inverse import pose_rotations
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
+from kinemix.core.progress import Progress
 from kinemix.models.bases import LinearBasis, RBFBasis
 from kinemix.models.bme import BayesianMixtureOfExperts
 from kinemix.models.filter import MixtureFilter
@@ -58,40 +59,41 @@ def compare(
     *,
     seed: int = 0,
     sizes: Sizes = Sizes(),
-    progress: Callable[[str], None] = print,
+    progress: Progress | None = None,
 ) -> str:
     """Markdown tables for models per activity, for one global model, and for the pose spaces."""
+    progress = progress or Progress()
     rng = np.random.default_rng(seed)
     takes = {name: chosen for name in ACTIVITIES if len(chosen := select(clips, name)) >= 5}
     if not takes:
         names = ", ".join(ACTIVITIES).lower()
         raise KinemixError(f"The folder's index.tsv must describe five takes of one of: {names}.")
     bank, unseen = (Bank.of(group) for group in split(clips))
-    progress("Rendering the activities")
+    progress.notify("Rendering the activities")
     arrays = SilhouetteRecipe("shape-context").prepare(bank, rng)
     filming = sizes.examples, sizes.sequences, arrays, rng
     activities = {name: film(chosen, *filming) for name, chosen in takes.items()}
 
-    progress("Fitting the global models")
+    progress.notify("Fitting the global models")
     pooled = Examples.join(activity.training for activity in activities.values())
     everything = list(_fit(pooled, sizes.centres, seed, pooled=True))
     model = PoseModel.load("silhouette", "bme")
     shipped = Method(lambda examples: model.predict(examples.outlines), model.space)
     separate, together = [], []
     for name, activity in activities.items():
-        progress(f"Fitting and testing: {name.lower()}")
+        progress.notify(f"Fitting and testing: {name.lower()}")
         own = _fit(activity.training, sizes.centres, seed)
         separate.append([name, *(_cell(method, activity.sequences) for method in own)])
         together.append([name, *(_cell(method, activity.sequences) for method in everything)])
         together[-1].append(_cell(shipped, activity.sequences) if activity.unseen_subjects else "")
     for name in filter(takes.__contains__, ("Walking", "Running")):
-        progress(f"Fitting and testing: {name.lower()} from one side")
+        progress.notify(f"Fitting and testing: {name.lower()} from one side")
         activity = film(takes[name], *filming, side_view=True)
         own = _fit(activity.training, sizes.centres, seed)
         separate.append(
             [f"{name}, one person and side", *(_cell(method, activity.sequences) for method in own)]
         )
-    progress("Comparing the pose spaces")
+    progress.notify("Comparing the pose spaces")
     return "\n\n".join(
         [
             "Degrees per joint angle, per frame / tracked:",

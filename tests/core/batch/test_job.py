@@ -6,11 +6,11 @@ import pytest
 
 from kinemix.core.batch import job as module
 from kinemix.core.batch.job import plan
-from kinemix.core.batch.listener import Listener
 from kinemix.core.batch.outputs import write_all
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import ExportOptions
 from kinemix.core.formats.track_file import load_track
+from kinemix.core.progress import Progress
 from kinemix.core.scene.settings import Settings
 from tests.tracks import make_track
 
@@ -63,7 +63,7 @@ def test_everyone_gets_a_file_and_a_part_does_not_pass_for_done(monkeypatch, int
     (job,), cancel = planned("b", "{name}.npz", everyone=True), threading.Event()
     if interrupted:
         cancel.set()
-    written = job.run(cancel, Listener())
+    written = job.run(Progress(cancel))
     mark = ".partial" * interrupted
     assert [path.name for path in written] == [f"2-person{n}{mark}.npz" for n in (1, 2)]
     assert [len(load_track(path)) for path in written] == [5, 7]
@@ -79,12 +79,12 @@ def test_a_job_that_fails_between_two_people_is_not_done(monkeypatch):
     monkeypatch.setattr(module, "each_track", each_track)
     (job,) = planned("b", "{name}.npz", everyone=True)
     with pytest.raises(MemoryError):
-        job.run(threading.Event(), Listener())
+        job.run(Progress())
     assert len(load_track("2-person1.npz")) == 5
     assert not job.is_done()
 
 
 def test_one_failing_output_does_not_cost_the_others():
     with pytest.raises(KinemixError, match="no folder gone"):
-        write_all(make_track(5), [Path("gone/a.bvh"), Path("a.npz")], ExportOptions(), Listener())
+        write_all(make_track(5), [Path("gone/a.bvh"), Path("a.npz")], ExportOptions(), Progress())
     assert len(load_track("a.npz")) == 5

@@ -9,6 +9,7 @@ from kinemix.core.camera import Camera
 from kinemix.core.cues.landmarks.networks import NetworksUnavailableError
 from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
+from kinemix.core.progress import Progress
 from kinemix.core.scene.evidence import Evidence, Sightings
 from kinemix.core.scene.settings import Settings
 from kinemix.models.mixture import Mixture
@@ -65,16 +66,16 @@ def test_adapts_by_itself_without_the_landmark_networks(model, tmp_path, monkeyp
         raise NetworksUnavailableError("There is no network.")
 
     monkeypatch.setattr("kinemix.training.adapting.footage.find_networks", offline)
-    demo, lines = Demo(), []
+    demo, progress = Demo(), Progress()
     start = demo.in_view.argmax()
     video = write(tmp_path / "frames", (demo.frame(start + 2 * n).image for n in range(90)))
     cv2.imwrite(str(tmp_path / "room.png"), demo.room)
     settings = Settings(background=tmp_path / "room.png")
     result = adapt_to_footage(
-        model, [video], tmp_path / "room.npz", settings=settings, progress=lines.append
+        model, [video], tmp_path / "room.npz", settings=settings, progress=progress
     )
-    assert "without the landmarks cue" in lines[0]
-    assert "Shake" in lines[-1]
+    assert "without the landmarks cue" in progress.notices[0]
+    assert "Shake" in progress.notices[-1]
     assert result.after < result.before
     saved = PoseModel.load("silhouette", tmp_path / "room.npz").experts.table_
     np.testing.assert_allclose(saved, result.model.experts.table_, atol=1e-3)

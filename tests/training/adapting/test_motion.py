@@ -3,6 +3,7 @@ import pytest
 
 from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
+from kinemix.core.progress import Progress
 from kinemix.training.adapting.motion import (
     Adaptation,
     Effort,
@@ -29,17 +30,17 @@ def test_resuming_starts_from_the_models_predictions():
 
 
 def test_adapting_lowers_the_error_and_saves_the_model(tmp_path):
-    model, lines = PoseModel.load("landmarks", "bme"), []
+    model, progress = PoseModel.load("landmarks", "bme"), Progress()
     result = adapt_to_motion(
         model,
         LandmarksRecipe(),
         [CLIP] * 5,
         tmp_path / "mine.npz",
         effort=Effort(examples=8000, rounds=1, steps=60),
-        progress=lines.append,
+        progress=progress,
     )
     assert result.after < result.before
-    assert f"{result.before * 1000:.0f} mm before" in lines[-1]
+    assert f"{result.before * 1000:.0f} mm before" in progress.notices[-1]
     descriptors = LandmarksRecipe().draw(Bank.of([CLIP]), 50, np.random.default_rng(0), {})[0]
     saved = best_states(PoseModel.load("landmarks", tmp_path / "mine.npz"), descriptors)
     assert joint_error(saved, best_states(result.model, descriptors)) < 0.001

@@ -1,11 +1,13 @@
 import hashlib
+import os
+import socket
 import zipfile
 
 import pytest
 
 from kinemix.core.cues.landmarks import networks
 from kinemix.core.errors import KinemixError
-from kinemix.core.notices import silent
+from kinemix.core.progress import Progress
 from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.choice import choose_cue
 
@@ -40,26 +42,53 @@ def publish(index, contents):
 
 def test_the_networks_are_fetched_once(index):
     wheel = publish(index, CONTENTS)
-    folder = networks.find_networks(None, silent)
+    folder = networks.find_networks(None, Progress())
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == CONTENTS
     wheel.unlink()
-    assert networks.find_networks(None, silent) == folder
+    assert networks.find_networks(None, Progress()) == folder
 
 
 def test_a_broken_download_is_never_kept(index, tmp_path):
     publish(index, dict.fromkeys(CONTENTS, b"garbled"))
     with pytest.raises(KinemixError, match="wrong checksum"):
-        networks.find_networks(None, silent)
+        networks.find_networks(None, Progress())
     assert not list((tmp_path / "cache" / "networks").iterdir())
 
 
 def test_without_a_network_auto_says_so_and_uses_a_shipped_cue(index):
-    notices = []
-    assert choose_cue(Settings(), lambda text, _: notices.append(text)).model.cue == "silhouette"
-    assert "could not be downloaded" in notices[-1]
-    assert "Using the silhouette cue" in notices[-1]
+    progress = Progress()
+    assert choose_cue(Settings(), progress).model.cue == "silhouette"
+    assert "could not be downloaded" in progress.notices[-1]
+    assert "Using the silhouette cue" in progress.notices[-1]
 
 
 def test_a_wrong_folder_is_an_error_even_for_auto(index):
     with pytest.raises(KinemixError, match=r"pose_detection\.tflite is missing"):
-        choose_cue(Settings(networks=index), silent)
+        choose_cue(Settings(networks=index), Progress())
+
+
+@pytest.mark.parametrize("fault", ["no such package", "an unknown option", "no connection"])
+def test_a_failed_download_names_its_cause(index, monkeypatch, fault):
+    cause = "No matching distribution"
+    with socket.socket() as deaf:
+        if fault == "an unknown option":  # as `raw` is to pip 24.0
+            monkeypatch.setattr(networks, "_OPTIONS", "--progress-bar=newer")
+            cause = "invalid choice: 'newer'"
+        if fault == "no connection":
+            deaf.bind(("127.0.0.1", 0))
+            monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+            for name in ("PIP_NO_INDEX", "PIP_EXTRA_INDEX_URL"):
+                monkeypatch.delenv(name, raising=False)
+            monkeypatch.setenv("no_proxy", "127.0.0.1")
+            monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}/secret")
+            cause = "cannot be reached.*refused"
+        with pytest.raises(KinemixError, match=cause) as caught:
+            networks.find_networks(None, Progress())
+    assert "secret" not in str(caught.value)
+
+
+def test_cancelling_the_download_does_not_fall_back_on_another_cue(index):
+    progress = Progress()
+    progress.cancel.set()
+    with pytest.raises(KinemixError, match="Stopped while downloading"):
+        choose_cue(Settings(), progress)
