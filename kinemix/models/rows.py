@@ -1,13 +1,30 @@
 """Dataclasses of arrays that share their leading axis."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from dataclasses import field, fields
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 
+def optional(*shape: int, dtype: type = np.float32) -> Any:
+    """A column that may be left out. Each row of it then has the shape `(0, *shape)`."""
+    return field(default=None, metadata={"shape": (0, *shape), "dtype": dtype})
+
+
 class Rows:
     """Lets such a dataclass be indexed, joined and filled as a whole."""
+
+    ROW_AXES: ClassVar[int] = 0  # how many axes one row of the first column has
+
+    def __post_init__(self) -> None:
+        columns = vars(self)
+        if any(column is None for column in columns.values()):
+            first = next(iter(columns.values()))
+            lead = first.shape[: first.ndim - self.ROW_AXES]
+            for column in fields(self):  # type: ignore[arg-type]
+                if columns[column.name] is None and (blank := column.metadata):
+                    columns[column.name] = np.zeros((*lead, *blank["shape"]), blank["dtype"])
 
     def __getitem__(self, rows: Any) -> Self:
         return type(self)(*(array[rows] for array in vars(self).values()))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinemix.core.body.rotations import rotate, unit
+from kinemix.core.body.hand import BONES, DIGITS, FINGERED
+from kinemix.core.body.rotations import rotate, swing, unit
 from kinemix.core.body.skeleton import BODY, Skeleton
 
 # sRGB. Okabe and Ito's orange and sky blue stay apart in every common colour blindness.
@@ -57,12 +58,6 @@ _SIDE: list[_Tube] = [
         ("ForeArm", 0.017, 0, 0, 0.032, 0.034), ("ForeArm", 0.07, 0, 0, 0.037, 0.042),
         ("ForeArm", 0.235, 0, 0, 0.020, 0.027)]),
     (TRIM, "y", 6, _ball("Hand", 0.024)),
-    (LEFT, "x", 8, [
-        ("Hand", 0.010, 0, 0, 0.017, 0.025), ("Hand", 0.05, -0.002, 0.002, 0.019, 0.041),
-        ("Hand", 0.105, -0.002, 0.002, 0.014, 0.043), ("Hand", 0.168, -0.02, 0, 0.007, 0.027)]),
-    (LEFT, "z", 6, [
-        ("Hand", 0.035, -0.004, 0.020, 0.021, 0.014), ("Hand", 0.066, -0.011, 0.058, 0.016, 0.011),
-        ("Hand", 0.098, -0.016, 0.080, 0.008, 0.007)]),
     (LEFT, "y", 10, [
         ("UpLeg", 0, -0.388, 0.002, 0.047, 0.050), ("UpLeg", 0.002, -0.25, 0.006, 0.065, 0.070),
         ("UpLeg", 0.004, -0.09, 0.002, 0.079, 0.085), ("UpLeg", 0, -0.005, 0, 0.073, 0.078),
@@ -78,7 +73,20 @@ _SIDE: list[_Tube] = [
         ("ToeBase", -0.002, -0.004, 0.045, 0.039, 0.016),
         ("ToeBase", -0.004, -0.007, 0.062, 0.020, 0.009)]),
 ]
+_MITTEN: list[_Tube] = [
+    (LEFT, "x", 8, [
+        ("Hand", 0.010, 0, 0, 0.017, 0.025), ("Hand", 0.05, -0.002, 0.002, 0.019, 0.041),
+        ("Hand", 0.105, -0.002, 0.002, 0.014, 0.043), ("Hand", 0.168, -0.02, 0, 0.007, 0.027)]),
+    (LEFT, "z", 6, [
+        ("Hand", 0.035, -0.004, 0.020, 0.021, 0.014), ("Hand", 0.066, -0.011, 0.058, 0.016, 0.011),
+        ("Hand", 0.098, -0.016, 0.080, 0.008, 0.007)]),
+]
+_PALM: _Tube = (LEFT, "x", 8, [
+    ("Hand", 0.010, 0, 0, 0.017, 0.025), ("Hand", 0.04, -0.003, -0.002, 0.018, 0.040),
+    ("Hand", 0.078, -0.001, -0.004, 0.014, 0.044), ("Hand", 0.092, 0, 0, 0.009, 0.032)])
 # fmt: on
+_DIGIT_RADII = (0.0125, 0.0095, 0.0098, 0.009, 0.0082)  # metres, at the base
+_TAPER = (1.0, 0.92, 0.84, 0.76)  # of that radius, at each joint and the tip
 
 
 @dataclass(frozen=True)
@@ -94,25 +102,26 @@ class Mannequin:
 
     @classmethod
     def of(cls, skeleton: Skeleton = BODY) -> "Mannequin":
-        """The figure with the bones of `skeleton`."""
+        """The figure with the bones of `skeleton`, and with fingers if it has them."""
+        usual = FINGERED if len(skeleton) > len(BODY) else BODY
         scale, offsets, rest = skeleton.scale, skeleton.offsets, skeleton.standing()
         points, owners, faces = [], [], []
         paint: list[int] = []
-        for colour, local, owner, triangles in _parts():
+        for colour, local, owner, triangles in _parts(usual):
             faces.append(triangles + len(paint))
             points.append(local)
             owners.append(owner)
             paint += [colour] * len(local)
         local, owner, triangles = map(np.concatenate, (points, owners, faces))
         # Each part stretches with its own bone, and thickens with the whole body.
-        bone = _FIRST_CHILD[owner]
-        along = (local * BODY.offsets[bone]).sum(1) / ((BODY.offsets[bone] ** 2).sum(1) + 1e-12)
-        stretch = np.clip(along, 0, 1)[:, None] * (offsets - scale * BODY.offsets)[bone]
+        bone = np.argmax(owner[:, None] == usual.parents, 1)  # leaves get the root's, of no length
+        along = (local * usual.offsets[bone]).sum(1) / ((usual.offsets[bone] ** 2).sum(1) + 1e-12)
+        stretch = np.clip(along, 0, 1)[:, None] * (offsets - scale * usual.offsets)[bone]
         vertices = rest[owner] + scale * local + stretch
         # Limbs are rigid between their ball joints; the spine bends smoothly.
         bends = np.isin(owner, _BENDING) & (local[:, 1] == 0)
-        weights = np.eye(len(BODY.names))[owner]
-        weights[bends] = (weights[bends] + np.eye(len(BODY.names))[BODY.parents[owner[bends]]]) / 2
+        weights = np.eye(len(usual))[owner]
+        weights[bends] = (weights[bends] + np.eye(len(usual))[usual.parents[owner[bends]]]) / 2
         normals = _normals(vertices, triangles)
         return cls(vertices, normals, triangles, np.array(paint), weights, rest)
 
@@ -128,20 +137,32 @@ class Mannequin:
         return rotate(turns, self.vertices) + shifts, unit(rotate(turns, self.normals))
 
 
-# Leaves get the root, whose bone has no length.
-_FIRST_CHILD = np.array([np.argmax(joint == BODY.parents) for joint in range(len(BODY.names))])
 _BENDING = [BODY.index["Spine"], BODY.index["Spine1"], BODY.index["Spine2"]]
 
 
-def _parts() -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
+def _parts(skeleton: Skeleton) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
     """Each part's colour, points [v, 3] about their joints [v], and triangles [f, 3]."""
     for colour, axis, count, rings in _MIDDLE:
         yield colour, *_loft("", axis, count, rings)
-    for colour, axis, count, rings in _SIDE:
-        points, owners, faces = _loft("Left", axis, count, rings)
+    fingered = skeleton is FINGERED
+    tubes = _SIDE + ([_PALM] if fingered else _MITTEN)
+    left = [(tube[0], *_loft("Left", *tube[1:])) for tube in tubes]
+    for colour, points, owners, faces in left + (list(_phalanges()) if fingered else []):
         yield colour, points, owners, faces
         opposite = RIGHT if colour == LEFT else colour
-        yield opposite, points * [-1, 1, 1], BODY.mirror[owners], faces[:, ::-1]
+        yield opposite, points * [-1, 1, 1], skeleton.mirror[owners], faces[:, ::-1]
+
+
+def _phalanges() -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
+    """A rigid capsule for each bone of the left hand's digits."""
+    for digit, radius, bones in zip(DIGITS, _DIGIT_RADII, BONES, strict=True):
+        for number in (1, 2, 3):
+            near, far = radius * _TAPER[number - 1], radius * _TAPER[number]
+            end = float(np.linalg.norm(bones[number])) - far * 0.6 * (number == 3)
+            shape = [(-0.8 * near, near / 2), (0, near), (end, far), (end + 0.8 * far, far / 2)]
+            rings = [(f"Hand{digit}{number}", x, 0.0, 0.0, r, r) for x, r in shape]
+            points, owners, faces = _loft("Left", "x", 6, rings)
+            yield LEFT, points @ swing(np.eye(3)[0], bones[number]).T, owners, faces
 
 
 def _loft(
@@ -153,7 +174,7 @@ def _loft(
     across = np.delete(np.eye(3), "xyz".index(axis), 0)
     circle = np.stack([np.sin(angles), np.cos(angles)], 1)
     points = shapes[:, None, :3] + (circle * shapes[:, None, 3:]) @ across
-    owners = np.array([BODY.index[side + ring[0]] for ring in rings])
+    owners = np.array([FINGERED.index[side + ring[0]] for ring in rings])
     grid = np.arange(len(rings) * count).reshape(-1, count)
     grid = np.vstack([np.full(count, grid.size), grid, np.full(count, grid.size + 1)])
     beside = np.roll(grid, -1, 1)
