@@ -3,7 +3,7 @@
 import threading
 from bisect import bisect_left
 from collections.abc import Iterator
-from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -19,8 +19,8 @@ SKETCH_STEP = 0.25  # seconds, for up to ten minutes; longer videos get no more 
 class Footage(Recording):
     """Keeps small sketches of its pictures whenever it is read through, as tracking does."""
 
-    def __init__(self, path: str | Path) -> None:
-        super().__init__(path)
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
         self.sketched = False  # to its end
         self.seeking = threading.Lock()
         self._step = SKETCH_STEP * max((self.expected_frames or 0) / (30 * 600), 1)
@@ -30,13 +30,14 @@ class Footage(Recording):
     def latents(self, sparse: bool = False) -> Iterator[Latent]:
         scale = SKETCH_SIDE / max(self.width, self.height)
         size = max(round(scale * self.width), 1), max(round(scale * self.height), 1)
-        for time, develop in super().latents(sparse):
+        for latent in super().latents(sparse):
+            time, develop, _ = latent
             with self._lock:
                 if develop and time >= self._due:
                     small, quality = cv2.resize(develop(), size), [cv2.IMWRITE_JPEG_QUALITY, 70]
                     self._sketches.append((time, cv2.imencode(".jpg", small, quality)[1]))
                     self._due = time + self._step
-            yield time, develop
+            yield latent
         self.sketched = True
 
     def sketch_near(self, time: float, within: float) -> Frame | None:

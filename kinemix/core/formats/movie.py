@@ -77,7 +77,7 @@ class _Video:
                 f"The track's video is no longer at {self._source}; "
                 "put it back, or in the track's folder."
             )
-        self._recording = Recording(self._source, native_rate(track.time))
+        self._recording = Recording.of(track.evidence.source, native_rate(track.time))
         aspect = camera.width / camera.height
         if not np.isclose(self._recording.width / self._recording.height, aspect, rtol=0.02):
             raise KinemixError(f"{self._source} is not this track's video: its shape differs.")

@@ -118,7 +118,7 @@ def _read_through(
 ) -> None:
     clicks, due = sorted(follows), 0.5
     with closing(read_ahead(recording.latents(run.sparse))) as frames:
-        for done, (time, develop) in enumerate(frames, 1):
+        for done, (time, develop, _) in enumerate(frames, 1):
             if clicks and clicks[0][0] <= time:
                 run.follow(clicks.pop(0)[1])
             run.add(time, develop)

@@ -84,6 +84,14 @@ class Developer:
         return np.ascontiguousarray(image)
 
 
+def defer_luma(frame: av.VideoFrame, develop: Callable[[], np.ndarray]) -> Callable[[], np.ndarray]:
+    """A call that gives the frame's 8-bit brightness [h, w], without converting where it can."""
+    if frame.format.is_planar and not frame.format.is_rgb:
+        excess = frame.format.components[0].bits - 8
+        return lambda: _planes(frame)[0][::4, ::4] >> excess if excess else _planes(frame)[0]
+    return lambda: cv2.cvtColor(develop(), cv2.COLOR_BGR2GRAY)
+
+
 def _converter(like: av.VideoFrame) -> Graph:
     """A filter graph to BGR. Unlike `reformat` it pools its pictures.
 

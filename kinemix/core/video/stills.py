@@ -1,7 +1,7 @@
 """Picture files, alone or as a folder of numbered frames."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
@@ -9,8 +9,10 @@ import numpy as np
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import PICTURE_SUFFIXES, list_files
-from kinemix.core.video.frame import Latent
+from kinemix.core.video.frame import Decoded
 from kinemix.core.video.sizes import check_size, working_scale
+
+_LUMA_STRIDE = 4  # pictures between those that a sparse scan reads to look for cuts
 
 
 def read_image(path: Path) -> np.ndarray:
@@ -32,32 +34,36 @@ class FrameFolder:
     """Numbered pictures, played at `rate` frames a second."""
 
     def __init__(self, folder: Path, rate: float) -> None:
-        self._paths, self._rate = list_files(folder, PICTURE_SUFFIXES), rate
+        self._paths, self.rate = list_files(folder, PICTURE_SUFFIXES), rate
         if len(self._paths) < 2:
             raise KinemixError(f"There are no numbered pictures in {folder}.")
         self._shape = read_image(self._paths[0]).shape[:2]
         self.scale = working_scale(*self._shape)
         self.height, self.width = (round(side * self.scale) for side in self._shape)
         self.warning = ""
+        self.capture_rate: float | None = None
         try:
             read_image(self._paths[-1])
         except KinemixError:  # whatever wrote the pictures was stopped
             self.warning = f"{folder} is cut short at {self._paths.pop().name}."
         self.expected_frames: int | None = len(self._paths)
 
-    def scan(self, start: float = 0.0, sparse: bool = False) -> Iterator[Latent]:
+    def scan(self, start: float = 0.0, sparse: bool = False) -> Iterator[Decoded]:
         """The frames from `start` on. Pictures are read only on demand, so all are offered."""
-        last = len(self._paths) - 1
-        return map(self._latent, range(min(int(start * self._rate), last), last + 1))
+        last, stride = len(self._paths) - 1, _LUMA_STRIDE if sparse else 1
+        for index in range(min(int(start * self.rate), last), last + 1):
+            yield self._offer(index, index % stride == 0)
 
-    def spread(self, count: int) -> Iterator[Latent]:
-        return map(self._latent, np.unique(np.linspace(0, len(self._paths) - 1, count, dtype=int)))
+    def spread(self, count: int) -> Iterator[Decoded]:
+        return map(self._offer, np.unique(np.linspace(0, len(self._paths) - 1, count, dtype=int)))
 
     def count(self, most: int) -> int:
         return min(len(self._paths), most)
 
-    def _latent(self, index: int) -> Latent:
-        return index / self._rate, partial(self._read, self._paths[index])
+    def _offer(self, index: int, with_luma: bool = False) -> Decoded:
+        read = cache(partial(self._read, self._paths[index]))
+        luma = (lambda: cv2.cvtColor(read(), cv2.COLOR_BGR2GRAY)) if with_luma else None
+        return Decoded(index / self.rate, read, luma)
 
     def _read(self, path: Path) -> np.ndarray:
         image = read_image(path)

@@ -16,15 +16,15 @@ from av.container import InputContainer
 
 from kinemix.core import cores
 from kinemix.core.errors import KinemixError
-from kinemix.core.video.frame import Latent
-from kinemix.core.video.picture import Developer
+from kinemix.core.video.frame import Decoded
+from kinemix.core.video.picture import Developer, defer_luma
 from kinemix.core.video.sizes import MAX_SIDE, check_size
 
 _MAX_SPARSE_GAP = 0.11  # seconds; a video that leaves wider gaps is decoded in full from there on
 _MAX_PAUSE = 600.0  # seconds; a longer step between frames is a broken clock
 _SHORTFALL = 0.3  # seconds; a video that ends this much sooner than it claims was cut short
 
-_Decoded = tuple[float, av.VideoFrame | None]  # seconds on the file's own clock
+_Stamped = tuple[float, av.VideoFrame | None]  # seconds on the file's own clock
 
 
 class VideoFile:
@@ -52,11 +52,13 @@ class VideoFile:
                 raise unreadable
             self._origin = opening[0][0]
             self._developer = Developer(first, aspect, dithered=container.format.name == "gif")
+            self.capture_rate = _capture_rate(container.metadata)
+        self.rate = 1 / self._period
         self.width, self.height = self._developer.width, self._developer.height
         self.scale = self._developer.scale
         self.expected_frames = round(self._duration / self._period) or None
 
-    def scan(self, start: float = 0.0, sparse: bool = False) -> Iterator[Latent]:
+    def scan(self, start: float = 0.0, sparse: bool = False) -> Iterator[Decoded]:
         """The frames from about `start` on. `sparse` passes over those that no other builds on."""
         with self._open() as container:
             stream = container.streams.video[0]
@@ -69,13 +71,13 @@ class VideoFile:
                     origin = stamp - time - self._period  # joined files restart their clocks
                 time = stamp - origin
                 end = time + max(self._period, frame.duration * self._tick if frame else 0)
-                yield time, self._developer.defer(frame) if frame else None
+                yield self._offer(time, frame)
         if end < self._duration - _SHORTFALL:
             self.warning = f"{self.path} is cut short at {end:.1f} s of {self._duration:.1f} s."
         elif self._damage is not None:
             self.warning = f"{self.path} is damaged at {max(self._damage - origin, 0):.1f} s."
 
-    def spread(self, count: int) -> Iterator[Latent]:
+    def spread(self, count: int) -> Iterator[Decoded]:
         """Up to `count` frames from all over, chosen close behind keyframes to save decoding."""
         with self._open() as container:
             index = np.array([(p.pts, p.is_keyframe) for p in self._packets(container)])
@@ -95,12 +97,18 @@ class VideoFile:
             for stamp, frame in self._decode(container, packets, sparse=True):
                 if frame and (reached := np.searchsorted(shown[picks], stamp, "right")) > taken:
                     taken = int(reached)
-                    yield stamp - self._origin, self._developer.defer(frame)
+                    yield self._offer(stamp - self._origin, frame)
 
     def count(self, most: int) -> int:
         """The number of frames, up to `most`."""
         with self._open() as container:
             return sum(1 for _ in islice(self._packets(container), most))
+
+    def _offer(self, time: float, frame: av.VideoFrame | None) -> Decoded:
+        if frame is None:
+            return Decoded(time, None, None)
+        develop = self._developer.defer(frame)
+        return Decoded(time, develop, defer_luma(frame, develop))
 
     @contextmanager
     def _open(self) -> Iterator[InputContainer]:
@@ -132,7 +140,7 @@ class VideoFile:
 
     def _decode(
         self, container: InputContainer, packets: Iterable[av.Packet], sparse: bool = False
-    ) -> Iterator[_Decoded]:
+    ) -> Iterator[_Stamped]:
         """Frames in the order of showing. Those passed over are None; damaged ones are left out."""
         codec = container.streams.video[0].codec_context
         codec.thread_type, codec.thread_count = "AUTO", min(cores.available(), 4)
@@ -161,6 +169,12 @@ class VideoFile:
                 yield pts * self._tick, frame
         if sparse and last is not None and self._damage is None:
             yield from ((pts * self._tick, None) for pts in sorted(pending) if pts > last)
+
+
+def _capture_rate(tags: dict[str, str]) -> float | None:
+    """The sensor's frames a second, as Android notes them. An iPhone's original keeps real time."""
+    number = re.fullmatch(r"\d{1,5}(\.\d*)?", tags.get("com.android.capture.fps", ""))
+    return float(number[0]) if number else None
 
 
 def _claimed_duration(container: InputContainer, tick: float) -> float:

@@ -91,7 +91,7 @@ def test_every_form_gives_the_clean_clip(encode, name, capfd):
     for index in (40, 41, 7, 59, 0, 29):
         assert index_of(recording.at((index + 0.5) / 30).image) == index
     assert index_of(recording.at(99).image) == COUNT - 1
-    times, calls = zip(*recording.latents(sparse=True), strict=True)
+    times, calls, _ = zip(*recording.latents(sparse=True), strict=True)
     np.testing.assert_allclose(times, np.arange(COUNT) / 30, atol=0.006)
     assert all(develop is None or index_of(develop()) == i for i, develop in enumerate(calls))
     spread = list(recording.spread(6))
@@ -200,7 +200,7 @@ def test_reading_carries_on_past_damage(encode):
 
 
 def test_pictures_can_be_developed_later_and_from_any_thread(encode):
-    calls = [develop for _, develop in Recording(encode("a.mp4")).latents()]
+    calls = [develop for _, develop, _ in Recording(encode("a.mp4")).latents()]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda call: index_of(call()), calls * 2)) == [*range(COUNT)] * 2
 
@@ -208,7 +208,7 @@ def test_pictures_can_be_developed_later_and_from_any_thread(encode):
 def test_sparse_reading_skips_frames_but_never_for_long(encode):
     def decoded(rate):
         path = encode("a.mp4", "-bf 2 -b_strategy 0 -b-pyramid none -g 60", rate)
-        return sum(call is not None for _, call in Recording(path).latents(sparse=True))
+        return sum(call is not None for _, call, _ in Recording(path).latents(sparse=True))
 
     assert decoded(30) < 24
     assert decoded(10) > 45
@@ -220,7 +220,7 @@ def test_sparse_reading_keeps_the_last_frames_of_a_trimmed_file(encode, tmp_path
         struct.pack_into(">I", content, content.index(b"elst") + 12, milliseconds)
         (tmp_path / "trimmed.mp4").write_bytes(content)
         recording = Recording(tmp_path / "trimmed.mp4")
-        times = [time for time, _ in recording.latents(sparse=True)]
+        times = [time for time, _, _ in recording.latents(sparse=True)]
         assert times == [frame.time for frame in recording] and len(times) < COUNT
 
 
@@ -262,3 +262,23 @@ def test_colours_follow_the_tags(size, matrix, levels, tmp_path):
     subprocess.run([*command, tmp_path / "a.mp4"], check=True)
     for frame in Recording(tmp_path / "a.mp4"):
         assert frame.image[50, 50].tolist() == pytest.approx([0x40, 0xC0, 0x20], abs=5)
+
+
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_rotate_turns_clockwise_and_a_source_gives_the_same_frames(encode, degrees):
+    recording = Recording(encode("a.mp4"), rotate=degrees, capture_fps=60)
+    expected = np.rot90(picture(30), -degrees // 90)
+    for each in (recording, Recording.of(recording.source)):
+        assert (each.height, each.width) == expected.shape[:2]
+        assert np.abs(each.at(0.5).image.astype(int) - expected).mean() < 4
+
+
+@pytest.mark.parametrize(
+    ("noted", "rate", "given", "true"),
+    [(240, 30, None, 240), (240, 240, None, 240), (30, 25, None, 25), (240, 30, 120, 120)],
+)
+def test_slow_motion_has_real_times(encode, noted, rate, given, true):
+    tag = f"-movflags use_metadata_tags -metadata com.android.capture.fps={noted}.000000"
+    recording = Recording(encode("a.mp4", tag, rate), capture_fps=given)
+    assert [frame.time for frame in recording] == pytest.approx(np.arange(COUNT) / true, abs=1e-4)
+    assert index_of(recording.at(40 / true).image) == 40
