@@ -15,6 +15,7 @@ class Motion:
     root: np.ndarray  # [N, 3] position of Hips
     rotations: np.ndarray  # [N, J, 3, 3] world rotations
     skeleton: Skeleton
+    face: np.ndarray | None = None  # [N, F] weights on `expressions.NAMES`, gaze among them
 
     def joints(self) -> np.ndarray:
         """Joint positions [N, J, 3]."""

@@ -52,4 +52,7 @@ def resample(motion: Motion, wanted: np.ndarray) -> Motion:
     rotations[between] = motion.skeleton.to_world(
         to_matrices(slerp(start, end, fraction[between, None]))
     )
-    return Motion(wanted, root, rotations, motion.skeleton)
+    face = motion.face
+    if face is not None:
+        face = face[before] + fraction[:, None] * (face[after] - face[before])
+    return Motion(wanted, root, rotations, motion.skeleton, face)

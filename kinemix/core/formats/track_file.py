@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from kinemix.core.archives import check_version, open_archive
-from kinemix.core.body import state
+from kinemix.core.body import expressions, state
 from kinemix.core.body.skeleton import BODY, statures
 from kinemix.core.camera import Camera
 from kinemix.core.errors import KinemixError
@@ -68,6 +68,13 @@ _VERSION_2: Layout = {
     "rotate": ("iu", ()),
     "slowdown": ("f", ()),
 }
+_FACE: Layout = {
+    "face_points": ("f", ("N", "P", 3)),
+    "face_turn": ("f", ("N", "T")),
+    "face_levels": ("f", ("N", "F")),
+    "face": ("f", ("N", "F")),
+    "face_names": ("U", ("F",)),
+}
 _SHOTS = "shot_focals", "shot_rotations", "shot_positions"
 _RANGES = {
     "time": (0, 1e10),
@@ -81,6 +88,7 @@ _RANGES = {
     "focal": (1, 1e6),
     "shot": (0, MAX_FRAMES),
     "contacts": (0, 1),
+    "face": (0, 1),
     "shot_focals": (1, 1e6),
     "shot_rotations": (-1.01, 1.01),
     "shot_positions": (-1e6, 1e6),
@@ -106,6 +114,8 @@ def write(excerpt: Excerpt, path: Path) -> None:
         "joints": track.joints,
         **vars(evidence.sightings),
         **vars(track.poses),
+        "face_seen": track.face_seen,
+        "face_names": np.array(track.face_names, str),
         "pins": pins,
         "offsets": track.skeleton.offsets,
         "camera": np.array([camera.width, camera.height, camera.focal], float),
@@ -134,7 +144,11 @@ def load_track(path: str | Path) -> Track:
             raise ValueError(f"it has {frames:,} frames, and a track holds 1 to {MAX_FRAMES:,}")
         arrays = _read(file, _VERSION_1, {"N": frames})
         _check_body(arrays)
-        arrays |= _read(file, _VERSION_2, {"N": frames}) if version > 1 else _migrate(arrays)
+        if version > 1:
+            arrays |= _read(file, _VERSION_2 | _FACE, {"N": frames})
+            _check_face(arrays)
+        else:
+            arrays |= _migrate(arrays)
         if arrays["shot"][-1] >= len(arrays["shot_focals"]) or (np.diff(arrays["shot"]) < 0).any():
             raise ValueError("its shots are out of order")
     camera = _camera(arrays)
@@ -167,8 +181,13 @@ def _camera(arrays: Arrays) -> Camera:
 def _migrate(old: Arrays) -> Arrays:
     """What version 2 adds, for the arrays of a version 1 file. It had one shot."""
     likeliest = old["means"][np.arange(len(old["time"])), old["gates"].argmax(1)]
+    blank = vars(Sightings.blank(old["time"][:0])) | vars(Poses.empty(0))
     new = {
-        "shot": np.zeros(len(old["time"]), np.int32),
+        name: np.zeros((len(old["time"]), *column.shape[1:]), column.dtype)
+        for name, column in blank.items()
+        if name not in old
+    }
+    new |= {
         "contacts": (likeliest[:, state.CONTACTS] > 0.5).astype(np.float32),
         "fingerprint": np.array(""),
         "rotate": np.array(0),
@@ -206,6 +225,13 @@ def _check_values(arrays: Arrays) -> None:
             low, high = _RANGES[name]
             if float(array.min()) < low or float(array.max()) > high:
                 raise ValueError(f"{name} is out of range")
+
+
+def _check_face(arrays: Arrays) -> None:
+    names = tuple(arrays["face_names"])
+    sizes = arrays["face_turn"].shape[1], bool(arrays["face_points"].size)
+    if (names, *sizes) not in (((), 0, False), (expressions.NAMES, 3, True)):
+        raise ValueError("its face is not one that this version knows")
 
 
 def _check_body(arrays: Arrays) -> None:

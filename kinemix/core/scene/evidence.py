@@ -39,6 +39,10 @@ class Sightings(Rows):
     gates: np.ndarray  # [N, 5] weights of p(x|r)
     means: np.ndarray  # [N, 5, SIZE] float16 pose states, the anchor relative to the window
     deviations: np.ndarray  # [N, 5, SIZE] float16 standard deviations
+    # The second axes of these have length 0 unless the face was asked for.
+    face_points: np.ndarray  # [N, P, 3] x, y in pixels, and visibility: all 0 where it is unseen
+    face_turn: np.ndarray  # [N, 3] the head's rotation vector from facing this frame's camera
+    face_levels: np.ndarray  # [N, F] float16 expression weights before the neutral is taken off
 
     @classmethod
     def blank(cls, time: np.ndarray, status: Status = Status.NOBODY) -> "Sightings":
@@ -54,6 +58,9 @@ class Sightings(Rows):
             np.full((count, MODES), 1 / MODES, np.float32),
             np.zeros((count, MODES, state.SIZE), np.float16),
             np.ones((count, MODES, state.SIZE), np.float16),
+            face_points=np.zeros((count, 0, 3), np.float32),
+            face_turn=np.zeros((count, 0), np.float32),
+            face_levels=np.zeros((count, 0), np.float16),
         )
 
     def __len__(self) -> int:
@@ -62,6 +69,10 @@ class Sightings(Rows):
     @property
     def tracked(self) -> np.ndarray:
         return self.status == Status.TRACKED
+
+    @property
+    def face_seen(self) -> np.ndarray:
+        return self.tracked & self.face_points[..., 2].any(-1)
 
     def fill(self, rows: int | np.ndarray, window: np.ndarray, mixture: Mixture) -> None:
         """Mark `rows` as tracked, with their windows and their mixtures over the full state."""

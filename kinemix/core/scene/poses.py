@@ -1,6 +1,6 @@
 """Solved poses, as the live view and a finished track both present them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -26,6 +26,12 @@ class Poses(Rows):
     rotations: np.ndarray  # [..., J, 3, 3] the selected pose's world rotations
     pixels: np.ndarray  # [..., J, 2] the selected pose in the picture
     contacts: np.ndarray  # [..., 2] how firmly the left and right foot are planted, 0 to 1
+    # [..., F] weights on `expressions.NAMES`; F is 0 unless the face was asked for
+    face: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
+
+    def __post_init__(self) -> None:
+        if self.face.ndim < self.weights.ndim:
+            object.__setattr__(self, "face", np.zeros((*self.weights.shape[:-1], 0), np.float32))
 
     @property
     def joints(self) -> np.ndarray:

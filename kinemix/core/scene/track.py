@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kinemix.core.body import expressions
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.skeleton import BODY, Skeleton
 from kinemix.core.scene.evidence import Evidence
@@ -65,5 +66,21 @@ class Track:
         return self.poses.weights
 
     @property
+    def face(self) -> np.ndarray:
+        """[N, F] expression weights from 0 to 1. F is 0 unless the face was asked for."""
+        return self.poses.face
+
+    @property
+    def face_names(self) -> tuple[str, ...]:
+        """[F] ARKit's names"""
+        return expressions.NAMES[: self.face.shape[1]]
+
+    @property
+    def face_seen(self) -> np.ndarray:
+        """[N]"""
+        return self.evidence.sightings.face_seen
+
+    @property
     def motion(self) -> Motion:
-        return Motion(self.time, self.joints[:, 0], self.poses.rotations, self.skeleton)
+        face = self.face if self.face_names else None
+        return Motion(self.time, self.joints[:, 0], self.poses.rotations, self.skeleton, face)
