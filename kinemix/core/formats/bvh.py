@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from kinemix.core.body.euler import to_euler, without_jumps
-from kinemix.core.body.skeleton import BODY, HEIGHT, SHOULDERS, statures
+from kinemix.core.body.skeleton import BODY, HEIGHT, statures
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.text import write_rows
 
-# Gimbal lock lies at a quarter turn of the middle axis. Knees, hips, elbows and the heading all
-# pass that about X or Y, so Z goes in the middle, except where the arms hang by turning about Z.
-_ORDERS = ["ZYX" if joint in SHOULDERS else "YZX" for joint in range(len(BODY.names))]
+# Some importers apply one order to every joint. Of the six, this one flips least on athletic
+# motion: see benchmarks/rotation_orders.py.
+_ORDER = "ZXY"
 
 
 def write(excerpt: Excerpt, path: Path) -> None:
@@ -23,7 +23,7 @@ def write(excerpt: Excerpt, path: Path) -> None:
         last = np.empty((0, len(BODY.names), 3))
         for samples in excerpt:
             local = BODY.to_local(samples.motion.rotations)
-            angles = np.stack([to_euler(local[:, j], o) for j, o in enumerate(_ORDERS)], 1)
+            angles = to_euler(local, _ORDER)
             angles = without_jumps(np.concatenate([last, angles]))[len(last) :]
             last = angles[-1:]
             values = [
@@ -37,7 +37,7 @@ def _joint(joint: int, offsets: np.ndarray) -> Iterator[str]:
     """The lines that declare a joint and everything below it."""
     name = BODY.names[joint]
     channels = [f"{axis}position" for axis in "XYZ" if joint == 0]
-    channels += [f"{axis}rotation" for axis in _ORDERS[joint]]
+    channels += [f"{axis}rotation" for axis in _ORDER]
     body = [_offset(offsets[joint]), f"CHANNELS {len(channels)} {' '.join(channels)}"]
     for child in np.flatnonzero(joint == BODY.parents).tolist():
         body += _joint(child, offsets)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kinemix.core.body.heading import heading, turned
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.text import write_rows
@@ -30,10 +31,14 @@ def write(excerpt: Excerpt, path: Path) -> None:
         [],
     ]
     formats = ["%d", "%.6f"] + ["%.5f"] * (3 * len(BODY.names))
+    # OpenSim's models face +X.
+    hips = excerpt.track.motion.rotations[excerpt.track.tracked.argmax(), 0]
+    turn = np.pi / 2 - float(heading(hips))
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.writelines("\t".join(line) + "\n" for line in header)
         for samples in excerpt:
-            joints = samples.motion.joints().reshape(len(samples.rows), -1) * excerpt.scale
+            joints = turned(samples.motion, turn).joints() * excerpt.scale
+            joints = joints.reshape(len(joints), -1)
             joints[~samples.tracked] = np.nan
             numbers = samples.start + 1 + np.arange(len(joints))
             table = np.column_stack([numbers, samples.motion.time, joints])

@@ -29,6 +29,7 @@ _LIMBS = {"Shoulder": "Shoulder", "Arm": "UpperArm", "ForeArm": "LowerArm", "Han
 _LIMBS |= {"UpLeg": "UpperLeg", "Leg": "LowerLeg", "Foot": "Foot"}
 BONES = _TRUNK | {"Neck": "Neck", "Head": "Head"}
 BONES |= {side + a: side + b for side in ("Left", "Right") for a, b in _LIMBS.items()}
+_CHEST, _UPPER_CHEST = BODY.index["Spine1"], BODY.index["Spine2"]
 _PER_PACKET = 12  # messages, which keeps a packet within one Ethernet frame
 
 
@@ -42,9 +43,9 @@ class _Stance:
 
     @classmethod
     def of(cls, joints: np.ndarray, rotations: np.ndarray) -> "_Stance":
-        rotations = rotations.copy()
-        # Many avatars have no UpperChest, so Chest makes its turn too.
-        rotations[BODY.index["Spine1"]] = rotations[BODY.index["Spine2"]]
+        # Many avatars have no UpperChest, so Chest takes its place and its turn.
+        joints, rotations = joints.copy(), rotations.copy()
+        joints[_CHEST], rotations[_CHEST] = joints[_UPPER_CHEST], rotations[_UPPER_CHEST]
         offsets = rotate(rotations[BODY.parents].swapaxes(1, 2), joints - joints[BODY.parents])
         # The root carries all travel, even upward, since receivers often ignore bone positions.
         offsets[0] = BODY.with_offsets(offsets).standing()[0]
@@ -91,9 +92,8 @@ class VmcSender:
         self._origin: np.ndarray | None = None
         self._heading = np.eye(3)
         self._recentring = False
-        offsets = BODY.offsets.copy()
-        offsets[0] = BODY.with_offsets(offsets).standing()[0]
-        self._idle = _Stance(np.zeros(3), offsets, _idle_turns())
+        at_rest = _Stance.of(BODY.standing(), np.tile(np.eye(3), (len(BODY), 1, 1)))
+        self._idle = _Stance(np.zeros(3), at_rest.offsets, _idle_turns())
         self._sent = self._left = self._idle  # the latest stance, and the one being eased out of
         self._present: bool | None = None
         self._since = self._time = -np.inf

@@ -48,6 +48,8 @@ def test_the_text_is_what_importers_need(tmp_path):
     assert [i for i, line in enumerate(lines) if "position" in line] == [4]
     assert lines.count("OFFSET 0 0 0") == 1
     assert lines.count("End Site") == 5
+    orders = {tuple(line.split()[-3:]) for line in lines if line.startswith("CHANNELS")}
+    assert orders == {("Zrotation", "Xrotation", "Yrotation")}
     assert lines.count("{") == lines.count("}") == 27
     assert lines[-10:-8] == ["MOTION", "Frames: 7"]
 

@@ -83,8 +83,19 @@ def test_every_bone_is_where_the_track_has_it(link):
     for row in (0, 50, 110):
         places = avatar(link[1](TRACK.time[row], TRACK.poses[row]))
         expected = (TRACK.joints[row] - TRACK.joints[0, 0] * [1, 0, 1]) * [-1, 1, 1]
+        expected[BODY.index["Spine1"]] = expected[BODY.index["Spine2"]]
         for ours, theirs in BONES.items():
             assert np.allclose(places[theirs], expected[BODY.index[ours]], atol=1e-4)
+
+
+@pytest.mark.parametrize("poses", [None, TRACK.poses[50]])
+def test_an_avatar_without_an_upper_chest_loses_nothing(link, poses):
+    frame = link[1](0, poses)
+    whole, without = avatar(frame), avatar(frame | {"UpperChest": [0, 0, 0, 0, 0, 0, 1]})
+    for bone in ("Head", "LeftHand", "RightHand"):
+        assert np.allclose(without[bone], whole[bone], atol=1e-5)
+    true = (poses.joints if poses else BODY.standing())[BODY.index["Head"]]
+    assert without["Head"][1] == pytest.approx(true[1], abs=1e-4)
 
 
 def test_mirroring_swaps_the_sides(link):
