@@ -125,7 +125,7 @@ class Live:
                 task.report("")
                 for frame in feed:
                     feed.max_fps = self.max_fps
-                    with announcing_compilation(self._tasks.notifier(task)):
+                    with announcing_compilation(task):
                         self._step(frame, feed.origin + frame.time)
                     task.text = ""
             self._avatar.rest(perf_counter() - feed.origin)

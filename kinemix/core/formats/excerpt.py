@@ -70,6 +70,10 @@ class Excerpt:
             rows = np.where(fraction < 0.5, before, after)
             yield Samples(start, motion, rows, tracked[before] & tracked[after])
 
+    def clips(self) -> "list[tuple[str, Excerpt]]":
+        """The named animations, for a format that holds several."""
+        return [("Take", self)]
+
     def report(self, done: int) -> None:
         if self._progress:
             self._progress(done, self.count)
