@@ -1,7 +1,9 @@
-"""The demo figure's routine: it walks in, waves, squats, walks a circle, stretches and leaves."""
+"""Motions that need no data: a walk along a path, a hop, and the demo figure's routine."""
+
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
+from scipy.interpolate import CubicHermiteSpline, PchipInterpolator
 from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 
 from kinemix.core.body.motion import Motion
@@ -9,8 +11,13 @@ from kinemix.core.body.rotations import from_vector, rotate, unit
 from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, HIPS, KNEES, TOES
 
 RATE = 30
-# Seconds, x and z in metres, and heading in degrees from +Z, which faces the camera, towards +X.
-_PATH = [
+# Rows of seconds, x and z in metres, and heading in degrees from +Z towards +X.
+Route = Sequence[tuple[float, float, float, float]]
+Span = tuple[float, float, float]  # seconds: a gesture's start, its end, and how long it eases
+_NEVER = (0.0, 0.0, 1.0)
+_GRAVITY = 9.81
+_TIPTOE, _TIPTOE_PITCH = 0.06, 0.55  # metres that the ankles rise before a hop, and radians
+_DEMO_ROUTE = [
     (0.0, -4.1, -0.3, 90),
     (1.4, -2.8, -0.3, 90),
     (3.8, -0.45, -0.2, 78),
@@ -34,18 +41,36 @@ _X, _Y, _Z = np.eye(3)
 
 
 def routine() -> Motion:
-    time = np.arange(int(_PATH[-1][0] * RATE)) / RATE
+    """The demo figure walks in, waves, squats, walks a circle, stretches and leaves."""
+    return walk(
+        _DEMO_ROUTE,
+        waves=(5.4, 8.4, 0.7),
+        squats=(8.9, 11.7, 1.2),
+        stretches=(18.8, 22.8, 1.0),
+        leans=(19.6, 22.2, 0.4),
+    )
 
-    def during(start: float, stop: float, ease: float) -> np.ndarray:
-        return _smooth(np.minimum(time - start, stop - time) / ease)
 
-    wave, stretch = during(5.4, 8.4, 0.7), during(18.8, 22.8, 1.0)
-    squat = during(8.9, 11.7, 1.2)
-    lean = 0.22 * during(19.6, 22.2, 0.4) * np.sin((time - 19.6) * 2 * np.pi / 2.6)
-    ground, heading = _follow_path(time)
+def walk(
+    route: Route,
+    *,
+    waves: Span = _NEVER,
+    squats: Span = _NEVER,
+    stretches: Span = _NEVER,
+    leans: Span = _NEVER,
+    embraces: Span = _NEVER,
+) -> Motion:
+    """A walk along `route`, at up to 1.5 m/s, with gestures on the way."""
+    time = np.arange(int(route[-1][0] * RATE)) / RATE
+    wave, squat, stretch, lean, embrace = (
+        _smooth(np.minimum(time - start, stop - time) / ease)
+        for start, stop, ease in (waves, squats, stretches, leans, embraces)
+    )
+    lean = 0.22 * lean * np.sin((time - leans[0]) * 2 * np.pi / 2.6)
+    ground, heading = _follow(route, time)
     facing = _turn(_Y, heading)
     ankles, feet, toes = (
-        np.stack(p, 1) for p in zip(*(_step(time, s) for s in (0, 1)), strict=True)
+        np.stack(p, 1) for p in zip(*(_step(route, time, s) for s in (0, 1)), strict=True)
     )
     stride = ((ankles[:, 0] - ankles[:, 1]) * facing[:, :, 2]).sum(1)
     stride = gaussian_filter1d(stride, 2)
@@ -60,13 +85,13 @@ def routine() -> Motion:
     for side, sign in (("Left", 1), ("Right", -1)):
         waving = wave * (sign < 0)
         swing = 0.65 * sign * stride
-        raised = -1.42 + 1.4 * waving + 2.25 * stretch
-        bent = 0.3 - 0.4 * swing + waving * (1.1 + 0.4 * np.sin(8 * time))
+        raised = -1.42 + 1.4 * waving + 2.25 * stretch + 0.45 * embrace
+        bent = 0.3 - 0.4 * swing + 0.9 * embrace + waving * (1.1 + 0.4 * np.sin(8 * time))
         local[:, BODY.index[side + "Shoulder"]] = _turn(_Z, sign * 0.08 * (raised + 1))
         local[:, BODY.index[side + "Arm"]] = (
-            _turn(_X, swing - 1.75 * squat)
+            _turn(_X, swing - 1.75 * squat - 1.2 * embrace)
             @ _turn(_Z, sign * raised)
-            @ _turn(_X, -1.4 * (waving + stretch))
+            @ _turn(_X, -1.4 * (waving + stretch - embrace))
         )
         local[:, BODY.index[side + "ForeArm"]] = _turn(_Y, -sign * bent)
     rotations = BODY.to_world(local)
@@ -84,6 +109,39 @@ def routine() -> Motion:
     return Motion(time, root, rotations, BODY)
 
 
+def hop(height: float, distance: float = 0.0) -> Motion:
+    """A standing jump facing +Z, in free fall. The hips rise `height` metres, 0.07 or more."""
+    speed = np.sqrt(2 * _GRAVITY * (height - _TIPTOE))
+    crouch, flight = 0.1 + 0.4 * height, 2 * speed / _GRAVITY
+    push = 2 * (crouch + _TIPTOE) / speed  # seconds, at a constant force
+    leaves = 1.0 + push
+    lands = leaves + flight
+    keys = [0, 0.5, 1.0, leaves, lands, lands + push, lands + push + 0.5, lands + push + 1]
+    time = np.arange(int(keys[-1] * RATE)) / RATE
+    rises, slopes = [0, 0, -crouch, _TIPTOE], np.array([0, 0, 0, speed])
+    rise = CubicHermiteSpline(keys, rises + rises[::-1], [*slopes, *-slopes[::-1]])(time)
+    bent, air = np.maximum(-rise, 0), np.maximum(rise - _TIPTOE, 0)
+    ground = np.outer(distance * np.clip((time - leaves) / flight, 0, 1), _Z)
+
+    local = np.tile(np.eye(3), (len(time), len(BODY.names), 1, 1))
+    local[:, 0] = _turn(_X, 0.03 + 2 * bent)
+    swing = PchipInterpolator(keys, [0, 0, 0.7, -1.2, -0.9, -0.7, 0, 0])(time)
+    for side, sign in (("Left", 1), ("Right", -1)):
+        local[:, BODY.index[side + "Arm"]] = _turn(_X, swing) @ from_vector(-1.35 * sign * _Z)
+        local[:, BODY.index[side + "ForeArm"]] = _turn(_Y, sign * (0.3 * swing - 0.4))
+    rotations = BODY.to_world(local)
+    standing = BODY.standing()
+    root = ground + np.outer(standing[0, 1] - 0.005 + rise, _Y) - np.outer(0.5 * bent, _Z)
+    feet = _turn(_X, _TIPTOE_PITCH * np.clip(rise / _TIPTOE, 0, 1))[:, None]
+    ball = BODY.offsets[TOES]
+    ankles = standing[ANKLES] + ball - rotate(feet, ball)
+    ankles = ankles + (ground + np.outer(1.15 * air, _Y))[:, None]  # the knees give a little
+    hips = root[:, None] + rotate(rotations[:, :1], BODY.offsets[HIPS])
+    rotations[:, HIPS], rotations[:, KNEES] = _bend_legs(hips, ankles, _X)
+    rotations[:, ANKLES], rotations[:, TOES] = feet, np.eye(3)
+    return Motion(time, root, rotations, BODY)
+
+
 def _smooth(share: np.ndarray) -> np.ndarray:
     share = np.clip(share, 0, 1)
     return share * share * (3 - 2 * share)
@@ -93,14 +151,14 @@ def _turn(axis: np.ndarray, angles: np.ndarray) -> np.ndarray:
     return from_vector(angles[..., None] * axis)
 
 
-def _follow_path(time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _follow(route: Route, time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Points [N, 3] on the floor, and headings [N] in radians."""
-    keys = np.array(_PATH)
+    keys = np.array(route)
     x, z, heading = PchipInterpolator(keys[:, 0], keys[:, 1:])(np.clip(time, 0, keys[-1, 0])).T
     return np.stack([x, 0 * x, z], 1), np.radians(heading)
 
 
-def _step(time: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _step(route: Route, time: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One ankle [N, 3] and the rotations of its foot and toes.
 
     Each footprint lies under the body at the middle of its stance, so a body at rest takes no step.
@@ -108,7 +166,7 @@ def _step(time: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarr
     cycle, phase = np.divmod(time / _CYCLE + side / 2, 1)
     prints = []
     for count in (cycle - 1, cycle):
-        ground, heading = _follow_path((count + _MID_STANCE - side / 2) * _CYCLE)
+        ground, heading = _follow(route, (count + _MID_STANCE - side / 2) * _CYCLE)
         ground += _turn(_Y, heading) @ ((0.1 - 0.2 * side) * _X)
         prints.append(np.column_stack([ground, heading + 0.12 - 0.24 * side]))
     # The cycle starts as the heel rises; the foot then swings, and lands heel first.
