@@ -1,11 +1,13 @@
-"""A low-poly figure skinned to the skeleton. Its visor, thumbs and feet show which way it faces."""
+"""A low-poly figure skinned to the skeleton. Its visor or face shows which way it looks."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from kinemix.core.body.hand import BONES, DIGITS, FINGERED
+from kinemix.core.body.mannequin_face import patches
 from kinemix.core.body.rotations import rotate, swing, unit
 from kinemix.core.body.skeleton import BODY, Skeleton
 
@@ -38,15 +40,18 @@ _MIDDLE: list[_Tube] = [
         ("Spine2", 0, 0, 0.014, 0.154, 0.110), ("Spine2", 0, 0.075, 0.008, 0.162, 0.100),
         ("Spine2", 0, 0.135, 0, 0.135, 0.068), ("Spine2", 0, 0.172, -0.002, 0.050, 0.046)]),
     (TRIM, "y", 8, [("Neck", 0, -0.02, 0, 0.047, 0.047), ("Neck", 0, 0.12, 0.012, 0.041, 0.043)]),
-    (TRUNK, "y", 12, [
-        ("Head", 0, -0.062, 0.048, 0.022, 0.022), ("Head", 0, -0.036, 0.026, 0.052, 0.060),
-        ("Head", 0, 0.012, 0.008, 0.069, 0.087), ("Head", 0, 0.065, 0, 0.077, 0.097),
-        ("Head", 0, 0.115, -0.003, 0.067, 0.084), ("Head", 0, 0.148, -0.004, 0.040, 0.050),
-        ("Head", 0, 0.160, -0.004, 0.010, 0.012)]),
-    (TRIM, "y", 12, [
-        ("Head", 0, 0.026, 0.045, 0.054, 0.050), ("Head", 0, 0.040, 0.045, 0.072, 0.063),
-        ("Head", 0, 0.068, 0.045, 0.073, 0.063), ("Head", 0, 0.082, 0.043, 0.056, 0.050)]),
 ]
+_SKULL: list[_Ring] = [
+    ("Head", 0, -0.062, 0.048, 0.022, 0.022), ("Head", 0, -0.036, 0.026, 0.052, 0.060),
+    ("Head", 0, 0.012, 0.008, 0.069, 0.087), ("Head", 0, 0.065, 0, 0.077, 0.097),
+    ("Head", 0, 0.115, -0.003, 0.067, 0.084), ("Head", 0, 0.148, -0.004, 0.040, 0.050),
+    ("Head", 0, 0.160, -0.004, 0.010, 0.012)]
+_VISOR: _Tube = (TRIM, "y", 12, [
+    ("Head", 0, 0.026, 0.045, 0.054, 0.050), ("Head", 0, 0.040, 0.045, 0.072, 0.063),
+    ("Head", 0, 0.068, 0.045, 0.073, 0.063), ("Head", 0, 0.082, 0.043, 0.056, 0.050)])
+_NOSE: _Tube = (TRUNK, "y", 6, [
+    ("Head", 0, 0.014, 0.094, 0.008, 0.008), ("Head", 0, 0.021, 0.097, 0.012, 0.015),
+    ("Head", 0, 0.056, 0.093, 0.004, 0.005)])
 # The left limbs, with palms down and thumbs forward. The right ones mirror them.
 _SIDE: list[_Tube] = [
     (LEFT, "y", 10, _ball("Arm", 0.052)),
@@ -99,15 +104,17 @@ class Mannequin:
     paint: np.ndarray  # [V] rows of PALETTE: TRUNK, LEFT, RIGHT or TRIM
     weights: np.ndarray  # [V, J] of each joint on each vertex; at most two are non-zero
     rest: np.ndarray  # [J, 3] the joints
+    morphs: np.ndarray  # [F, V, 3] what each of `expressions.NAMES` adds; F is 0 without a face
 
     @classmethod
-    def of(cls, skeleton: Skeleton = BODY) -> "Mannequin":
-        """The figure with the bones of `skeleton`, and with fingers if it has them."""
+    def of(cls, skeleton: Skeleton = BODY, face: bool = False) -> "Mannequin":
+        """The figure with the bones of `skeleton`, fingers if it has them, and maybe a face."""
         usual = FINGERED if len(skeleton) > len(BODY) else BODY
         scale, offsets, rest = skeleton.scale, skeleton.offsets, skeleton.standing()
         points, owners, faces = [], [], []
         paint: list[int] = []
-        for colour, local, owner, triangles in _parts(usual):
+        head, moves = _head(face)
+        for colour, local, owner, triangles in [*_parts(usual), *head]:
             faces.append(triangles + len(paint))
             points.append(local)
             owners.append(owner)
@@ -123,18 +130,24 @@ class Mannequin:
         weights = np.eye(len(usual))[owner]
         weights[bends] = (weights[bends] + np.eye(len(usual))[usual.parents[owner[bends]]]) / 2
         normals = _normals(vertices, triangles)
-        return cls(vertices, normals, triangles, np.array(paint), weights, rest)
+        morphs = np.pad(scale * moves, ((0, 0), (len(vertices) - moves.shape[1], 0), (0, 0)))
+        return cls(vertices, normals, triangles, np.array(paint), weights, rest, morphs)
 
     @property
     def colours(self) -> np.ndarray:
         """[V, 3] sRGB, from 0 to 1"""
         return PALETTE[self.paint] / 255
 
-    def pose(self, joints: np.ndarray, rotations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Vertices and normals [V, 3] for `joints` [J, 3] and world `rotations` [J, 3, 3]."""
+    def pose(
+        self, joints: np.ndarray, rotations: np.ndarray, face: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Vertices and normals [V, 3] for `joints` [J, 3], world `rotations` and `face` [F]."""
+        vertices = self.vertices
+        if face is not None:
+            vertices = vertices + np.tensordot(face, self.morphs, 1)
         turns = (self.weights @ rotations.reshape(-1, 9)).reshape(-1, 3, 3)
         shifts = self.weights @ (joints - rotate(rotations, self.rest))
-        return rotate(turns, self.vertices) + shifts, unit(rotate(turns, self.normals))
+        return rotate(turns, vertices) + shifts, unit(rotate(turns, self.normals))
 
 
 _BENDING = [BODY.index["Spine"], BODY.index["Spine1"], BODY.index["Spine2"]]
@@ -151,6 +164,21 @@ def _parts(skeleton: Skeleton) -> Iterator[tuple[int, np.ndarray, np.ndarray, np
         yield colour, points, owners, faces
         opposite = RIGHT if colour == LEFT else colour
         yield opposite, points * [-1, 1, 1], skeleton.mirror[owners], faces[:, ::-1]
+
+
+@cache
+def _head(face: bool) -> tuple[list[tuple[int, np.ndarray, np.ndarray, np.ndarray]], np.ndarray]:
+    """The head's parts, and the morphs [F, v, 3] of the last v of their points."""
+    tubes = [(TRUNK, "y", 24, _SKULL), _NOSE] if face else [(TRUNK, "y", 12, _SKULL), _VISOR]
+    parts = [(tube[0], *_loft("", *tube[1:])) for tube in tubes]
+    if not face:
+        return parts, np.zeros((0, 0, 3))
+    moves = []
+    for dark, points, triangles, morphs in patches(np.array([ring[1:] for ring in _SKULL])):
+        owners = np.full(len(points), BODY.index["Head"])
+        parts.append((TRIM if dark else TRUNK, points, owners, triangles))
+        moves.append(morphs)
+    return parts, np.concatenate(moves, 1)
 
 
 def _phalanges() -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:

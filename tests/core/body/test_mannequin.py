@@ -3,6 +3,7 @@ import pytest
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
+from kinemix.core.body.expressions import INDEX, MIRROR
 from kinemix.core.body.mannequin import LEFT, RIGHT, Mannequin
 from kinemix.core.body.rotations import from_vector
 from kinemix.core.body.skeleton import BODY, ELBOWS, KNEES, WRISTS, statures
@@ -50,3 +51,14 @@ def test_the_thumb_shows_a_twisted_forearm():
     vertices, _ = figure.pose(figure.rest, posed(LeftForeArm=(-np.pi / 2, 0, 0))[0])
     heights = vertices[hand, 1] - figure.rest[WRISTS[0], 1]
     assert heights.max() > -1.5 * heights.min()
+
+
+def test_each_expression_moves_the_face_alone_and_its_mirror_moves_the_other_side():
+    figure = Mannequin.of(face=True)
+    assert Mannequin.of().morphs.shape == (0, len(Mannequin.of().vertices), 3)
+    moved = np.linalg.norm(figure.morphs, axis=2)
+    assert moved.max(1).min() > 0.003
+    assert figure.weights[moved.any(0), BODY.index["Head"]].min() == 1
+    centres = moved @ figure.vertices / moved.sum(1, keepdims=True)
+    np.testing.assert_allclose(centres[MIRROR] * [-1, 1, 1], centres, atol=1e-6)
+    assert centres[INDEX["eyeBlinkLeft"], 0] > 0.02
