@@ -4,18 +4,21 @@ Hypotheses often lie close to the selected pose. Only those that are both likely
 compete with it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import Track
+from kinemix.core.scene.uncertainty import limb_uncertainty
 from kinemix.models.rows import chunks
 
 SAME, DIFFERENT = 0.04, 0.25  # metres between the joints that disagree most
-COMPETING = 0.2  # the probability at which different hypotheses, together, are worth a look
 HOPELESS = 0.35  # the expected joint error, in metres, that counts as no confidence
+SURE, LOST = 0.08, 0.2  # metres of a limb's expected error at which its doubt is 0, and 1
+DOUBTFUL = 0.4  # the doubt from which a limb is coloured, and worth a look
+_PAUSE = 0.3  # seconds without doubt that end a doubtful stretch
 
 
 def _departures(poses: Poses) -> np.ndarray:
@@ -40,26 +43,48 @@ def opacities(poses: Poses) -> np.ndarray:
     return distinct * np.minimum(np.sqrt(2 * poses.weights), 1)
 
 
+def limb_doubt(poses: Poses, scale: float) -> np.ndarray:
+    """[..., 4] from 0, for a limb that is sure, to 1, for a body `scale` times 1.70 m."""
+    return np.interp(limb_uncertainty(poses) / scale, [SURE, LOST], [0, 1]).astype(np.float32)
+
+
 @dataclass(frozen=True)
 class Overview:
     """What the timeline shows of a track."""
 
     confidence: np.ndarray  # [N] from 0 to 1; 0 where untracked
-    contested: np.ndarray  # [N] whether hypotheses compete
+    limbs: np.ndarray  # [N, 4] each limb's doubt, from 0 to 1; 0 where untracked
     handovers: np.ndarray  # [N] the untracked frames that part one person from the next
 
     @classmethod
     def of(cls, track: Track) -> "Overview":
-        error, rivals = np.zeros((2, len(track)))
-        for rows in chunks(len(track)):
-            poses = track.poses[rows]
-            apart = _departures(poses)
-            squares = (apart**2 + np.square(poses.spread, dtype=float).sum(-1)).mean(-1)
-            error[rows] = np.sqrt((poses.weights * squares).sum(-1))
-            rivals[rows] = (poses.weights * (apart.max(-1) >= DIFFERENT)).sum(-1)
-        confidence = np.clip(1 - error / HOPELESS, 0, 1)
         handovers = track.evidence.sightings.status == Status.SOMEBODY_ELSE
-        return cls(confidence * track.tracked, (rivals >= COMPETING) & track.tracked, handovers)
+        overview = cls(np.zeros(len(track)), np.zeros((len(track), 4), np.float32), handovers)
+        overview._fill(track, np.arange(len(track)))
+        return overview
+
+    def after(self, old: Track, new: Track) -> "Overview":
+        """The overview of `new`, which is `old` with some of its frames solved again."""
+        overview = replace(self, confidence=self.confidence.copy(), limbs=self.limbs.copy())
+        overview._fill(new, np.flatnonzero((old.joints != new.joints).any((1, 2))))
+        return overview
+
+    def worth_a_look(self, time: np.ndarray) -> np.ndarray:
+        """The worst frame [n] of each stretch with a doubtful limb."""
+        worst = self.limbs.max(1)
+        rows = np.flatnonzero(worst >= DOUBTFUL)
+        runs = np.split(rows, np.flatnonzero(np.diff(time[rows]) > _PAUSE) + 1)
+        tops = (run[worst[run] == worst[run].max()] for run in runs if len(run))
+        return np.array([top[len(top) // 2] for top in tops], int)
+
+    def _fill(self, track: Track, rows: np.ndarray) -> None:
+        rows = rows[track.tracked[rows]]
+        for part in map(rows.__getitem__, chunks(len(rows))):
+            poses = track.poses[part]
+            squares = _departures(poses) ** 2 + np.square(poses.spread, dtype=float).sum(-1)
+            error = np.sqrt((poses.weights * squares.mean(-1)).sum(-1))
+            self.confidence[part] = np.clip(1 - error / HOPELESS, 0, 1)
+            self.limbs[part] = limb_doubt(poses, track.skeleton.scale)
 
 
 def stretches(flags: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kinemix.app.studio.doubt import stretches
 from kinemix.app.studio.footage import Pictures
 from kinemix.app.studio.moment import HISTORY, TRAIL, Figure, History, Moment
 from kinemix.app.studio.take import Take, Version
@@ -61,11 +60,10 @@ class Replay:
         rows = rows[track.evidence.sightings[rows[0] : rows[-1] + 1].tracked]
         return History(track.time[rows], track.poses[rows], span) if len(rows) else None
 
-    def seek_contest(self, direction: int) -> None:
-        """Go to the middle of the next (1) or previous (-1) stretch where hypotheses compete."""
+    def seek_doubt(self, direction: int) -> None:
+        """Go to the worst frame of the next (1) or previous (-1) stretch with a doubtful limb."""
         if self._version:
-            middles = (stretches(self._version.overview.contested).sum(1) - 1) // 2
-            steps = middles - self.playhead.row
+            steps = self._version.overview.worth_a_look(self.playhead.times) - self.playhead.row
             ahead = steps[steps * direction > 0]
             self.playhead.step(int(min(ahead, key=abs, default=0)))
 

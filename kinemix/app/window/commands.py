@@ -190,8 +190,8 @@ class Commands(dict[str, QAction]):
             glyph = name if abs(frames) == 1 else ""
             self._add_replay(name, text, partial(_step, frames), key, glyph)
         for name, direction, key in (("Previous", -1, "Shift+N"), ("Next", 1, "N")):
-            seek = partial(Replay.seek_contest, direction=direction)
-            self._add_replay(f"{name.lower()}_contest", f"{name} competing hypotheses", seek, key)
+            seek = partial(Replay.seek_doubt, direction=direction)
+            self._add_replay(f"{name.lower()}_doubt", f"{name} place worth a look", seek, key)
         self._add_replay(
             "loop",
             "L&oop",

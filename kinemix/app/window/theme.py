@@ -29,7 +29,7 @@ class Theme:
     accent_hover: str = "#4a83f2"
     alarm: str = "#cf4420"
     alarm_hover: str = "#e05a36"
-    contest: str = "#e69f00"
+    doubt: str = "#f2434f"
 
 
 THEMES = {

@@ -22,6 +22,7 @@ from kinemix.app.window.controls import (
     yielding,
 )
 from kinemix.app.window.timeline import Timeline
+from kinemix.app.window.timeline_rows import timeline_rows
 
 
 class RecordBar(QFrame):
@@ -48,7 +49,7 @@ class RecordBar(QFrame):
 class ReplayBar(QWidget):
     def __init__(self, studio: Studio, commands: Commands) -> None:
         super().__init__()
-        self.timeline = Timeline()
+        self.timeline = Timeline(timeline_rows(studio))
         self._clock, self._frame = label(role="clock"), label(role="muted")
         self._clock.setMinimumWidth(72)
 
@@ -60,7 +61,7 @@ class ReplayBar(QWidget):
         self.speed = Picker(speeds, set_speed, "Playback speed")
         self._legend = yielding(styled(QLabel(), "muted"))
         self._legend.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._legend.setToolTip("Press N to go to the next place where hypotheses compete")
+        self._legend.setToolTip("Press N to go to the next place that is worth a look")
         moves = [tool(commands[name]) for name in ("previous", "play", "next")]
         marks = [tool(commands[name]) for name in ("loop", "in", "out", "undo", "redo")]
         readout = self._clock, self._frame
@@ -74,8 +75,8 @@ class ReplayBar(QWidget):
         frame = f"frame {playhead.row + 1:\N{FIGURE SPACE}>{len(str(count))}}"
         self._frame.setText(frame if playhead.growing else f"{frame} of {count}")
         self.speed.show_value(playhead.speed)
-        keys = [(colours.sure, "■", "confidence"), (colours.contest, "▬", "competing")]
-        keys += [(colours.muted, "▨", "nobody"), (colours.text, "◆", "your choice")]
+        keys = [(colours.sure, "■", "confidence"), (colours.doubt, "■", "doubtful")]
+        keys += [(colours.muted, "▨", "nobody"), (colours.text, "◆", "your edit")]
         keys = keys[: self._legend.width() // 88]  # as many as fit
         legend = (f'<font color="{ink}">{mark}</font> {text}' for ink, mark, text in keys)
         self._legend.setText(" &nbsp; ".join(legend))
