@@ -1,8 +1,10 @@
 """Synthetic tracks that need no data: a figure that walks a circle and waves."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from kinemix.core.body import state
+from kinemix.core.body import hand, state
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.rotations import from_vector
 from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, HEIGHT, SHOULDERS
@@ -87,6 +89,26 @@ def track_of(motion, untracked=slice(0), source="", size=(640, 480)):
     sightings.status[untracked] = Status.NOBODY
     evidence = Evidence(sightings, camera, "silhouette", "bme", Source(str(source)))
     return Track(evidence, poses, motion.skeleton, (View.showing(poses, sightings, camera),))
+
+
+def with_hands(track):
+    """`track` with both hands seen, the left closing to a fist as the right opens from one."""
+    count, closing = len(track), np.linspace(0, 3.5, len(track))
+    fingers = np.stack([closing, closing[::-1]], 1)[..., None] * hand.RELAXED
+    poses = replace(track.poses, fingers=fingers.astype("f"), hands_seen=np.ones((count, 2), bool))
+    seen = (poses.hands(track.skeleton) - EYE) @ TO_CAMERA
+    camera = track.evidence.camera
+    pixels, depth = camera.project(seen), (seen[..., 2:] / seen[..., :1, 2:] - 1) * camera.focal
+    sightings = replace(
+        track.evidence.sightings,
+        hand_points=np.concatenate([pixels, depth], -1).astype("f"),
+        hand_weights=np.ones((count, 2), "f"),
+    )
+    return replace(
+        track,
+        poses=replace(poses, hand_pixels=pixels.astype("f")),
+        evidence=replace(track.evidence, sightings=sightings),
+    )
 
 
 def make_track(frames=60, fps=30.0, *, time=None, height=HEIGHT, **options):

@@ -79,6 +79,7 @@ def _add_tracking(parser: ArgumentParser, everyone: bool = False) -> None:
     add = parser.add_argument_group("tracking").add_argument
     add("--cue", metavar="auto|landmarks|silhouette|hog", help="what to look at (default: auto)")
     add("--model", metavar="bme|kbme|FILE", help="the pose model (default: bme)")
+    add("--hands", action="store_true", help="also track the wrists and fingers")
     add("--causal", action="store_true", help="no look-ahead: what the live view shows")
     add("--background", type=Path, metavar="IMAGE", help="the empty scene, for silhouettes")
     add("--height", type=float, metavar="METRES", help="the person's height (default: 1.70)")

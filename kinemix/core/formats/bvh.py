@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from kinemix.core.body.euler import to_euler, without_jumps
-from kinemix.core.body.skeleton import BODY, HEIGHT, statures
+from kinemix.core.body.skeleton import Skeleton
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.text import write_rows
 
@@ -16,13 +16,15 @@ _ORDER = "ZXY"
 
 
 def write(excerpt: Excerpt, path: Path) -> None:
-    offsets = excerpt.track.skeleton.offsets * excerpt.scale
+    skeleton = excerpt.track.motion_of(slice(1)).skeleton
+    order = _depth_first(0, skeleton)
+    in_units = skeleton.with_offsets(skeleton.offsets * excerpt.scale)
     with path.open("w", encoding="ascii", newline="\n") as file:
-        header = ["HIERARCHY", *_joint(0, offsets), "MOTION", f"Frames: {excerpt.count}"]
+        header = ["HIERARCHY", *_joint(0, in_units), "MOTION", f"Frames: {excerpt.count}"]
         file.write("\n".join([*header, f"Frame Time: {1 / excerpt.rate:.10f}\n"]))
-        last = np.empty((0, len(BODY.names), 3))
+        last = np.empty((0, len(skeleton), 3))
         for samples in excerpt:
-            local = BODY.to_local(samples.motion.rotations)
+            local = skeleton.to_local(samples.motion.rotations)[:, order]
             angles = to_euler(local, _ORDER)
             angles = without_jumps(np.concatenate([last, angles]))[len(last) :]
             last = angles[-1:]
@@ -33,16 +35,22 @@ def write(excerpt: Excerpt, path: Path) -> None:
             write_rows(file, np.hstack(values), ["%.5f"] * 3 + ["%.3f"] * last.size, " ")
 
 
-def _joint(joint: int, offsets: np.ndarray) -> Iterator[str]:
+def _depth_first(joint: int, skeleton: Skeleton) -> list[int]:
+    """A joint and those below it, in the order of a BVH file's channels."""
+    children = np.flatnonzero(joint == skeleton.parents).tolist()
+    return [joint, *(below for child in children for below in _depth_first(child, skeleton))]
+
+
+def _joint(joint: int, skeleton: Skeleton) -> Iterator[str]:
     """The lines that declare a joint and everything below it."""
-    name = BODY.names[joint]
+    name = skeleton.names[joint]
     channels = [f"{axis}position" for axis in "XYZ" if joint == 0]
     channels += [f"{axis}rotation" for axis in _ORDER]
-    body = [_offset(offsets[joint]), f"CHANNELS {len(channels)} {' '.join(channels)}"]
-    for child in np.flatnonzero(joint == BODY.parents).tolist():
-        body += _joint(child, offsets)
-    if name in BODY.tips:
-        tip = np.array(BODY.tips[name]) * statures(offsets) / HEIGHT
+    body = [_offset(skeleton.offsets[joint]), f"CHANNELS {len(channels)} {' '.join(channels)}"]
+    for child in np.flatnonzero(joint == skeleton.parents).tolist():
+        body += _joint(child, skeleton)
+    if name in skeleton.tips:
+        tip = np.array(skeleton.tips[name]) * skeleton.scale
         body += ["End Site", "{", "\t" + _offset(tip), "}"]
     yield from [f"{'JOINT' if joint else 'ROOT'} {name}", "{", *("\t" + line for line in body), "}"]
 

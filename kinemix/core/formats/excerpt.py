@@ -63,10 +63,10 @@ class Excerpt:
         for start in range(0, self.count, CHUNK):
             self.report(start)
             wanted = time[0] + np.arange(start, min(start + CHUNK, self.count)) / self.rate
-            motion = resample(self.track.motion, wanted)
+            before, after, fraction = neighbours(time, wanted)
+            motion = resample(self.track.motion_of(slice(before[0], after[-1] + 1)), wanted)
             if self.options.in_place:
                 motion.root[:, ::2] = 0
-            before, after, fraction = neighbours(time, wanted)
             rows = np.where(fraction < 0.5, before, after)
             yield Samples(start, motion, rows, tracked[before] & tracked[after])
 

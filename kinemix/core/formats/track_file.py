@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from kinemix.core.archives import check_version, open_archive
-from kinemix.core.body import expressions, state
+from kinemix.core.body import expressions, hand, state
 from kinemix.core.body.skeleton import BODY, statures
 from kinemix.core.camera import Camera
 from kinemix.core.errors import KinemixError
@@ -75,6 +75,13 @@ _FACE: Layout = {
     "face": ("f", ("N", "F")),
     "face_names": ("U", ("F",)),
 }
+_HANDS: Layout = {
+    "hand_points": ("f", ("N", "H", hand.POINT_COUNT, 3)),
+    "hand_weights": ("f", ("N", "H")),
+    "fingers": ("f", ("N", "H", hand.ANGLE_COUNT)),
+    "hands_seen": ("b", ("N", "H")),
+    "hand_pixels": ("f", ("N", "H", hand.POINT_COUNT, 2)),
+}
 _SHOTS = "shot_focals", "shot_rotations", "shot_positions"
 _RANGES = {
     "time": (0, 1e10),
@@ -89,6 +96,9 @@ _RANGES = {
     "shot": (0, MAX_FRAMES),
     "contacts": (0, 1),
     "face": (0, 1),
+    "hand_points": (-1e6, 1e6),
+    "hand_weights": (0, 1),
+    "fingers": (-np.pi, np.pi),
     "shot_focals": (1, 1e6),
     "shot_rotations": (-1.01, 1.01),
     "shot_positions": (-1e6, 1e6),
@@ -114,6 +124,7 @@ def write(excerpt: Excerpt, path: Path) -> None:
         "joints": track.joints,
         **vars(evidence.sightings),
         **vars(track.poses),
+        "hands": track.hands,
         "face_seen": track.face_seen,
         "face_names": np.array(track.face_names, str),
         "pins": pins,
@@ -145,8 +156,10 @@ def load_track(path: str | Path) -> Track:
         arrays = _read(file, _VERSION_1, {"N": frames})
         _check_body(arrays)
         if version > 1:
-            arrays |= _read(file, _VERSION_2 | _FACE, {"N": frames})
+            arrays |= _read(file, _VERSION_2 | _FACE | _HANDS, {"N": frames})
             _check_face(arrays)
+            if arrays["fingers"].shape[1] not in (0, 2):
+                raise ValueError("its hands are not a pair")
         else:
             arrays |= _migrate(arrays)
         if arrays["shot"][-1] >= len(arrays["shot_focals"]) or (np.diff(arrays["shot"]) < 0).any():

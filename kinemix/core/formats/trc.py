@@ -32,12 +32,12 @@ def write(excerpt: Excerpt, path: Path) -> None:
     ]
     formats = ["%d", "%.6f"] + ["%.5f"] * (3 * len(BODY.names))
     # OpenSim's models face +X.
-    hips = excerpt.track.motion.rotations[excerpt.track.tracked.argmax(), 0]
+    hips = excerpt.track.poses.rotations[excerpt.track.tracked.argmax(), 0]
     turn = np.pi / 2 - float(heading(hips))
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.writelines("\t".join(line) + "\n" for line in header)
         for samples in excerpt:
-            joints = turned(samples.motion, turn).joints() * excerpt.scale
+            joints = turned(samples.motion, turn).joints()[:, : len(BODY)] * excerpt.scale
             joints = joints.reshape(len(joints), -1)
             joints[~samples.tracked] = np.nan
             numbers = samples.start + 1 + np.arange(len(joints))

@@ -5,12 +5,12 @@ from enum import Enum, auto
 
 import numpy as np
 
-from kinemix.core.body import state
+from kinemix.core.body import hand, state
 from kinemix.core.camera import Camera
 from kinemix.core.scene.source import Source
 from kinemix.core.scene.status import Status
 from kinemix.models.mixture import MODES, Mixture
-from kinemix.models.rows import Rows
+from kinemix.models.rows import Rows, optional
 
 POINT_COUNT = 33
 
@@ -43,6 +43,9 @@ class Sightings(Rows):
     face_points: np.ndarray  # [N, P, 3] x, y in pixels, and visibility: all 0 where it is unseen
     face_turn: np.ndarray  # [N, 3] the head's rotation vector from facing this frame's camera
     face_levels: np.ndarray  # [N, F] float16 expression weights before the neutral is taken off
+    # Likewise for the hands, left then right. A hand that is not seen has a weight of 0.
+    hand_points: np.ndarray = optional(hand.POINT_COUNT, 3)  # [N, H, 21, 3] x, y, depth in pixels
+    hand_weights: np.ndarray = optional()  # [N, H] up to 1, where the network has just looked
 
     @classmethod
     def blank(cls, time: np.ndarray, status: Status = Status.NOBODY) -> "Sightings":

@@ -1,13 +1,13 @@
 """Solved poses, as the live view and a finished track both present them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from kinemix.core.body import state
+from kinemix.core.body import hand, state
 from kinemix.core.body.skeleton import BODY, HIPS, Skeleton
 from kinemix.models.mixture import MODES
-from kinemix.models.rows import Rows, chunks
+from kinemix.models.rows import Rows, chunks, optional
 
 # Real errors exceed those on renders by this factor, and by these metres, since real joints do not
 # lie quite where rigid bones would put them.
@@ -27,16 +27,36 @@ class Poses(Rows):
     pixels: np.ndarray  # [..., J, 2] the selected pose in the picture
     contacts: np.ndarray  # [..., 2] how firmly the left and right foot are planted, 0 to 1
     # [..., F] weights on `expressions.NAMES`; F is 0 unless the face was asked for
-    face: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
+    face: np.ndarray = optional()
+    # H is 2, left then right, if the hands were asked for, and otherwise 0.
+    fingers: np.ndarray = optional(hand.ANGLE_COUNT)  # [..., H, 20] radians: see `body.hand`
+    hands_seen: np.ndarray = optional(dtype=bool)  # [..., H]
+    hand_pixels: np.ndarray = optional(hand.POINT_COUNT, 2)  # [..., H, 21, 2]
 
-    def __post_init__(self) -> None:
-        if self.face.ndim < self.weights.ndim:
-            object.__setattr__(self, "face", np.zeros((*self.weights.shape[:-1], 0), np.float32))
+    ROW_AXES = 3
 
     @property
     def joints(self) -> np.ndarray:
         """The selected pose [..., J, 3]."""
         return self.hypotheses[..., 0, :, :]
+
+    @property
+    def has_hands(self) -> bool:
+        return self.fingers.shape[-2] > 0
+
+    def hands(self, skeleton: Skeleton) -> np.ndarray:
+        """The hands' points [..., H, 21, 3], in the hand network's order."""
+        if not self.has_hands:
+            return np.zeros((*self.hands_seen.shape, hand.POINT_COUNT, 3))
+        return hand.hand_points(self.joints, self.rotations, self.fingers, skeleton.scale)
+
+    def figure(self, skeleton: Skeleton) -> tuple[Skeleton, np.ndarray, np.ndarray]:
+        """The body's `skeleton`, joints and world rotations, with the fingers if there are any."""
+        if not self.has_hands:
+            return skeleton, self.joints, self.rotations
+        skeleton = hand.with_fingers(skeleton)
+        rotations = hand.fingered_rotations(self.rotations, self.fingers)
+        return skeleton, skeleton.joints(self.joints[..., 0, :], rotations), rotations
 
     @classmethod
     def empty(cls, count: int) -> "Poses":

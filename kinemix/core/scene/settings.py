@@ -22,12 +22,15 @@ class Settings:
     successors: bool = True  # whether a newcomer is followed once person 1 has gone
     networks: Path | None = None  # a folder with the landmark networks, instead of a download
     face: bool = False  # also the head's rotation, gaze and expressions; needs the networks
+    hands: bool = False  # also wrists and fingers; needs the networks
 
     def __post_init__(self) -> None:
         if self.cue not in CUES:
             raise KinemixError(f"There is no cue {self.cue!r}. Choose from {', '.join(CUES)}.")
         if self.face and self.cue not in ("auto", "landmarks"):
             raise KinemixError(f"The {self.cue} cue cannot see a face. Use the landmarks cue.")
+        if self.hands and self.cue not in ("auto", "landmarks"):
+            raise KinemixError(f"The {self.cue} cue cannot see fingers. Use the landmarks cue.")
         low, high = HEIGHTS
         if not low <= self.height <= high:
             raise KinemixError(

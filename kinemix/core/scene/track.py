@@ -10,6 +10,7 @@ from kinemix.core.body.skeleton import BODY, Skeleton
 from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.views import View
+from kinemix.models.rows import chunks
 
 MAX_FRAMES = 500_000
 
@@ -81,6 +82,29 @@ class Track:
         return self.evidence.sightings.face_seen
 
     @property
+    def hands(self) -> np.ndarray:
+        """[N, H, 21, 3] in the world, left then right. H is 0 unless the hands were asked for."""
+        parts = (self.poses[rows].hands(self.skeleton) for rows in chunks(len(self)))
+        return np.concatenate([part.astype(np.float32) for part in parts])
+
+    @property
+    def hand_pixels(self) -> np.ndarray:
+        """[N, H, 21, 2]"""
+        return self.poses.hand_pixels
+
+    @property
+    def hands_seen(self) -> np.ndarray:
+        """[N, H]"""
+        return self.poses.hands_seen
+
+    @property
     def motion(self) -> Motion:
-        face = self.face if self.face_names else None
-        return Motion(self.time, self.joints[:, 0], self.poses.rotations, self.skeleton, face)
+        """The animation, on a skeleton with fingers if the hands were asked for."""
+        return self.motion_of(slice(None))
+
+    def motion_of(self, rows: slice) -> Motion:
+        """Part of `motion`, without the cost of posing every frame's fingers."""
+        poses = self.poses[rows]
+        skeleton, joints, rotations = poses.figure(self.skeleton)
+        face = poses.face if self.face_names else None
+        return Motion(self.time[rows], joints[:, 0], rotations, skeleton, face)

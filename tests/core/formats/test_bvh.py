@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.formats.export import ExportOptions, export
-from tests.tracks import make_track, posed, track_of, walk
+from tests.tracks import make_track, posed, track_of, walk, with_hands
 
 
 @pytest.fixture
@@ -29,6 +29,19 @@ def test_any_rotations_come_back_within_a_millimetre(through_pybvh):
     bvh, joints = through_pybvh(track)
     assert bvh.frame_time == pytest.approx(1 / 30)
     assert np.linalg.norm(joints - track.joints, axis=-1).max() < 0.001
+
+
+def test_fingers_come_back_where_the_track_has_them(through_pybvh):
+    track = with_hands(make_track(600, height=1.9))
+    bvh, joints = through_pybvh(track)
+    assert len(bvh.joint_names) == 52
+    np.testing.assert_allclose(joints, track.joints, atol=0.001)
+    names = [node.name for node in bvh.nodes]
+    for side, name in enumerate(("Left", "Right")):
+        first = names.index(f"{name}HandThumb1")  # each digit's three joints, then its End Site
+        assert names[first + 4 : first + 7] == [f"{name}HandIndex{n}" for n in (1, 2, 3)]
+        points = bvh.node_positions()[:, first : first + 20]
+        np.testing.assert_allclose(points, track.hands[:, side, 1:], atol=0.001)
 
 
 def test_at_rest_it_is_a_t_pose_of_the_right_height_facing_z(through_pybvh):

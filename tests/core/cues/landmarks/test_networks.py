@@ -11,7 +11,7 @@ from kinemix.core.progress import Progress
 from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.choice import choose_cue
 
-CONTENTS = {networks.DETECTOR: b"one", networks.LANDMARKER: b"two"}
+CONTENTS = {networks.DETECTOR: b"one", networks.LANDMARKER: b"two", networks.HAND: b"three"}
 
 
 @pytest.fixture
@@ -46,6 +46,20 @@ def test_the_networks_are_fetched_once(index):
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == CONTENTS
     wheel.unlink()
     assert networks.find_networks(None, Progress()) == folder
+
+
+def test_a_folder_with_the_body_networks_alone_serves_until_more_are_wanted(index, tmp_path):
+    cache = tmp_path / "cache" / "networks"
+    cache.mkdir(parents=True)
+    for name in networks.BODY_NETWORKS:
+        (cache / name).write_bytes(CONTENTS[name])
+    assert networks.find_networks(None, Progress()) == cache  # the index is empty
+    assert networks.find_networks(cache, Progress()) == cache
+    with pytest.raises(KinemixError, match=r"hand_landmark_lite\.tflite is missing"):
+        networks.find_networks(cache, Progress(), [networks.HAND])
+    publish(index, CONTENTS)
+    networks.find_networks(None, Progress(), [networks.HAND])
+    assert (cache / networks.HAND).read_bytes() == b"three"
 
 
 def test_a_broken_download_is_never_kept(index, tmp_path):
