@@ -6,12 +6,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from kinemix.app.commands.console import Console
+from kinemix.core.body.rigs.joint_map import read_joint_map
 from kinemix.core.cues.model import SHIPPED, PoseModel
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import check_output
 from kinemix.core.video.recording import videos_in
 from kinemix.training.mocap.clips import Clip, read_clips
-from kinemix.training.mocap.rig_names import read_joint_map
 from kinemix.training.recipes.choice import make_recipe
 
 _USUAL_CUE = "landmarks"

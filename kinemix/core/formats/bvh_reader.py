@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kinemix.core.body.rigs.rig import AnimatedRig
 from kinemix.core.body.rotations import from_vector, rotate
 from kinemix.core.errors import KinemixError
 
@@ -28,18 +29,6 @@ _OPENING = re.compile(r"\s*HIERARCHY", re.IGNORECASE)
 _MOTION = re.compile(r"\s*MOTION\s+Frames\s*:\s*\S+\s+Frame\s*Time\s*:\s*(\S+)", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Rig:
-    """A BVH file's own skeleton and motion, in its own units. End sites are `<parent>/end`."""
-
-    names: list[str]
-    parents: list[int]  # parents come first, and the root's is -1
-    rest: np.ndarray  # [R, 3] positions with all rotations zero
-    positions: np.ndarray  # [N, R, 3]
-    rotations: np.ndarray  # [N, R, 3, 3] world rotations
-    frame_time: float
-
-
 @dataclass
 class _Hierarchy:
     names: list[str] = field(default_factory=list)
@@ -52,8 +41,8 @@ class _Fault(Exception):
     """What is wrong with the text, to be told with the file's name."""
 
 
-def read_bvh(path: Path) -> Rig:
-    """The rows that are there count, whatever `Frames:` says."""
+def read_bvh(path: Path) -> AnimatedRig:
+    """End sites are named `<parent>/end`. The rows present count, whatever `Frames:` says."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise _Fault(f"it is larger than {MAX_BYTES >> 20} MB")
@@ -121,7 +110,7 @@ def _read_rows(text: str, start: int, hierarchy: _Hierarchy) -> np.ndarray:
     return values[:count]
 
 
-def _animate(hierarchy: _Hierarchy, values: np.ndarray, frame_time: float) -> Rig:
+def _animate(hierarchy: _Hierarchy, values: np.ndarray, frame_time: float) -> AnimatedRig:
     rest = np.array(hierarchy.offsets)
     positions = np.tile(rest, (len(values), 1, 1))
     rotations = np.tile(np.eye(3), (len(values), len(rest), 1, 1))
@@ -141,7 +130,7 @@ def _animate(hierarchy: _Hierarchy, values: np.ndarray, frame_time: float) -> Ri
         bone = rotate(rotations[:, parent], positions[:, joint])
         positions[:, joint] = positions[:, parent] + bone
         rotations[:, joint] = rotations[:, parent] @ rotations[:, joint]
-    return Rig(hierarchy.names, hierarchy.parents, rest, positions, rotations, frame_time)
+    return AnimatedRig(hierarchy.names, hierarchy.parents, rest, positions, rotations, frame_time)
 
 
 def _numbers(text: str, line: int) -> list[float]:

@@ -9,9 +9,9 @@ import numpy as np
 
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.resample import resample
+from kinemix.core.body.rigs.from_rig import from_rig
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.bvh_reader import read_bvh
-from kinemix.training.mocap.retarget import retarget
 
 RATE = 30.0
 _FEWEST_FRAMES = 3  # a shorter file is a pose, such as a rig's T-pose, and not a motion
@@ -53,7 +53,7 @@ def read_clips(folder: Path, joint_map: Mapping[str, str] | None = None) -> list
 def _read_motion(path: Path, joint_map: Mapping[str, str] | None) -> Motion:
     rig = read_bvh(path)
     try:
-        motion = retarget(rig, joint_map)
+        motion = from_rig(rig, joint_map)
     except KinemixError as error:
         raise KinemixError(f"{path}: {error}") from None
     if abs(rig.frame_time * RATE - 1) < 0.002:

@@ -6,14 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from kinemix.core.body.hand import FINGERED
 from kinemix.core.body.motion import Motion
+from kinemix.core.body.rigs.from_rig import from_rig
+from kinemix.core.body.rigs.joint_map import read_joint_map
+from kinemix.core.body.rigs.matching import match_joints
 from kinemix.core.body.rotations import from_vector, unit
 from kinemix.core.body.skeleton import ANKLES, BODY, ELBOWS, HIPS, KNEES, SHOULDERS
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.bvh_reader import read_bvh
 from kinemix.training.mocap.clips import read_clips
-from kinemix.training.mocap.retarget import retarget
-from kinemix.training.mocap.rig_names import match_joints, read_joint_map
 from tests.rigs import bvh_text, named
 from tests.tracks import posed, walk
 
@@ -22,6 +24,9 @@ LIMBS = np.concatenate([SHOULDERS, ELBOWS, HIPS, KNEES])
 SCORED = np.union1d(LIMBS, LIMBS + 1)
 Z_UP = from_vector(np.array([np.pi / 2, 0, 0]))
 BIPED_LIMBS = ["Clavicle", "UpperArm", "Forearm", "Hand", "Thigh", "Calf", "Foot", "Toe0"]
+VROID_TRUNK = "Hips Spine Chest UpperChest Neck Head"
+VROID_LIMBS = "Shoulder UpperArm LowerArm Hand UpperLeg LowerLeg Foot ToeBase"
+RIGIFY_LIMBS = "shoulder upper_arm forearm hand thigh shin foot toe"
 RIGS = {
     "mixamo": [f"mixamorig:{name}" for name in BODY.names],
     "mixamo without its colon": [f"mixamorig1{name}" for name in BODY.names],
@@ -41,6 +46,20 @@ RIGS = {
         "{side}Shoulder,{side}Arm,{side}ForeArm,{side}Hand,"
         "{side}Thigh,{side}Shin,{side}Foot,{side}Toe",
     ),
+    "godot": named(
+        "Hips,Spine,Chest,UpperChest,Neck,Head",
+        "{side}Shoulder,{side}UpperArm,{side}LowerArm,{side}Hand,"
+        "{side}UpperLeg,{side}LowerLeg,{side}Foot,{side}Toes",
+    ),
+    "vroid": named(
+        ",".join(f"J_Bip_C_{name}" for name in VROID_TRUNK.split()),
+        ",".join(f"J_Bip_{{s}}_{name}" for name in VROID_LIMBS.split()),
+    ),
+    "rigify": named(
+        "DEF-spine,DEF-spine.001,DEF-spine.002,DEF-spine.003,DEF-spine.004,DEF-spine.006",
+        ",".join(f"DEF-{name}.{{s}}" for name in RIGIFY_LIMBS.split()),
+    ),
+    "numbered by a web shop": [f"mixamorig:{name}_0{n}" for n, name in enumerate(BODY.names)],
     "unreal": named(
         "pelvis,spine_01,spine_02,spine_03,neck_01,head",
         "clavicle_{s},upperarm_{s},lowerarm_{s},hand_{s},thigh_{s},calf_{s},foot_{s},ball_{s}",
@@ -83,27 +102,83 @@ def test_common_names_are_placed(rig_of, family):
     ids=["y up", "z up", "z up with a y-up rest"],
 )
 def test_units_and_up_axis_do_not_matter(rig_of, scale, axes):
-    assert error(retarget(rig_of(WALK, scale=scale, **axes))) < 0.005
+    assert error(from_rig(rig_of(WALK, scale=scale, **axes))) < 0.005
 
 
 def test_an_a_pose_facing_backwards(rig_of):
     rest = posed(Hips=(0, np.pi, 0), LeftArm=(0, 0, -0.8), RightArm=(0, 0, 0.8))[0]
-    assert error(retarget(rig_of(WALK, axes=rest.swapaxes(1, 2)))) < 0.005
+    assert error(from_rig(rig_of(WALK, axes=rest.swapaxes(1, 2)))) < 0.005
 
 
 @given(st.integers(0, 1000))
 def test_a_rest_pose_that_is_no_pose(rig_of, seed):
-    motion = retarget(rig_of(WALK, axes=Rotation.random(22, seed).as_matrix()))
+    motion = from_rig(rig_of(WALK, axes=Rotation.random(22, seed).as_matrix()))
     assert error(motion) < 0.03
     # Elbows and knees bend the way that ours do, so the limbs' roll is right too.
     turned = motion.rotations[:, LIMBS] @ WALK.rotations[:, LIMBS].swapaxes(-1, -2)
     assert Rotation.from_matrix(turned.reshape(-1, 3, 3)).magnitude().max() < 0.35  # 0.30
 
 
-def test_lying_down_is_not_taken_for_z_up(rig_of):
-    root = np.tile([0, 0.1, 0], (60, 1))
-    lying = Motion(WALK.time, root, posed(60, Hips=(1.5, 0, 0)), WALK.skeleton)
-    assert np.ptp(retarget(rig_of(lying)).joints()[..., 1]) < 0.3
+@pytest.mark.parametrize("rest", [None, Rotation.random(22, 1).as_matrix()], ids=["T", "none"])
+@pytest.mark.parametrize(
+    ("root", "ankles"),
+    [((0, 0.1, 0), 0), ((0, 0.1, 0.92), 0), ((0, 1, 0.92), 1)],
+    ids=["on the floor", "with its feet at the origin", "swimming there"],
+)
+def test_lying_down_is_not_taken_for_z_up(rig_of, root, ankles, rest):
+    feet = {"LeftFoot": (ankles, 0, 0), "RightFoot": (ankles, 0, 0)}
+    pose = posed(60, Hips=(-1.57, 0, 0), **feet)
+    lying = Motion(WALK.time, np.tile(root, (60, 1)) * [1, 1, -1], pose, WALK.skeleton)
+    assert np.ptp(from_rig(rig_of(lying, axes=rest)).joints()[..., 1]) < 0.3
+
+
+def turn(first, second):
+    """The largest angle between rotations, in degrees."""
+    between = (first @ second.swapaxes(-1, -2)).reshape(-1, 3, 3)
+    return np.degrees(Rotation.from_matrix(between).magnitude().max())
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        posed(LeftFoot=(1.1, 0, 0), RightFoot=(0.25, 0.3, 0))[0].swapaxes(1, 2),
+        posed(LeftUpLeg=(0, 0, 0.35), RightUpLeg=(0, 0, -0.35), LeftFoot=(0, 0, -0.35))[0].mT,
+        *(Rotation.random(22, seed).as_matrix() for seed in range(3)),
+    ],
+    ids=["pointed", "spread", "none", "nor this", "nor that"],
+)
+def test_feet_do_not_depend_on_the_rest_pose(data, rig_of, rest):
+    source = from_rig(read_bvh(min((data / "mocap").glob("accad/Female1_B03*.bvh"))))
+    again = from_rig(rig_of(source, axes=rest))
+    assert turn(again.rotations[:, ANKLES], source.rotations[:, ANKLES]) < 3
+
+
+def test_a_crouch_on_the_toes_keeps_its_heels_up(rig_of):
+    legs = {"UpLeg": (-1.2, 0, 0), "Leg": (2.2, 0, 0), "Foot": (-0.6, 0, 0)}
+    pose = posed(60, **{side + name: legs[name] for side in ("Left", "Right") for name in legs})
+    crouch = Motion(WALK.time, np.tile([0, 0.55, 0], (60, 1)), pose, BODY)
+    assert turn(from_rig(rig_of(crouch)).rotations[:, ANKLES], pose[:, ANKLES]) < 1
+
+
+def test_bones_along_one_axis_give_the_feet_of_their_source(data):
+    source = from_rig(read_bvh(data / "mocap/accad/Female1_B23_SideStepRight.bvh"))
+    motion = from_rig(read_bvh(data / "faults/bones-along-x.bvh"))
+    assert turn(motion.rotations[:, ANKLES], source.rotations[-150:, ANKLES]) < 5
+
+
+@pytest.mark.parametrize(("name", "upright"), [("lying-near-origin", 0), ("mh-walk1", 1)])
+def test_a_swimmer_lies_and_a_makehuman_walker_stands(data, name, upright):
+    joints = from_rig(read_bvh(data / f"faults/{name}.bvh")).joints()
+    length = unit((joints[:, SHOULDERS] - joints[:, ANKLES]).sum(1))
+    assert np.abs(length[:, 1] - upright).max() < 0.3
+
+
+def test_fingers_point_as_the_source_rigs_do(data):
+    rig = read_bvh(min((data / "fingers").rglob("*.bvh")))
+    theirs = rig.positions[:, [rig.names.index(name) for name in FINGERED.names]]
+    ours = from_rig(rig, skeleton=FINGERED).joints()
+    ends = [joint for joint, parent in enumerate(FINGERED.parents) if parent >= len(BODY)]
+    assert degrees(*(p[:, ends] - p[:, FINGERED.parents[ends]] for p in (ours, theirs))).max() < 0.1
 
 
 @pytest.mark.parametrize(
@@ -113,7 +188,7 @@ def test_a_joint_map_places_any_names(rig_of, tmp_path, line):
     needed = [BODY.index["Head"], *SCORED]
     text = "".join(line.format(BODY.names[joint].lower(), NUMBERED[joint]) for joint in needed)
     (tmp_path / "map.txt").write_bytes(text.encode("utf-8-sig"))
-    assert error(retarget(rig_of(WALK, NUMBERED), read_joint_map(tmp_path / "map.txt"))) < 0.005
+    assert error(from_rig(rig_of(WALK, NUMBERED), read_joint_map(tmp_path / "map.txt"))) < 0.005
 
 
 @pytest.mark.parametrize("second", ["Tail = b", "LeftArm = b", "LeftFoot"])
@@ -133,7 +208,7 @@ def test_a_faulty_joint_map_is_refused_by_line(tmp_path, second):
 )
 def test_a_joint_map_must_fit_the_rig(rig_of, joint_map, message):
     with pytest.raises(KinemixError, match=message):
-        retarget(rig_of(WALK), joint_map)
+        from_rig(rig_of(WALK), joint_map)
 
 
 def test_a_joint_map_may_have_remarks_but_may_not_be_empty(tmp_path):
@@ -179,7 +254,7 @@ def test_bones_point_as_the_source_rigs_do(data, pattern, limbs):
     rig = read_bvh(min((data / "mocap").glob(f"{pattern}.bvh")))
     names = [limbs.format(side=side, s=side[0]).split() for side in ("Left", "Right")]
     theirs = rig.positions[:, [[rig.names.index(name) for name in side] for side in names]]
-    joints = retarget(rig).joints()
+    joints = from_rig(rig).joints()
     ours = joints[:, np.stack([SHOULDERS, SHOULDERS + 1, SHOULDERS + 2, HIPS, HIPS + 1, ANKLES], 1)]
     for start in (0, 1, 3, 4):
         bones = (p[:, :, start + 1] - p[:, :, start] for p in (ours, theirs))
@@ -197,4 +272,4 @@ def test_stock_cmu_gives_the_same_motion(data, tmp_path):
     (tmp_path / "stock.bvh").write_text(text)
     assert count == 7
     # 0.027 m: without its thorax the source's trunk leans a little differently.
-    assert error(retarget(read_bvh(tmp_path / "stock.bvh")), retarget(read_bvh(path))) < 0.035
+    assert error(from_rig(read_bvh(tmp_path / "stock.bvh")), from_rig(read_bvh(path))) < 0.035

@@ -1,0 +1,1 @@
+"""Other skeletons than ours: finding their joints, and retargeting from and onto them."""
