@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from kinemix.core.formats.export import export as export
     from kinemix.core.formats.track_file import load_track as load_track
     from kinemix.core.progress import Progress as Progress
+    from kinemix.core.scene.edits import Choose as Choose
+    from kinemix.core.scene.edits import Move as Move
+    from kinemix.core.scene.edits import Plant as Plant
+    from kinemix.core.scene.edits import Rebuild as Rebuild
+    from kinemix.core.scene.edits import Smooth as Smooth
+    from kinemix.core.scene.edits import Swap as Swap
     from kinemix.core.scene.settings import Settings as Settings
     from kinemix.core.scene.track import Track as Track
     from kinemix.core.solving.solve import choose as choose
@@ -31,14 +37,20 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Choose": "scene.edits",
     "ExportOptions": "formats.export",
     "Frame": "video.frame",
     "KinemixError": "errors",
     "LiveSource": "video.live",
+    "Move": "scene.edits",
+    "Plant": "scene.edits",
     "Progress": "progress",
+    "Rebuild": "scene.edits",
     "Recording": "video.recording",
     "Reference": "evaluation",
     "Settings": "scene.settings",
+    "Smooth": "scene.edits",
+    "Swap": "scene.edits",
     "Track": "scene.track",
     "Tracker": "tracking.live",
     "choose": "solving.solve",

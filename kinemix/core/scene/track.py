@@ -7,6 +7,7 @@ import numpy as np
 from kinemix.core.body import expressions
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.skeleton import BODY, Skeleton
+from kinemix.core.scene.edits import Edit
 from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.views import View
@@ -25,6 +26,7 @@ class Track:
     views: tuple[View, ...]  # the cameras that saw them; the first gives the frames and the clock
     causal: bool = False
     pins: tuple[tuple[int, int], ...] = ()  # (frame, mode of its sighting) chosen by the user
+    edits: tuple[Edit, ...] = ()  # the user's corrections, oldest first; `poses` obey them
 
     names = BODY.names
 
