@@ -90,6 +90,13 @@ def _add_tracking(parser: ArgumentParser, everyone: bool = False) -> None:
         metavar="N|all" if everyone else "N",
         help="whom to follow, in order of appearance (default: 1)",
     )
+    add(
+        "--rotate",
+        type=lambda text: int(text) if text.isdecimal() else text,
+        metavar="auto|0|90|180|270",
+        help="turn the video clockwise (default: auto)",
+    )
+    add("--capture-fps", type=float, metavar="N", help="the true rate of slow motion")
     add("--networks", type=Path, metavar="FOLDER", help="the landmark networks, for offline use")
 
 

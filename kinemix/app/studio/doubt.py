@@ -8,39 +8,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kinemix.core.formats.figure import departures
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import Track
 from kinemix.core.scene.uncertainty import limb_uncertainty
 from kinemix.models.rows import chunks
 
-SAME, DIFFERENT = 0.04, 0.25  # metres between the joints that disagree most
+DIFFERENT = 0.25  # metres between the joints that disagree most
 HOPELESS = 0.35  # the expected joint error, in metres, that counts as no confidence
 SURE, LOST = 0.08, 0.2  # metres of a limb's expected error at which its doubt is 0, and 1
 DOUBTFUL = 0.4  # the doubt from which a limb is coloured, and worth a look
 _PAUSE = 0.3  # seconds without doubt that end a doubtful stretch
 
 
-def _departures(poses: Poses) -> np.ndarray:
-    """Distances [..., 5, J] of the hypotheses' joints from the selected pose's, about the hips."""
-    centred = poses.hypotheses - poses.hypotheses[..., :1, :]
-    return np.linalg.norm(centred - centred[..., :1, :, :], axis=-1)
-
-
-def differences(poses: Poses) -> np.ndarray:
-    """[..., 5] metres: how far each hypothesis is from the selected pose, where it is farthest."""
-    return _departures(poses).max(-1)
-
-
 def ranking(poses: Poses) -> np.ndarray:
     """One frame's hypotheses [5]: the selected pose, then the others from the likeliest down."""
     return np.r_[0, 1 + np.argsort(-poses.weights[1:], kind="stable")]
-
-
-def opacities(poses: Poses) -> np.ndarray:
-    """[..., 5] from 0 to 1: how strongly to draw each hypothesis as a ghost."""
-    distinct = np.clip(differences(poses) / SAME - 1, 0, 3) / 3
-    return distinct * np.minimum(np.sqrt(2 * poses.weights), 1)
 
 
 def limb_doubt(poses: Poses, scale: float) -> np.ndarray:
@@ -81,7 +65,7 @@ class Overview:
         rows = rows[track.tracked[rows]]
         for part in map(rows.__getitem__, chunks(len(rows))):
             poses = track.poses[part]
-            squares = _departures(poses) ** 2 + np.square(poses.spread, dtype=float).sum(-1)
+            squares = departures(poses) ** 2 + np.square(poses.spread, dtype=float).sum(-1)
             error = np.sqrt((poses.weights * squares.mean(-1)).sum(-1))
             self.confidence[part] = np.clip(1 - error / HOPELESS, 0, 1)
             self.limbs[part] = limb_doubt(poses, track.skeleton.scale)

@@ -4,30 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinemix.core.body.skeleton import Skeleton
 from kinemix.core.camera import Camera
-from kinemix.core.scene.evidence import Sightings
+from kinemix.core.formats.figure import TRAIL as TRAIL
+from kinemix.core.formats.figure import Figure as Figure
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.status import Status
 
-TRAIL = 4.0  # seconds of the root's path
 HISTORY = 10.0  # seconds in the plot of a joint's angle
-
-
-@dataclass(frozen=True)
-class Figure:
-    """The person at one instant."""
-
-    poses: Poses  # of one frame
-    skeleton: Skeleton
-    trail: np.ndarray  # [n, 3] where the hips have been, oldest first
-    sighting: Sightings  # of one row
-    mask: np.ndarray | None
-
-    def covers(self, pixel: tuple[float, float]) -> bool:
-        """Whether a place in the picture is on this person, give or take a hand's breadth."""
-        nearest = np.linalg.norm(self.poses.pixels - pixel, axis=1).min()
-        return bool(nearest < 0.08 * self.sighting.window[0, 2])
 
 
 @dataclass(frozen=True)
@@ -39,6 +22,16 @@ class Moment:
     status: Status | None = None  # None until the frame has been through the tracker
     advice: str = ""
     arrived: float = 0.0  # when a live frame reached us, by `time.perf_counter`
+    others: tuple[Figure, ...] = ()  # everybody in view but the selected `figure`
+
+    @property
+    def figures(self) -> tuple[Figure, ...]:
+        return (self.figure, *self.others) if self.figure else self.others
+
+    def person_at(self, pixel: tuple[float, float]) -> int | None:
+        """The number of whoever is at this place in the picture."""
+        nearest = min(self.figures, key=lambda figure: figure.distance(pixel), default=None)
+        return nearest.person if nearest and nearest.distance(pixel) < 1 else None
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,15 @@
 """The viewpoint of the 3D view."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kinemix.core.body.rotations import from_vector
+from kinemix.core.formats.figure import NEAR, Lens
 from kinemix.core.scene.poses import Poses
 
-NEAR = 0.2
 # Degrees around the figure from its front, and above it.
 VIEWS = {"front": (0.0, 4.0), "side": (90.0, 4.0), "top": (0.0, 89.0)}
 _FOCAL = 1.9  # in heights of the view
 _LEASH = 0.3  # metres that the figure may stray before the view follows
-
-
-@dataclass(frozen=True)
-class Lens:
-    """A pinhole camera in the world."""
-
-    eye: np.ndarray  # [3]
-    axes: np.ndarray  # [3, 3] columns: the view's right, down and away
-    focal: float  # pixels
-    centre: np.ndarray  # [2] pixels
-
-    def project(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The pixels [..., 2] and depths [...] of world `points` [..., 3]."""
-        seen = (points - self.eye) @ self.axes
-        depth = seen[..., 2:]
-        return seen[..., :2] / np.maximum(depth, NEAR) * self.focal + self.centre, depth[..., 0]
 
 
 class Orbit:

@@ -1,9 +1,11 @@
 """A take on screen."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kinemix.app.studio.footage import Pictures
-from kinemix.app.studio.moment import HISTORY, TRAIL, Figure, History, Moment
+from kinemix.app.studio.moment import HISTORY, Figure, History, Moment
 from kinemix.app.studio.take import Take, Version
 from kinemix.app.studio.tasks import Tasks
 from kinemix.core.camera import Camera
@@ -80,10 +82,5 @@ class Replay:
         sightings = track.evidence.sightings
         status, figure = Status(sightings.status[row]), None
         if status == Status.TRACKED:
-            first = self.playhead.row_at(time - TRAIL)
-            first += np.flatnonzero(self._version.overview.handovers[first:row]).max(initial=0)
-            recent = slice(first, row + 1)
-            trail = track.joints[recent, 0][sightings[recent].tracked]
-            mask = self._version.masks.at(track.time[row])
-            figure = Figure(track.poses[row], track.skeleton, trail, sightings[row : row + 1], mask)
+            figure = replace(Figure.at(track, row), mask=self._version.masks.at(track.time[row]))
         return Moment(time, track.evidence.camera, image, figure, status)

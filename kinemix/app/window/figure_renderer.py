@@ -20,9 +20,9 @@ from PyQt5.QtGui import (
 )
 
 from kinemix.app.studio.moment import Figure
-from kinemix.app.studio.orbit import NEAR, Lens
 from kinemix.core.body.mannequin import Mannequin
 from kinemix.core.errors import KinemixError
+from kinemix.core.formats.figure import NEAR, Lens
 
 MISSING = (
     "The solid figure needs OpenGL 2.0, which this display lacks. Install the graphics driver "

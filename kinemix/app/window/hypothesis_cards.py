@@ -12,6 +12,7 @@ from kinemix.app.window.canvas import CENTRED, draw_sticks, pen, set_font
 from kinemix.app.window.controls import percent, row
 from kinemix.app.window.scene_view import SceneView
 from kinemix.app.window.theme import colour
+from kinemix.core.formats.figure import differences
 from kinemix.models.mixture import MODES
 
 _CAPTION = 38  # pixels under the figure
@@ -84,7 +85,7 @@ class _Card(QAbstractButton):
             if poses is None:
                 return
             index = self._owner.hypothesis(self.rank)
-            apart = doubt.differences(poses)[index]
+            apart = differences(poses)[index]
             flat = (poses.hypotheses - poses.hypotheses[:, :1]) @ self._owner.axes[:, :2]
             low, high = flat.min((0, 1)) - 0.2, flat.max((0, 1)) + 0.08
             room = np.array([width - 8, height - _CAPTION - 10])

@@ -12,6 +12,8 @@ from kinemix.app.studio.studio import Studio
 from kinemix.app.window.canvas import CENTRED, Canvas, draw_pill, set_font
 from kinemix.app.window.controls import clock
 from kinemix.app.window.theme import colour
+from kinemix.core.body.skeleton import BODY
+from kinemix.core.formats.figure import Figure
 from kinemix.core.formats.overlay import draw_overlay
 
 _WHITE, _SHADE = QColor("white"), QColor(12, 14, 18, 200)
@@ -39,6 +41,8 @@ class PictureView(Canvas):
         image = QImage(picture.data, width, height, 4 * width, QImage.Format_RGB32)
         image.setDevicePixelRatio(self.devicePixelRatioF())
         painter.drawImage(place.topLeft(), image)
+        for figure in self.moment.figures if self.moment.others else ():
+            self._draw_number(painter, place, figure, figure is self.moment.figure)
         middle, live = place.center().x(), None if self._studio.replay else self._studio.live
         advice = "Paused" if live and live.paused else self.moment.advice
         if self.moment.image is None:
@@ -69,14 +73,14 @@ class PictureView(Canvas):
 
     def _compose(self, moment: Moment, size: QSize) -> np.ndarray:
         """The picture as BGRA. Resizing comes first, so that lines are sharp and cheap."""
-        shown, figure = self._studio.preferences, moment.figure
+        shown = self._studio.preferences
         backdrop = np.array([[colour("floor").getRgb()[2::-1]]], np.uint8)
         picture = backdrop if moment.image is None else moment.image
         while picture.shape[1] > 2.5 * size.width():  # linear interpolation alone would shimmer
             picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         picture = cv2.resize(picture, (size.width(), size.height()))
-        if figure:
-            picture = draw_overlay(
+        for figure in moment.figures[::-1]:
+            draw_overlay(
                 picture,
                 figure.poses.pixels if shown.skeleton else None,
                 mask=figure.mask if shown.mask else None,
@@ -87,6 +91,16 @@ class PictureView(Canvas):
         if self._studio.mirrored:
             picture = cv2.flip(picture, 1)
         return cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA)
+
+    def _draw_number(self, painter: QPainter, place: QRect, figure: Figure, chosen: bool) -> None:
+        assert self.moment
+        neck, head = figure.poses.pixels[[BODY.index["Neck"], BODY.index["Head"]]]
+        x, y = (3 * head - 2 * neck) * place.width() / self.moment.camera.width
+        x = place.width() - x if self._studio.mirrored else x
+        at = QPointF(place.left() + x, place.top() + max(y - 12, 12))
+        draw_pill(
+            painter, at, str(figure.person), _WHITE, colour("accent") if chosen else _SHADE, 11
+        )
 
     def _draw_recording(self, painter: QPainter, place: QRect, elapsed: float) -> None:
         if elapsed >= 0:

@@ -5,19 +5,18 @@ from PyQt5.QtCore import QPoint, QPointF, Qt
 from PyQt5.QtGui import QColor, QMouseEvent, QPainter, QRadialGradient, QWheelEvent
 
 from kinemix.app.studio import doubt
-from kinemix.app.studio.moment import Figure, Moment
-from kinemix.app.studio.orbit import NEAR, Lens, Orbit
+from kinemix.app.studio.moment import Moment
+from kinemix.app.studio.orbit import Orbit
 from kinemix.app.studio.studio import Studio
 from kinemix.app.window.canvas import SIDES, Canvas, draw_pill, draw_sticks, lines, pen, set_font
 from kinemix.app.window.controls import percent
 from kinemix.app.window.figure_renderer import FigureRenderer
 from kinemix.app.window.theme import colour
-from kinemix.core.body.skeleton import ANKLES, BODY, ELBOWS, KNEES, TOES, WRISTS
+from kinemix.core.body.skeleton import ANKLES, BODY, ELBOWS, KNEES, WRISTS
 from kinemix.core.errors import KinemixError
+from kinemix.core.formats.figure import FAINTEST, NEAR, Figure, Lens, floor_lines
 from kinemix.core.scene.status import Status
 
-GRID, REACH = 0.5, 3.5  # metres between the floor's lines, and to where they fade out
-FAINTEST = 0.08  # of the ghosts that are drawn
 _SHADES = 6
 _UNCERTAIN = np.r_[ELBOWS, WRISTS, KNEES, ANKLES]
 _UNCERTAIN = np.r_[_UNCERTAIN, BODY.index["Head"]]
@@ -31,6 +30,7 @@ class SceneView(Canvas):
         self.highlighted = 0  # the rank of the hypothesis under the pointer
         self.missing = ""  # why there is no solid figure
         self._studio, self._message, self._grip = studio, "", QPoint()
+        self._others = False  # whether anybody else is drawn
         try:
             self._renderer: FigureRenderer | None = FigureRenderer()
         except KinemixError as error:
@@ -45,14 +45,15 @@ class SceneView(Canvas):
             message = f"{task.text.rstrip('.')}…" if task else "Not tracking"
         elif moment.status == Status.SOMEBODY_ELSE:
             message = ""  # for one frame, so words would only flash
-        elif moment.figure is None:
+        elif not moment.figures:
             message = task.text if task and not self._studio.replay else "Nobody is tracked"
         figure = moment.figure if moment else None
-        if figure is not self._figure or message != self._message:
+        others = moment.others if moment else ()
+        if figure is not self._figure or message != self._message or others or self._others:
             if figure:
                 self.orbit.follow(figure.poses)
             self.update()
-        self.moment, self._message = moment, message
+        self.moment, self._message, self._others = moment, message, bool(others)
 
     def lens(self) -> Lens:
         return self.orbit.lens(self.width(), self.height(), self._studio.mirrored)
@@ -60,26 +61,32 @@ class SceneView(Canvas):
     def draw(self, painter: QPainter) -> None:
         lens, figure, shown = self.lens(), self._figure, self._studio.preferences
         self._draw_floor(painter, lens)
-        if figure and (lens.project(figure.poses.joints)[1] > NEAR).all():
-            metre = lens.focal / lens.project(figure.poses.joints[0])[1]  # in pixels
-            self._draw_shadows(painter, lens, figure.poses.joints)
+        everybody = self.moment.figures if self.moment else ()
+        depths = {id(each): lens.project(each.poses.joints)[1].min() for each in everybody}
+        visible = [each for each in everybody if depths[id(each)] > NEAR]
+        for each in visible:
+            for centre, radius in each.shadows():
+                _draw_patch(painter, lens, centre, radius, QColor(0, 0, 0, 70))
             if shown.trail:
-                self._draw_trail(painter, lens, figure.trail)
-            labels = self._draw_ghosts(painter, lens, figure, metre)
-            if self._renderer:
-                self._renderer.draw(painter, figure, lens)
-            else:
-                pixels = lens.project(figure.poses.joints)[0]
-                draw_sticks(painter, pixels, 0.05 * metre, colour("text"), sides=True)
+                self._draw_trail(painter, lens, each.trail)
+        selected = figure if figure and depths[id(figure)] > NEAR else None
+        labels = self._draw_ghosts(painter, lens, selected) if selected else []
+        for each in sorted(visible, key=lambda each: -depths[id(each)]):
+            self._draw_body(painter, lens, each)
+        if selected:
             if self.highlighted:
-                hypothesis = doubt.ranking(figure.poses)[self.highlighted]
-                pixels = lens.project(figure.poses.hypotheses[hypothesis])[0]
-                draw_sticks(painter, pixels, 0.022 * metre, colour("ghost"), sides=False)
+                hypothesis = doubt.ranking(selected.poses)[self.highlighted]
+                pixels = lens.project(selected.poses.hypotheses[hypothesis])[0]
+                draw_sticks(painter, pixels, 0.022 * _metre(lens, selected), colour("ghost"))
             if shown.uncertainty:
-                self._draw_uncertainty(painter, lens, figure)
+                self._draw_uncertainty(painter, lens, selected)
             for place, text in labels:
                 draw_pill(painter, place, text, colour("ghost"), colour("sky", 0.85), 11)
             self._draw_legend(painter)
+        for each in visible if len(everybody) > 1 else ():
+            above = lens.project(each.poses.joints[BODY.index["Head"]] + [0, 0.32, 0])[0]
+            fill = colour("accent" if each is figure else "panel")
+            draw_pill(painter, QPointF(*above), str(each.person), QColor("white"), fill, 11)
         middle = QPointF(self.rect().center())
         if self._message:
             draw_pill(painter, middle, self._message, colour("muted"), colour("sky"), 14)
@@ -114,22 +121,9 @@ class SceneView(Canvas):
     def _draw_floor(self, painter: QPainter, lens: Lens) -> None:
         centre = self.orbit.target * [1, 0, 1]
         _draw_patch(painter, lens, centre, 1.8, colour("floor"))
-        steps = np.arange(-REACH, REACH + GRID / 2, GRID)
-        nodes = np.stack(np.meshgrid(steps, [0], steps), -1)[0] + (centre / GRID).round() * GRID
-        edges = [np.stack([grid[:-1], grid[1:]], 2) for grid in (nodes, nodes.swapaxes(0, 1))]
-        ends = np.concatenate(edges).reshape(-1, 2, 3)
-        pixels, depths = lens.project(ends)
-        fade = 1 - np.linalg.norm(ends.mean(1) - centre, axis=1) / REACH
-        shades = np.ceil(fade * _SHADES) * (depths > NEAR).all(1)
-        for shade in range(1, _SHADES + 1):
+        for shade, pixels in enumerate(floor_lines(lens, centre, _SHADES), 1):
             painter.setPen(pen(colour("muted", 0.07 * shade)))
-            painter.drawLines(lines(*pixels[shades == shade].swapaxes(0, 1)))
-
-    def _draw_shadows(self, painter: QPainter, lens: Lens, joints: np.ndarray) -> None:
-        """Under the hips and the feet, to show how far these are off the floor."""
-        feet = (joints[ANKLES] + joints[TOES]) / 2
-        for above, radius in zip((joints[0], *feet), (0.6, 0.22, 0.22), strict=True):
-            _draw_patch(painter, lens, above, radius, QColor(0, 0, 0, 70))
+            painter.drawLines(lines(*pixels.swapaxes(0, 1)))
 
     def _draw_trail(self, painter: QPainter, lens: Lens, trail: np.ndarray) -> None:
         pixels, depths = lens.project(trail[:: -max(len(trail) // 48, 1)] * [1, 0, 1])
@@ -140,17 +134,24 @@ class SceneView(Canvas):
             painter.setPen(ink)
             painter.drawLines(lines(pixels[part], pixels[part + 1]))
 
+    def _draw_body(self, painter: QPainter, lens: Lens, figure: Figure) -> None:
+        if self._renderer:
+            self._renderer.draw(painter, figure, lens)
+        else:
+            pixels = lens.project(figure.poses.joints)[0]
+            draw_sticks(painter, pixels, 0.05 * _metre(lens, figure), colour("text"), sides=True)
+
     def _draw_ghosts(
-        self, painter: QPainter, lens: Lens, figure: Figure, metre: float
+        self, painter: QPainter, lens: Lens, figure: Figure
     ) -> list[tuple[QPointF, str]]:
         """Returns their labels, each at the joint that is furthest from the figure on screen."""
         poses = figure.poses
         labels: list[tuple[QPointF, str]] = []
-        opacities = doubt.opacities(poses) * self._studio.preferences.ghosts
+        opacities = figure.ghosts() * self._studio.preferences.ghosts
         pixels = lens.project(poses.hypotheses)[0]
         for ghost in np.flatnonzero(opacities > FAINTEST):
             ink = colour("ghost", 0.6 * opacities[ghost])
-            draw_sticks(painter, pixels[ghost], 0.045 * metre, ink)
+            draw_sticks(painter, pixels[ghost], 0.045 * _metre(lens, figure), ink)
             gaps = np.linalg.norm(pixels[ghost, :, None] - pixels[0], axis=-1).min(1)
             place = QPointF(*pixels[ghost, gaps.argmax()]) - QPointF(0, 16)
             free = all((place - other).manhattanLength() > 44 for other, _ in labels)
@@ -180,6 +181,11 @@ class SceneView(Canvas):
             painter.drawPoint(x, self.height() - 17)
             painter.setPen(colour("muted"))
             painter.drawText(x + 9, self.height() - 13, name)
+
+
+def _metre(lens: Lens, figure: Figure) -> float:
+    """In pixels, at the figure's hips."""
+    return float(lens.focal / lens.project(figure.poses.joints[0])[1])
 
 
 def _draw_patch(

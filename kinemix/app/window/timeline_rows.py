@@ -1,5 +1,6 @@
 """The rows of the timeline, from top to bottom."""
 
+import numpy as np
 from PyQt5.QtCore import QLineF, QPointF, Qt
 from PyQt5.QtGui import QBrush, QPainter, QPolygonF
 
@@ -17,10 +18,10 @@ def timeline_rows(studio: Studio) -> list[Row]:
 
 
 class BodyRow(Row):
-    """Confidence, where nobody was seen, and changes of person."""
+    """Confidence, where nobody was seen, changes of person, and cuts."""
 
     name, height = "Body", 20
-    tip = "The higher the blue, the surer the pose. Drag to move through the take."
+    tip = "The higher the blue, the surer the pose. A white line is a cut. Drag to move."
 
     def draw(self, painter: QPainter, lane: Lane, version: Version) -> None:
         track, overview, rect = version.track, version.overview, lane.rect
@@ -33,4 +34,7 @@ class BodyRow(Row):
             painter.fillRect(run, QBrush(colour("faint"), Qt.BrushStyle.BDiagPattern))
         painter.setPen(pen(colour("sure"), 1.5))
         for x in (run.center().x() for run in lane.runs(overview.handovers)):
+            painter.drawLine(QLineF(x, rect.top(), x, rect.bottom()))
+        painter.setPen(pen(colour("text"), 2))
+        for x in map(lane.x, np.flatnonzero(np.diff(track.shot)) + 1):
             painter.drawLine(QLineF(x, rect.top(), x, rect.bottom()))

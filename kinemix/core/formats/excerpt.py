@@ -1,6 +1,6 @@
 """A track as the writers see it: cut, at a constant rate, a chunk at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,6 +22,7 @@ class ExportOptions:
     units: str = "m"  # of BVH, TRC and CSV; glTF is always in metres
     in_place: bool = False  # keep the hips above the origin
     span: tuple[float, float] | None = None  # times of the first and last frame to keep, in seconds
+    together: bool = False  # everybody in one file, where the format can hold them
 
     def __post_init__(self) -> None:
         if self.fps is not None and not 1 <= self.fps <= 480:
@@ -46,8 +47,13 @@ class Excerpt:
     """`count` frames at `rate`, as long as the track or its chosen span."""
 
     def __init__(
-        self, track: Track, options: ExportOptions, on_frames: OnFrames | None = None
+        self,
+        track: Track,
+        options: ExportOptions,
+        on_frames: OnFrames | None = None,
+        others: Sequence[Track] = (),
     ) -> None:
+        self._others = others
         self.track = cut(track, *options.span) if options.span else track
         self.options, self._progress = options, on_frames
         self.scale = UNITS[options.units]
@@ -64,11 +70,24 @@ class Excerpt:
             self.report(start)
             wanted = time[0] + np.arange(start, min(start + CHUNK, self.count)) / self.rate
             before, after, fraction = neighbours(time, wanted)
-            motion = resample(self.track.motion_of(slice(before[0], after[-1] + 1)), wanted)
+            # Nothing lies between two shots: the earlier one holds until the cut.
+            held = self.track.shot[before] != self.track.shot[after]
+            part = self.track.motion_of(slice(before[0], after[-1] + 1))
+            motion = replace(resample(part, np.where(held, time[before], wanted)), time=wanted)
             if self.options.in_place:
                 motion.root[:, ::2] = 0
-            rows = np.where(fraction < 0.5, before, after)
+            rows = np.where(held | (fraction < 0.5), before, after)
             yield Samples(start, motion, rows, tracked[before] & tracked[after])
+
+    def rows(self) -> np.ndarray:
+        """[count] the row of the track that is showing in each frame."""
+        time = self.track.time
+        before, after, fraction = neighbours(time, time[0] + np.arange(self.count) / self.rate)
+        return np.where(fraction < 0.5, before, after)
+
+    def people(self) -> "list[Excerpt]":
+        """This person and the others who go into the same file. All have the same frames."""
+        return [self, *(Excerpt(other, self.options) for other in self._others)]
 
     def clips(self) -> "list[tuple[str, Excerpt]]":
         """The named animations, for a format that holds several."""

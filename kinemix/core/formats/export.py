@@ -1,15 +1,18 @@
 """Writing a track to any format, chosen by the file's extension."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+
+import numpy as np
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import replacing
 from kinemix.core.formats.excerpt import Excerpt, ExportOptions
 from kinemix.core.progress import OnFrames, Progress
+from kinemix.core.scene.scene import Scene
 from kinemix.core.scene.track import Track
 
 __all__ = ["FORMATS", "ExportOptions", "check_output", "export"]
@@ -24,6 +27,7 @@ _WRITERS = {
     ".npz": ("track_file", "kinemix track"),
 }
 FORMATS = {extension: label for extension, (_, label) in _WRITERS.items()}
+SEVERAL_PEOPLE = (".glb", ".fbx", ".mp4")  # the formats that can hold them
 
 
 def check_output(path: str | Path, sources: Iterable[str | Path] = ()) -> None:
@@ -49,20 +53,34 @@ def check_output(path: str | Path, sources: Iterable[str | Path] = ()) -> None:
 
 
 def export(
-    track: Track,
+    track: Track | Scene | Sequence[Track],
     path: str | Path,
     options: ExportOptions = ExportOptions(),  # noqa: B008 (it is frozen)
     progress: Progress | OnFrames | None = None,
 ) -> None:
     """Write `track` to `path`, which changes only once the whole file is written.
 
-    `progress(done, total)` counts frames. An exception that it raises abandons the export.
+    A scene stands for its main person. With `together`, a scene or a list of one take's tracks
+    goes into one file. `progress(done, total)` counts frames; if it raises, nothing is written.
     """
     path = Path(path)
+    track, *others = _people(track, path, options.together)
     check_output(path, [track.evidence.source.path])
     advance = partial(Progress.of(progress).advance, f"Writing {path.name}", unit="frames")
-    excerpt = Excerpt(track, options, advance)
+    excerpt = Excerpt(track, options, advance, others)
     writer = import_module(f"kinemix.core.formats.{_WRITERS[path.suffix.lower()][0]}")
     with replacing(path) as draft:
         writer.write(excerpt, draft)
         excerpt.report(excerpt.count)
+
+
+def _people(given: Track | Scene | Sequence[Track], path: Path, together: bool) -> Sequence[Track]:
+    if isinstance(given, Scene):
+        given = given.tracks if together else given.tracks[given.main]
+    tracks = [given] if isinstance(given, Track) else given
+    if len(tracks) > 1 and not (together and path.suffix.lower() in SEVERAL_PEOPLE):
+        formats = ", ".join(SEVERAL_PEOPLE)
+        raise KinemixError(f"Cannot write {path}: several people go together only into {formats}.")
+    if not tracks or any(not np.array_equal(each.time, tracks[0].time) for each in tracks):
+        raise KinemixError(f"Cannot write {path}: these are not the tracks of one take.")
+    return tracks

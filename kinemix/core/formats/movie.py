@@ -1,70 +1,113 @@
-"""Writing MP4: the video with the skeleton over it, beside the 3D view."""
+"""Writing MP4: the video with its sound and the skeletons over it, beside the 3D view."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
+from av.container import OutputContainer
 
 from kinemix.core.body.resample import CLOCK_ERROR, native_rate
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.excerpt import Excerpt
+from kinemix.core.formats.figure import Figure
 from kinemix.core.formats.overlay import draw_overlay
 from kinemix.core.formats.scene_picture import ScenePicture
 from kinemix.core.formats.video_paths import is_recording
 from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import Track
+from kinemix.core.video.ahead import read_ahead
 from kinemix.core.video.recording import Recording
 
 _HEIGHTS = (480, 720)  # pixels; the video's own is kept within these
 _WIDEST = 2560  # pixels for the video's half
 _SHORTFALL = 1.0  # seconds by which a video may end before its track
 _BT601 = 6  # FFmpeg's number for the matrix that OpenCV's conversion uses
+# The fastest preset takes a third of the time. CABAC and deblocking keep its files small.
+_X264 = {"preset": "ultrafast", "crf": "25", "x264-params": "cabac=1:deblock=0,0"}
+_SAMPLE_RATE = 48_000
 
 
 def write(excerpt: Excerpt, path: Path) -> None:
-    height = int(np.clip(excerpt.track.evidence.camera.height, *_HEIGHTS)) // 2 * 2
-    rate = Fraction(excerpt.rate).limit_denominator(1001)
+    track, rate = excerpt.track, Fraction(excerpt.rate).limit_denominator(1001)
+    height = int(np.clip(track.evidence.camera.height, *_HEIGHTS)) // 2 * 2
+    video = _Video(track, height) if track.evidence.source.path else None
     # With the index in front, a browser can play the file while it loads.
     with av.open(str(path.absolute()), "w", options={"movflags": "faststart"}) as container:
-        stream = container.add_stream("libx264", rate, {"preset": "superfast", "crf": "23"})
+        container.metadata["encoding_tool"] = "kinemix"  # tells our films from footage
+        stream = container.add_stream("libx264", rate, _X264)
+        stream.width, stream.height = height + (video.size[0] if video else 0), height
         stream.thread_type = "FRAME"  # so that it encodes while the next pictures are drawn
-        for index, picture in enumerate(_pictures(excerpt, height)):
-            if index == 0:
-                stream.height, stream.width = picture.shape[:2]
-                # Players guess another matrix for large pictures unless they are told.
-                stream.codec_context.colorspace = _BT601
+        # Players guess another matrix for large pictures unless they are told.
+        stream.codec_context.colorspace = _BT601
+        blocks = video.recording.sound(track.time[0], _SAMPLE_RATE, "stereo") if video else iter(())
+        sound = _Sound(container, blocks, excerpt.count / excerpt.rate)
+        for index, picture in enumerate(_pictures(excerpt, video, height)):
             planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), np.uint8)
             container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, "yuv420p")))
+            sound.write_until((index + 1) / excerpt.rate)
         container.mux(stream.encode())
+        sound.close()
 
 
-def _pictures(excerpt: Excerpt, height: int) -> Iterator[np.ndarray]:
-    """The frames of the film. A take that kept no video has the 3D view alone."""
-    track = excerpt.track
-    video = _Video(track, height) if track.evidence.source.path else None
-    scene = ScenePicture(track.skeleton, height, track.poses.view[track.tracked.argmax(), :, 2])
-    for samples in excerpt:
-        for index, row in enumerate(samples.rows):
-            excerpt.report(samples.start + index)
-            time, poses = float(track.time[row]), track.poses[row]
-            status = Status(track.evidence.sightings.status[row])
-            tracked = status == Status.TRACKED
-            picture = scene.draw(time, poses, tracked)
+def _pictures(excerpt: Excerpt, video: "_Video | None", height: int) -> Iterator[np.ndarray]:
+    """The frames of the film, each drawn over the last. Without a video there is the 3D view."""
+    track, tracks = excerpt.track, [each.track for each in excerpt.people()]
+    scene = ScenePicture(height)
+    canvas = np.empty((height, height + (video.size[0] if video else 0), 3), np.uint8)
+    rows = excerpt.rows()
+    with closing(read_ahead(video.at(track.time[row]) if video else None for row in rows)) as ahead:
+        for index, (row, image) in enumerate(zip(rows.tolist(), ahead, strict=True)):
+            excerpt.report(index)
+            time, status = float(track.time[row]), track.evidence.sightings.status
+            seen = [t for t in tracks if t.evidence.sightings.status[row] == Status.TRACKED]
+            figures = [Figure.at(each, row) for each in seen]
+            picture = scene.draw(time, int(track.shot[row]), figures)
             _caption(picture, f"{time:.2f} s", 0.06)
-            _caption(picture, status.advice, 0.3)
-            if video:
-                pixels = poses.pixels * video.scale if tracked else None
-                picture = np.hstack([draw_overlay(video.at(time), pixels), picture])
-            yield picture
+            _caption(picture, "" if figures else Status(status[row]).advice, 0.3)
+            canvas[:, -height:] = picture
+            if video and image is not None:
+                for figure in figures:
+                    draw_overlay(image, figure.poses.pixels, scale=video.scale)
+                canvas[:, :-height] = image
+            yield canvas
 
 
 def _caption(picture: np.ndarray, text: str, down: float) -> None:
     side = len(picture)
     corner, font = (side // 30, int(side * down)), cv2.FONT_HERSHEY_SIMPLEX
     cv2.putText(picture, text, corner, font, side / 1250, (215, 210, 205), 1, cv2.LINE_AA)
+
+
+class _Sound:
+    """Writes `seconds` of the stereo `blocks` as the film's sound, if there are any."""
+
+    def __init__(
+        self, container: OutputContainer, blocks: Iterator[np.ndarray], seconds: float
+    ) -> None:
+        first = next(blocks, None)
+        self._blocks = iter(()) if first is None else chain([first], blocks)
+        self._container, self._written, self._total = container, 0, round(seconds * _SAMPLE_RATE)
+        options = {"aac_coder": "fast"}
+        self._stream = None if first is None else container.add_stream("aac", _SAMPLE_RATE, options)
+
+    def write_until(self, seconds: float) -> None:
+        while self._stream and self._written < min(seconds * _SAMPLE_RATE, self._total):
+            if (block := next(self._blocks, None)) is None:
+                return
+            block = np.ascontiguousarray(block[:, : self._total - self._written])
+            frame = av.AudioFrame.from_ndarray(block, "fltp", "stereo")
+            frame.sample_rate, frame.pts = _SAMPLE_RATE, self._written
+            self._container.mux(self._stream.encode(frame))
+            self._written += block.shape[1]
+
+    def close(self) -> None:
+        if self._stream:
+            self._container.mux(self._stream.encode())
 
 
 class _Video:
@@ -77,15 +120,16 @@ class _Video:
                 f"The track's video is no longer at {self._source}; "
                 "put it back, or in the track's folder."
             )
-        self._recording = Recording.of(track.evidence.source, native_rate(track.time))
+        self.recording = Recording.of(track.evidence.source, native_rate(track.time))
         aspect = camera.width / camera.height
-        if not np.isclose(self._recording.width / self._recording.height, aspect, rtol=0.02):
+        if not np.isclose(self.recording.width / self.recording.height, aspect, rtol=0.02):
             raise KinemixError(f"{self._source} is not this track's video: its shape differs.")
-        self._size = int(np.clip(round(height * aspect / 2) * 2, 2, _WIDEST)), height
-        self.scale = np.divide(self._size, (camera.width, camera.height))
+        self.size = int(np.clip(round(height * aspect / 2) * 2, 2, _WIDEST)), height
+        self.scale = height / camera.height
 
     def at(self, time: float) -> np.ndarray:
-        frame = self._recording.at(time + CLOCK_ERROR)
+        """A picture that the caller may draw on."""
+        frame = self.recording.at(time + CLOCK_ERROR)
         if time > frame.time + _SHORTFALL:
             raise KinemixError(f"{self._source} is not this track's video: it ends too soon.")
-        return cv2.resize(frame.image, self._size, interpolation=cv2.INTER_AREA)
+        return cv2.resize(frame.image, self.size)

@@ -12,24 +12,23 @@ _SHIFT = 4  # OpenCV draws at fractions of a pixel with this many bits
 
 
 def draw_overlay(
-    image: np.ndarray,
+    picture: np.ndarray,
     pixels: np.ndarray | None = None,
     *,
     mask: np.ndarray | None = None,
     window: np.ndarray | None = None,
     landmarks: np.ndarray | None = None,
     scale: float = 1.0,
-) -> np.ndarray:
-    """A copy of a BGR `image` with whichever layers are given.
+) -> None:
+    """Draw whichever layers are given on a BGR `picture`.
 
     `pixels` [J, 2] is the skeleton, `window` is (x, y, side) and `landmarks` [L, 3] are x, y and
-    visibility. All are multiplied by `scale`, for an image that has been resized. `mask` [h, w]
-    spans the image at any resolution.
+    visibility. All are multiplied by `scale`, for a picture that has been resized. `mask` [h, w]
+    spans the picture at any resolution.
     """
-    picture = image.copy()
-    width = max(round(max(image.shape[:2]) / 400), 1)
+    width = max(round(max(picture.shape[:2]) / 400), 1)
     if mask is not None:
-        inside = cv2.resize((mask > 0).astype(np.uint8) * 255, image.shape[1::-1]) > 127
+        inside = cv2.resize((mask > 0).astype(np.uint8) * 255, picture.shape[1::-1]) > 127
         picture[inside] = picture[inside] * 0.55 + np.array(_MASK) * 0.45
     if window is not None:
         corners = _fixed((window[:2] + np.array([[-0.5], [0.5]]) * window[2]) * scale)
@@ -39,16 +38,20 @@ def draw_overlay(
     if landmarks is not None:
         for point in _fixed(landmarks[landmarks[:, 2] > 0.5, :2] * scale):
             cv2.circle(picture, point, (width + 1) << _SHIFT, _LANDMARK, -1, cv2.LINE_AA, _SHIFT)
-    return picture
 
 
-def draw_skeleton(picture: np.ndarray, pixels: np.ndarray, width: int) -> None:
-    """Draw the bones between `pixels` [J, 2] in place, outlined to show on any background."""
-    points = _fixed(pixels)
-    for paint, thickness in ((np.full_like(BONE_PAINT, TRIM), width + 2), (BONE_PAINT, width)):
-        for joint in range(1, len(points)):
-            ends = points[BODY.parents[joint]], points[joint]
-            cv2.line(picture, *ends, _BGR[paint[joint]], thickness, cv2.LINE_AA, _SHIFT)
+def draw_skeleton(
+    picture: np.ndarray, pixels: np.ndarray, width: int, outlined: bool = True
+) -> None:
+    """Draw the bones between `pixels` [J, 2]. An outline shows them on any background."""
+    points = np.array(_fixed(pixels), np.int32)
+    bones, paints = np.stack([points[BODY.parents], points], 1)[1:], BONE_PAINT[1:]
+    if outlined:
+        cv2.polylines(picture, bones, False, _BGR[TRIM], width + 2, cv2.LINE_AA, _SHIFT)
+    for paint in set(paints.tolist()):
+        cv2.polylines(
+            picture, bones[paints == paint], False, _BGR[paint], width, cv2.LINE_AA, _SHIFT
+        )
 
 
 def _fixed(points: np.ndarray) -> list[list[int]]:

@@ -1,90 +1,97 @@
 """The 3D view as a picture, drawn in software so that it needs no display."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numba import njit
 
-from kinemix.core.body.mannequin import TRIM, Mannequin
+from kinemix.core.body.mannequin import TRIM
 from kinemix.core.body.rotations import from_vector, unit
-from kinemix.core.body.skeleton import Skeleton
-from kinemix.core.camera import Camera
+from kinemix.core.formats.figure import FAINTEST, NEAR, Figure, Lens, floor_lines
 from kinemix.core.formats.overlay import draw_skeleton
-from kinemix.core.scene.poses import Poses
 
-_SKY, _GRID, _SHADOW = (44, 37, 33), (84, 75, 70), (30, 25, 22)  # BGR
+_SKY, _GRID, _SHADOW = np.array([(44, 37, 33), (92, 83, 78), (34, 28, 25)])  # BGR
 _ASIDE, _ABOVE = 0.7, 0.22  # radians from the real camera's view, so that depth shows
-_DISTANCE = 2.6  # in statures
-_FOLLOWING = 0.4  # seconds by which the view trails the person
+_FOCAL = 1.85  # sides of the picture
+_DISTANCE = 2.6  # statures from one person; a group is seen from further
+_FOLLOWING, _LAG = 0.4, 0.4  # seconds by which the view trails the people, and metres at most
 _LIGHT = unit(np.array([-0.4, -0.7, -0.6]))  # towards it, in the view's frame
 _FINE = 2  # samples of the figure per pixel, each way
+_SHADES = 4  # of the floor's lines
+_SHIFT = 4  # OpenCV draws at fractions of a pixel with this many bits
+_CIRCLE = np.array([[np.cos(a), 0, np.sin(a)] for a in np.arange(20) * np.pi / 10])
 
 
 class ScenePicture:
-    """Square pictures of one person, from a camera that glides after them."""
+    """Square pictures of the people, from a camera that glides after them."""
 
-    def __init__(self, skeleton: Skeleton, side: int, towards: np.ndarray) -> None:
-        """`towards` [3] is the way that the real camera looks at the person."""
-        self._mannequin = Mannequin.of(skeleton)
-        self._stature = skeleton.stature
-        self._camera = Camera(side, side, 1.85 * side)
-        heading = np.arctan2(towards[0], towards[2]) + _ASIDE
-        turn = from_vector(np.array([0, heading, 0])) @ from_vector(np.array([_ABOVE, 0, 0]))
-        self._axes = turn * [-1, -1, 1]  # columns: right, down and away
+    def __init__(self, side: int) -> None:
         self._empty = np.full((side, side, 3), _SKY, np.uint8)
-        self._target = np.zeros(3)
-        self._time = -np.inf
+        self._axes = np.diag([1.0, -1, -1])  # columns: right, down and away
+        self._aim = np.array([0, 0.9, 0, 4.5])  # the target, and the distance from it
+        self._time, self._shot = 0.0, -1
 
-    def draw(self, time: float, poses: Poses, tracked: bool) -> np.ndarray:
-        """A BGR picture of the floor and, if the frame is `tracked`, the five hypotheses."""
-        centre = poses.joints[0] * [1, 0.3, 1] + [0, 0.35 * self._stature, 0]
-        self._target = centre + (self._target - centre) * np.exp((self._time - time) / _FOLLOWING)
-        self._target = centre + np.clip(self._target - centre, -0.4, 0.4)
-        self._time = time
-        picture = self._empty.copy()
-        self._draw_floor(picture)
-        if tracked:
-            vertices, normals = self._mannequin.pose(poses.joints, poses.rotations)
-            self._fill(picture, vertices * [1, 0, 1], np.full_like(vertices, _SHADOW))
-            self._draw_alternatives(picture, poses)
-            light = 0.42 + 0.62 * np.maximum(normals @ self._axes @ _LIGHT, 0)
-            light += 0.35 * (self._mannequin.paint == TRIM)  # or it is lost against the sky
-            colours = self._mannequin.colours[:, ::-1] * 255 * light[:, None]
-            self._fill(picture, vertices, np.minimum(colours, 255))
+    def draw(self, time: float, shot: int, figures: Sequence[Figure]) -> np.ndarray:
+        """A BGR picture of the floor and of each figure with its other hypotheses."""
+        if figures:
+            self._follow(time, shot, figures)
+        picture, target = self._empty.copy(), self._aim[:3]
+        eye, side = target - self._aim[3] * self._axes[:, 2], len(picture)
+        lens = Lens(eye, self._axes, _FOCAL * side, np.full(2, side / 2))
+        depths = [lens.project(figure.poses.joints)[1].min() for figure in figures]
+        shown = [figures[index] for index in np.argsort(depths)[::-1] if depths[index] > NEAR]
+        for centre, radius in (shadow for figure in shown for shadow in figure.shadows()[1:]):
+            outline = _fixed(lens.project(centre + 0.7 * radius * _CIRCLE)[0])
+            cv2.fillConvexPoly(picture, outline, _SHADOW.tolist(), cv2.LINE_AA, _SHIFT)
+        for shade, lines in enumerate(floor_lines(lens, target, _SHADES), 1):
+            ink = (_SKY + (_GRID - _SKY) * shade / _SHADES).tolist()
+            cv2.polylines(picture, _fixed(lines), False, ink, 1, cv2.LINE_AA, _SHIFT)
+        for figure in shown:
+            _draw_ghosts(picture, figure, lens)
+            _draw_mannequin(picture, figure, lens)
         return picture
 
-    def _seen(self, points: np.ndarray) -> np.ndarray:
-        return (points - self._target) @ self._axes + [0, 0, _DISTANCE * self._stature]
+    def _follow(self, time: float, shot: int, figures: Sequence[Figure]) -> None:
+        stature = max(figure.skeleton.stature for figure in figures)
+        hips = np.array([figure.poses.joints[0] for figure in figures])
+        middle = (hips.min(0) + hips.max(0)) / 2
+        distance = _DISTANCE * (stature + 0.8 * np.linalg.norm(hips - middle, axis=1).max())
+        aim = np.array([*(middle * [1, 0.3, 1] + [0, 0.35 * stature, 0]), distance])
+        if shot != self._shot:
+            towards = figures[0].poses.view[:, 2]
+            heading = np.array([0, np.arctan2(towards[0], towards[2]) + _ASIDE, 0])
+            self._axes = from_vector(heading) @ from_vector(np.array([_ABOVE, 0, 0])) * [-1, -1, 1]
+            self._aim, self._shot = aim, shot
+        behind = (self._aim - aim) * np.exp((self._time - time) / _FOLLOWING)
+        most = _LAG if len(figures) == 1 else distance
+        self._aim, self._time = aim + np.clip(behind, -most, most), time
 
-    def _draw_floor(self, picture: np.ndarray) -> None:
-        """A disc of half-metre squares, fixed to the world."""
-        radius = 1.5 * self._stature
-        for across, along in ((0, 2), (2, 0)):
-            lines = np.round(self._target[across] * 2) / 2 + np.arange(-8, 9) / 2
-            squares = radius**2 - (lines - self._target[across]) ** 2
-            ends = np.zeros((np.count_nonzero(squares > 0), 2, 3))
-            ends[..., across] = lines[squares > 0, None]
-            ends[..., along] = self._target[along] + np.sqrt(squares[squares > 0, None]) * [-1, 1]
-            pixels = (self._camera.project(self._seen(ends)) * 16).astype(np.int32)
-            cv2.polylines(picture, list(pixels), False, _GRID, 1, cv2.LINE_AA, 4)
 
-    def _draw_alternatives(self, picture: np.ndarray, poses: Poses) -> None:
-        for joints, weight in zip(poses.hypotheses[1:], poses.weights[1:].tolist(), strict=True):
-            if weight > 0.02:
-                pixels, width = self._camera.project(self._seen(joints)), len(picture) // 240
-                patch, low = _around(picture, pixels, 2 * width)
-                layer = patch.copy()
-                draw_skeleton(layer, pixels - low, width)
-                opacity = min(1.5 * weight + 0.15, 0.85)
-                patch[:] = cv2.addWeighted(layer, opacity, patch, 1 - opacity, 0)
+def _draw_ghosts(picture: np.ndarray, figure: Figure, lens: Lens) -> None:
+    for joints, opacity in zip(figure.poses.hypotheses, figure.ghosts().tolist(), strict=True):
+        if opacity > FAINTEST:
+            pixels, width = lens.project(joints)[0], len(picture) // 240
+            patch, low = _around(picture, pixels, 2 * width)
+            layer = patch.copy()
+            draw_skeleton(layer, pixels - low, width, outlined=False)
+            patch[:] = cv2.addWeighted(layer, 0.8 * opacity, patch, 1 - 0.8 * opacity, 0)
 
-    def _fill(self, picture: np.ndarray, vertices: np.ndarray, colours: np.ndarray) -> None:
-        seen = self._seen(vertices)
-        pixels = self._camera.project(seen)
-        patch, low = _around(picture, pixels, 1)
-        fine = cv2.resize(patch, None, fx=_FINE, fy=_FINE, interpolation=cv2.INTER_NEAREST)
-        points = np.column_stack([(pixels - low) * _FINE, seen[:, 2], colours])
-        _rasterise(fine, points, self._mannequin.faces)
-        patch[:] = cv2.resize(fine, patch.shape[1::-1], interpolation=cv2.INTER_AREA)
+
+def _draw_mannequin(picture: np.ndarray, figure: Figure, lens: Lens) -> None:
+    mannequin, vertices, normals = figure.mesh()
+    light = 0.42 + 0.62 * np.maximum(normals @ (lens.axes @ _LIGHT), 0)
+    light += 0.35 * (mannequin.paint == TRIM)  # or it is lost against the sky
+    colours = np.minimum(mannequin.colours[:, ::-1] * 255 * light[:, None], 255)
+    pixels, depths = lens.project(vertices)
+    patch, low = _around(picture, pixels, 1)
+    fine = cv2.resize(patch, None, fx=_FINE, fy=_FINE, interpolation=cv2.INTER_NEAREST)
+    _rasterise(fine, np.column_stack([(pixels - low) * _FINE, depths, colours]), mannequin.faces)
+    patch[:] = cv2.resize(fine, patch.shape[1::-1], interpolation=cv2.INTER_AREA)
+
+
+def _fixed(pixels: np.ndarray) -> np.ndarray:
+    return (pixels.clip(-2e4, 2e4) * (1 << _SHIFT)).astype(np.int32)
 
 
 def _around(picture: np.ndarray, pixels: np.ndarray, margin: int) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,8 @@ from kinemix.core.errors import KinemixError
 
 CUES = ("auto", "landmarks", "silhouette", "hog")
 HEIGHTS = (0.5, 2.6)  # metres
+ROTATIONS = (0, 90, 180, 270)
+CAPTURE_RATES = (1, 2000)  # frames a second; phones film at up to 1920
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Settings:
     person: int = 1  # in order of appearance; of those who appear together, the largest first
     successors: bool = True  # whether a newcomer is followed once person 1 has gone
     networks: Path | None = None  # a folder with the landmark networks, instead of a download
+    rotate: int | None = None  # degrees clockwise to turn a recording by; noticed if None
+    capture_fps: float | None = None  # the rate at which slow motion was filmed; the file's if None
     face: bool = False  # also the head's rotation, gaze and expressions; needs the networks
     hands: bool = False  # also wrists and fingers; needs the networks
 
@@ -40,6 +44,13 @@ class Settings:
             raise KinemixError(f"The focal length is in pixels, from 100 up, not {self.focal:g}.")
         if self.person < 1:
             raise KinemixError("People are numbered from 1.")
+        if self.rotate == "auto":  # as the command line spells it
+            object.__setattr__(self, "rotate", None)
+        if self.rotate not in (None, *ROTATIONS):
+            raise KinemixError(f"A video turns by 0, 90, 180 or 270 degrees, not {self.rotate!r}.")
+        low, high = CAPTURE_RATES
+        if self.capture_fps is not None and not low <= self.capture_fps <= high:
+            raise KinemixError(f"The capture rate is {low} to {high}, not {self.capture_fps:g}.")
 
     def scaled(self, scale: float) -> "Settings":
         """These settings for pictures that have been resized by `scale`."""

@@ -121,6 +121,11 @@ class Recording:
         """Up to `count` frames from all over the recording, in order. They tell no shot."""
         return _developed(self._unnumbered(self._reader.spread(count)))
 
+    def sound(self, start: float, rate: int, layout: str = "mono") -> Iterator[np.ndarray]:
+        """Blocks [channels, n] of `rate` samples a second from `start` on. Slow motion has none."""
+        if isinstance(self._reader, VideoFile) and self.slowdown == 1:
+            yield from self._reader.sound(start, rate, layout)
+
     def at(self, time: float) -> Frame:
         """The frame that is showing at `time`. Stepping forward is cheap. Not thread-safe."""
         time = max(time, 0.0) + 1e-6

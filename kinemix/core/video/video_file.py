@@ -19,6 +19,7 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.video.frame import Decoded
 from kinemix.core.video.picture import Developer, defer_luma
 from kinemix.core.video.sizes import MAX_SIDE, check_size
+from kinemix.core.video.sound import decode_sound
 
 _MAX_SPARSE_GAP = 0.11  # seconds; a video that leaves wider gaps is decoded in full from there on
 _MAX_PAUSE = 600.0  # seconds; a longer step between frames is a broken clock
@@ -98,6 +99,10 @@ class VideoFile:
                 if frame and (reached := np.searchsorted(shown[picks], stamp, "right")) > taken:
                     taken = int(reached)
                     yield self._offer(stamp - self._origin, frame)
+
+    def sound(self, start: float, rate: int, layout: str) -> Iterator[np.ndarray]:
+        with self._open() as container:
+            yield from decode_sound(container, self._origin + start, rate, layout)
 
     def count(self, most: int) -> int:
         """The number of frames, up to `most`."""

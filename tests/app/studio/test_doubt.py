@@ -1,7 +1,8 @@
 import numpy as np
 
-from kinemix.app.studio.doubt import DOUBTFUL, Overview, opacities, stretches
+from kinemix.app.studio.doubt import DOUBTFUL, Overview, stretches
 from kinemix.core.body.skeleton import BODY
+from kinemix.core.formats.figure import Figure
 from tests.tracks import make_track
 
 
@@ -16,7 +17,7 @@ def test_only_likely_and_different_hypotheses_compete():
     assert np.argwhere(overview.limbs >= DOUBTFUL).tolist() == [[3, 0]]
     assert overview.confidence[0] > overview.confidence[2] > overview.confidence[3] > 0
     assert overview.confidence[4] == 0
-    ghosts = opacities(poses)
+    ghosts = np.array([Figure.at(track, row).ghosts() for row in range(len(track))])
     assert not ghosts[:2].any()
     assert ghosts[3, 1] > ghosts[2, 4] > 0
 

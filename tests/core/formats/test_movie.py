@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+
 import cv2
 import numpy as np
 import pytest
@@ -55,3 +58,30 @@ def test_a_missing_or_different_video_is_named(video, tmp_path):
         with pytest.raises(KinemixError, match=cause):
             film(track, tmp_path)
     assert list(tmp_path.iterdir()) == [video]
+
+
+@pytest.mark.parametrize("span", [None, (1.5, 2.5)])
+def test_the_sound_stays_with_its_picture(tmp_path, span):
+    if not shutil.which("ffmpeg"):
+        pytest.skip("needs ffmpeg")
+    beep = "aevalsrc=sin(3000*t)*between(t\\,2\\,2.2):s=44100:d=3"
+    inputs = f"-f lavfi -i color=s=320x240:r=10:d=3 -f lavfi -i {beep}".split()
+    subprocess.run(["ffmpeg", "-v", "error", *inputs, tmp_path / "beep.mp4"], check=True)
+    film(make_track(30, 10, source=tmp_path / "beep.mp4", size=(320, 240)), tmp_path, span=span)
+    sound = np.hstack(list(Recording(tmp_path / "take.mp4").sound(0, 8000)))[0]
+    start, seconds = (1.5, 1.1) if span else (0, 3)
+    assert np.argmax(abs(sound) > 0.3) / 8000 == pytest.approx(2 - start, abs=0.005)
+    assert len(sound) / 8000 == pytest.approx(seconds, abs=0.03)
+
+
+def test_together_draws_everybody(video, tmp_path):
+    tracks = [make_track(2, 10, source=video, size=(320, 240)) for _ in range(2)]
+    tracks[1].poses.pixels[..., 0] += 130
+    tracks[1].poses.hypotheses[..., 0] += 2
+    alone = orange(film(tracks[0], tmp_path)[0].image[:, :640]).sum()
+    both = orange(film(tracks, tmp_path, together=True)[0].image[:, :640]).sum()
+    assert both == pytest.approx(2 * alone, rel=0.2)
+    with pytest.raises(KinemixError, match="together only into"):
+        export(tracks, tmp_path / "a.bvh", ExportOptions(together=True))
+    with pytest.raises(KinemixError, match="not the tracks of one take"):
+        export([tracks[0], make_track(3)], tmp_path / "a.mp4", ExportOptions(together=True))
