@@ -13,8 +13,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from kinemix.core.body.motion import Motion
+from kinemix.core.body.rigs.from_rig import from_rig
 from kinemix.core.formats.bvh_reader import read_bvh
-from kinemix.training.mocap.retarget import retarget
 from kinemix.training.synthesis.backgrounds import read_backgrounds
 from kinemix.training.synthesis.demo_motion import RATE, hop, walk
 from kinemix.training.synthesis.filming import Actor, CameraPath, Film
@@ -48,7 +48,7 @@ Take = tuple[str, list[Actor], CameraPath]
 
 def captured(data: Path, trial: str, frames: int) -> Motion:
     """The liveliest `frames` of a trial, about the origin."""
-    motion = retarget(read_bvh(next(data.glob(f"mocap*/cmu/{trial}.bvh"))))
+    motion = from_rig(read_bvh(next(data.glob(f"mocap*/cmu/{trial}.bvh"))))
     frames = min(frames, len(motion.time))
     effort = (np.diff(motion.joints(), axis=0) ** 2).sum((1, 2))
     start = np.convolve(np.r_[0, effort], np.hanning(frames), "valid").argmax()
