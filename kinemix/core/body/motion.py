@@ -16,6 +16,7 @@ class Motion:
     rotations: np.ndarray  # [N, J, 3, 3] world rotations
     skeleton: Skeleton
     face: np.ndarray | None = None  # [N, F] weights on `expressions.NAMES`, gaze among them
+    contacts: np.ndarray | None = None  # [N, 2] how firmly each foot is planted, 0 to 1
 
     def joints(self) -> np.ndarray:
         """Joint positions [N, J, 3]."""

@@ -42,7 +42,10 @@ def neighbours(time: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.nda
 def resample(motion: Motion, wanted: np.ndarray) -> Motion:
     """The motion at the times `wanted` [M]. Joints turn relative to their parents."""
     before, after, fraction = neighbours(motion.time, wanted)
-    root = motion.root[before] + fraction[:, None] * (motion.root[after] - motion.root[before])
+
+    def blend(values: np.ndarray) -> np.ndarray:
+        return values[before] + fraction[:, None] * (values[after] - values[before])
+
     rotations = motion.rotations[before].astype(float)
     between = after > before
     start, end = (
@@ -52,7 +55,5 @@ def resample(motion: Motion, wanted: np.ndarray) -> Motion:
     rotations[between] = motion.skeleton.to_world(
         to_matrices(slerp(start, end, fraction[between, None]))
     )
-    face = motion.face
-    if face is not None:
-        face = face[before] + fraction[:, None] * (face[after] - face[before])
-    return Motion(wanted, root, rotations, motion.skeleton, face)
+    face, contacts = (None if v is None else blend(v) for v in (motion.face, motion.contacts))
+    return Motion(wanted, blend(motion.root), rotations, motion.skeleton, face, contacts)

@@ -109,4 +109,4 @@ class Track:
         poses = self.poses[rows]
         skeleton, joints, rotations = poses.figure(self.skeleton)
         face = poses.face if self.face_names else None
-        return Motion(self.time[rows], joints[:, 0], rotations, skeleton, face)
+        return Motion(self.time[rows], joints[:, 0], rotations, skeleton, face, poses.contacts)

@@ -17,6 +17,7 @@ RATE = 30.0
 _FEWEST_FRAMES = 3  # a shorter file is a pose, such as a rig's T-pose, and not a motion
 # Walking, running, jumping, basketball, exercises and idling, by people whom training never sees.
 HELD_OUT = frozenset(["cmu/02", "cmu/06", "cmu/07", "cmu/09", "uiprmd/s03", "reactidle/009"])
+HELD_OUT |= {"cmu/74", "cmu/87", "cmu/113", "cmu/124"}  # and athletic motion
 
 
 @dataclass(frozen=True)
@@ -28,17 +29,18 @@ class Clip:
 
 
 def read_clips(folder: Path, joint_map: Mapping[str, str] | None = None) -> list[Clip]:
-    """Every BVH file under `folder`, retargeted. Subjects come from `index.tsv`, if it has one."""
+    """Every BVH file under `folder`, retargeted. Subjects come from any `index.tsv` in it."""
     if not folder.is_dir():
         raise KinemixError(f"There is no folder {folder}.")
     index = {}
-    if (folder / "index.tsv").exists():
-        with (folder / "index.tsv").open(encoding="utf-8-sig", errors="replace") as file:
-            index = {row.get("file"): row for row in csv.DictReader(file, delimiter="\t")}
+    for table in folder.rglob("index.tsv"):
+        with table.open(encoding="utf-8-sig", errors="replace") as file:
+            rows = csv.DictReader(file, delimiter="\t")
+            index |= {table.parent / (row.get("file") or ""): row for row in rows}
     clips = []
     for path in sorted(folder.rglob("[!.]*.[bB][vV][hH]")):
         name = path.relative_to(folder).as_posix()
-        row = index.get(name, {})
+        row = index.get(path, {})
         subject = f"{row.get('set', '')}/{row['subject']}" if row.get("subject") else name
         motion = _read_motion(path, joint_map)
         if len(motion.time) >= _FEWEST_FRAMES:
