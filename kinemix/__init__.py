@@ -10,12 +10,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kinemix.core.batch.convert import convert as convert
+    from kinemix.core.batch.job import Job as Job
+    from kinemix.core.batch.job import plan as plan
+    from kinemix.core.batch.pool import run_jobs as run_jobs
+    from kinemix.core.capture.journal import Journal as Journal
+    from kinemix.core.capture.loop import LiveLoop as LiveLoop
+    from kinemix.core.capture.recorder import Recorder as Recorder
     from kinemix.core.errors import KinemixError as KinemixError
     from kinemix.core.evaluation import Reference as Reference
     from kinemix.core.evaluation import evaluate as evaluate
     from kinemix.core.formats.export import ExportOptions as ExportOptions
     from kinemix.core.formats.export import export as export
     from kinemix.core.formats.track_file import load_track as load_track
+    from kinemix.core.formats.vmc import VmcSender as VmcSender
     from kinemix.core.progress import Progress as Progress
     from kinemix.core.scene.edits import Choose as Choose
     from kinemix.core.scene.edits import Move as Move
@@ -32,6 +40,7 @@ if TYPE_CHECKING:
     from kinemix.core.tracking.offline import track_everyone as track_everyone
     from kinemix.core.video.frame import Frame as Frame
     from kinemix.core.video.live import LiveSource as LiveSource
+    from kinemix.core.video.live import is_live as is_live
     from kinemix.core.video.recording import Recording as Recording
 
 __version__ = "0.1.0"
@@ -40,12 +49,16 @@ _HOMES = {
     "Choose": "scene.edits",
     "ExportOptions": "formats.export",
     "Frame": "video.frame",
+    "Job": "batch.job",
+    "Journal": "capture.journal",
     "KinemixError": "errors",
+    "LiveLoop": "capture.loop",
     "LiveSource": "video.live",
     "Move": "scene.edits",
     "Plant": "scene.edits",
     "Progress": "progress",
     "Rebuild": "scene.edits",
+    "Recorder": "capture.recorder",
     "Recording": "video.recording",
     "Reference": "evaluation",
     "Settings": "scene.settings",
@@ -53,10 +66,15 @@ _HOMES = {
     "Swap": "scene.edits",
     "Track": "scene.track",
     "Tracker": "tracking.live",
+    "VmcSender": "formats.vmc",
     "choose": "solving.solve",
+    "convert": "batch.convert",
     "evaluate": "evaluation",
     "export": "formats.export",
+    "is_live": "video.live",
     "load_track": "formats.track_file",
+    "plan": "batch.job",
+    "run_jobs": "batch.pool",
     "solve": "solving.solve",
     "track": "tracking.offline",
     "track_everyone": "tracking.offline",

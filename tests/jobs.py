@@ -2,7 +2,8 @@
 
 import os
 
-from kinemix.core.batch.job import Job
+from kinemix.core.batch.job import Job, Outcome
+from kinemix.core.batch.outputs import Output
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import ExportOptions
 from kinemix.core.scene.settings import Settings
@@ -21,12 +22,12 @@ class Scripted(Job):
                 progress.cancel.wait(60)
             case "dies once" if not again:
                 os._exit(9)
-        self.outputs[0].touch()
-        return list(self.outputs)
+        self.outputs[0].path.touch()
+        return Outcome([self.outputs[0].path], interrupted=progress.cancelled)
 
 
 def jobs_named(folder, *names):
     return [
-        Scripted(folder / name, (folder / f"{name}.bvh",), Settings(), ExportOptions())
+        Scripted(folder / name, (Output(folder / f"{name}.bvh"),), Settings(), ExportOptions())
         for name in names
     ]

@@ -75,6 +75,7 @@ class FakeCamera:
         return self
 
     def set(self, key, value):
+        self.requests.pop(key, None)  # so that they stay in order
         self.requests[key] = value
 
     def get(self, _):

@@ -67,7 +67,7 @@ def _parser() -> ArgumentParser:
     )
     _add_track(command("track", "Turn videos, a camera or a stream into motion files."))
     export = command("export", "Write a saved track in other formats.")
-    export.add_argument("track", type=Path, metavar="TRACK.npz")
+    export.add_argument("tracks", nargs="+", type=Path, metavar="TRACK.npz")
     _add_output(export, required=True)
     _add_train(command("train", "Train a model on motion capture, or adapt one."))
     _add_evaluate(command("evaluate", "Score motion against a reference."))
@@ -115,6 +115,13 @@ def _add_output(parser: ArgumentParser, required: bool = False) -> None:
     add("--fps", type=float, metavar="N", help="frames a second (default: the video's)")
     add("--units", metavar="m|cm", help="of BVH, TRC and CSV files (default: m)")
     add("--in-place", action="store_true", help="keep the hips above the origin")
+    add("--together", action="store_true", help="everybody in one .glb, .fbx or .mp4")
+    add(
+        "--force",
+        action="store_true",
+        default=False,
+        help="replace any file of that name, and redo the videos of a batch that are done",
+    )
 
 
 def _add_track(parser: ArgumentParser) -> None:
@@ -129,7 +136,6 @@ def _add_track(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("batches").add_argument
     add("--jobs", type=_count, default=1, metavar="N", help="videos to track at once (default: 1)")
     add("--scheduler", default=None, metavar="ADDRESS", help="run on this Dask cluster")
-    add("--force", action="store_true", default=False, help="redo videos that are already done")
     add = parser.add_argument_group("live output").add_argument
     add("--vmc", default=None, metavar="HOST:PORT", help="send poses to an avatar program")
     add("--mirror", action="store_true", default=False, help="as a mirror would show them")

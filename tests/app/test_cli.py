@@ -1,19 +1,24 @@
 """The real command, on the silhouette cue, which needs no download."""
 
+import errno
 import os
+import re
+import shlex
 import shutil
 import signal
 import socket
 import subprocess
 import sys
+from contextlib import nullcontext
 
+import cv2
 import numpy as np
 import pytest
 from pythonosc.osc_packet import OscPacket
 
 import kinemix
 from kinemix.app.cli import main
-from kinemix.app.commands import console
+from kinemix.app.commands import console, live
 from kinemix.core.evaluation import LIMB_NAMES, LIMBS
 from kinemix.core.formats.bvh_reader import read_bvh
 from kinemix.training.synthesis.demo import Demo
@@ -48,6 +53,7 @@ def here(video, tmp_path, monkeypatch):
     folder.mkdir()
     shutil.copy(video, folder)
     monkeypatch.chdir(folder)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))  # for journals
     return folder
 
 
@@ -71,6 +77,7 @@ def start(*arguments):
 def test_track_writes_each_output(here, run):
     code, text = run("track walk.mp4 -o a.bvh -o a.npz --units cm --fps 60 --height 1.9", *CUE)
     assert code == 0 and "Wrote a.bvh" in text
+    assert re.match(r"Tracked \d+% of 90 frames .* Saw 1 person", text.splitlines()[-1])
     rig, take = read_bvh(here / "a.bvh"), kinemix.load_track("a.npz")
     assert (len(take), len(rig.positions), take.evidence.cue) == (90, 180, "silhouette")
     assert np.ptp(rig.rest[:, 1]) == pytest.approx(190, abs=6)
@@ -110,6 +117,8 @@ def test_export_converts_a_saved_track(here, run):
         ("evaluate .", "no videos with a reference"),
         ("train absent -o model.npz", "no folder absent"),
         ("train . -o model.npz", "old.bvh: it does not start with HIERARCHY"),
+        ("track walk.mp4 -o old.bvh --together", "--person all"),
+        ("export absent.take -o old.bvh", "does not exist"),
         ("train . -o old.bvh", "must end in .npz"),
     ],
 )
@@ -167,8 +176,8 @@ def test_a_batch_carries_on_and_skips_what_is_done(here, run):
     assert code == 0 and "0 tracked, 0 failed, 1 already done" in text
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
-def test_a_stream_is_sent_on_and_recorded_until_ctrl_c(demo, images, here):
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGHUP")
+def test_a_stream_is_sent_on_and_recorded_until_the_terminal_closes(demo, images, here):
     with (
         socket.socket(type=socket.SOCK_DGRAM) as receiver,
         MjpegServer([demo.room] * 45 + images) as server,
@@ -184,11 +193,42 @@ def test_a_stream_is_sent_on_and_recorded_until_ctrl_c(demo, images, here):
                     if message.address == "/VMC/Ext/Root/Pos":
                         travel = abs(message.params[1])
             finally:
-                process.send_signal(signal.SIGINT)
-            text = process.communicate()[1]
-    assert process.returncode == 0, text
+                process.stderr.close()
+                process.send_signal(signal.SIGHUP)
     take = kinemix.load_track("take.npz")
     assert take.time[0] == 0 and take.tracked.any()
+
+
+@pytest.fixture
+def camera(demo, images, monkeypatch):
+    """Camera 0 shows a short walk as fast as it is tracked, and then ends."""
+
+    class Camera(list):
+        warning = ""
+
+    frames = [kinemix.Frame(n / 30, image) for n, image in enumerate(images[40:60])]
+    monkeypatch.setattr(live, "LiveSource", lambda _: nullcontext(Camera(frames)))
+    cv2.imwrite("room.png", demo.room)
+    return "--background", "room.png"
+
+
+def test_live_takes_never_replace_each_other(here, camera, run):
+    for _ in range(2):
+        assert run("track 0 -o m/ -o take.csv", *camera)[0] == 0
+    assert len(list(here.glob("m/live-20*.bvh"))) == len(list(here.glob("take*.csv"))) == 2
+    assert not any(kinemix.Journal.usual_folder().iterdir())
+
+
+def test_a_live_take_that_cannot_be_written_is_recovered(here, camera, run, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("kinemix.core.formats.bvh.write", full)
+        code, text = run("track 0 -o take.bvh", *camera)
+    assert code == 1 and "No space left" in text
+    assert main(shlex.split(re.search("with: kinemix (.*)", text)[1])) == 0
+    assert kinemix.load_track("take.npz").tracked.sum() > 10
 
 
 def test_evaluate_scores_a_folder_and_a_file_alike(demo, here, run):

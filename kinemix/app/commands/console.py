@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import monotonic
 
@@ -34,8 +34,8 @@ class Console(Progress):
         if task != self._task:
             self._clear()
             self._task = task
-            if unit in ("", "%"):  # a wait that needs explaining, also where no bar is shown
-                self.say(task)
+            if unit in ("", "%") and task not in self.notices:  # a wait that needs explaining
+                self.notify(task)
             if unit:
                 title = "" if unit == "%" else plain(task)
                 self._bar = tqdm(desc=title, unit=f" {unit}", leave=False, disable=None)
@@ -50,7 +50,8 @@ class Console(Progress):
             self.say(text)
 
     def say(self, text: str) -> None:
-        tqdm.write(plain(text), sys.stderr)
+        with suppress(OSError):  # a terminal that has been closed must not cost the take
+            tqdm.write(plain(text), sys.stderr)
 
     def wrote(self, paths: Iterable[Path]) -> None:
         for path in paths:
@@ -64,23 +65,29 @@ class Console(Progress):
 
 @contextmanager
 def stop_on_interrupt() -> Iterator[threading.Event]:
-    """An event that the first Ctrl-C or termination sets. A second one interrupts as usual."""
+    """An event that Ctrl-C, termination or a closed terminal sets. A second Ctrl-C interrupts."""
     event, first = threading.Event(), math.inf
 
-    def stop(*_: object) -> None:
+    def stop(number: int, _: object) -> None:
         nonlocal first
-        if monotonic() - first > _ECHO:
+        if monotonic() - first > _ECHO and signal.Signals(number).name != "SIGHUP":
             raise KeyboardInterrupt
         if not math.isfinite(first):
             first = monotonic()
             event.set()
 
-    previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    previous = {number: signal.signal(number, stop) for number in _stop_signals()}
     try:
         yield event
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def _stop_signals() -> list[signal.Signals]:
+    """Those of this system. `nohup` has us ignore a hang-up, and that must stand."""
+    numbers = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
+    return [s for s in numbers if s.name != "SIGHUP" or signal.getsignal(s) != signal.SIG_IGN]
 
 
 def plain(text: str) -> str:

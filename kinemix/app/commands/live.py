@@ -1,79 +1,131 @@
 """`kinemix track` as it happens: on a camera or stream, or with VMC output."""
 
+import shlex
 import threading
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from time import perf_counter
 
+from kinemix import (
+    ExportOptions,
+    Frame,
+    Journal,
+    KinemixError,
+    LiveLoop,
+    LiveSource,
+    Recorder,
+    Recording,
+    Settings,
+    Tracker,
+    VmcSender,
+    is_live,
+)
 from kinemix.app.commands.console import Console
-from kinemix.core.batch.outputs import check_outputs, name_outputs, write_all
-from kinemix.core.errors import KinemixError
-from kinemix.core.formats.export import ExportOptions
-from kinemix.core.formats.vmc import VmcSender
+from kinemix.core.batch.destination import Destination, write_all
+from kinemix.core.batch.outputs import check_outputs, name_of, name_outputs
+from kinemix.core.batch.provenance import Origin
+from kinemix.core.batch.summary import summarise
+from kinemix.core.named_files import named_files
 from kinemix.core.progress import announcing_compilation
-from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.scene import Scene
 from kinemix.core.scene.track import MAX_FRAMES
 from kinemix.core.tracking.choice import choose_cue
-from kinemix.core.tracking.live import Tracker
 from kinemix.core.tracking.tape import Tape
-from kinemix.core.video.frame import Frame
-from kinemix.core.video.live import LiveSource, is_live
-from kinemix.core.video.recording import Recording
 
 _ADVICE_PAUSE = 5.0  # seconds, so that a flickering status does not flood the terminal
 
 
-def record(
-    options: Namespace,
-    settings: Settings,
-    how: ExportOptions,
-    cancel: threading.Event,
-    console: Console,
-) -> None:
+def record(options: Namespace, settings: Settings, how: ExportOptions, console: Console) -> None:
     """Track until Ctrl-C or the source's end, then finish the take and write it."""
     (name,) = options.sources
-    live = is_live(name)
-    paths = name_outputs(options.output, Path("live" if live else name))
-    check_outputs(paths, [name, settings.model, settings.background or ""])
+    recording = None
+    if not is_live(name):
+        recording = Recording(name, rotate=settings.rotate or 0, capture_fps=settings.capture_fps)
+    origin = Origin(recording.path, recording.source.fingerprint) if recording else Origin()
+    stem = name_of(recording.path) if recording else f"live-{datetime.now():%Y-%m-%d-%H%M%S}"
+    outputs = name_outputs(options.output, stem)
+    check_outputs(outputs, [name, *named_files(settings, how)])
+    destinations = [Destination(output, origin, options.force) for output in outputs]
+    for destination in destinations:
+        destination.check()
+    with _journalled(bool(outputs) and not recording, settings, console) as recorder:
+        if tape := _capture(options, recording, settings, recorder, console):
+            if not (track := tape.track()):
+                if recorder and (journal := recorder.stop()):
+                    journal.discard()
+                raise KinemixError("Nobody was seen, so there is nothing to write.")
+            console.wrote(write_all(destinations, [track], how, console))
+            console.say(summarise(Scene((track,)), 0))
+
+
+@contextmanager
+def _journalled(wanted: bool, settings: Settings, console: Console) -> Iterator[Recorder | None]:
+    """A recorder whose journal outlasts any failure of the block."""
+    if not wanted:
+        yield None
+        return
+    for earlier in Journal.abandoned(Journal.usual_folder()):
+        earlier.close()
+        console.say(f"{earlier.header.name} was never saved. {_recovery(earlier)}")
+    recorder = Recorder(0, settings, Journal.usual_folder(), None)
+    try:
+        yield recorder
+    except BaseException:
+        if (journal := recorder.stop()) and journal.path.exists():
+            journal.close()
+            console.say(f"The take is kept. {_recovery(journal)}")
+        raise
+    if journal := recorder.stop():
+        journal.discard()
+
+
+def _recovery(journal: Journal) -> str:
+    path = shlex.quote(journal.path.as_posix()).replace("'", '"')  # Windows knows no single quotes
+    return f"Recover it in the window, or with: kinemix export {path} -o take.npz"
+
+
+def _capture(
+    options: Namespace,
+    recording: Recording | None,
+    settings: Settings,
+    recorder: Recorder | None,
+    console: Console,
+) -> Tape | None:
+    """Run the live loop. Without outputs nothing is kept, so that it can stream all day."""
     with ExitStack() as stack:
         vmc = options.vmc and stack.enter_context(VmcSender(options.vmc, mirror=options.mirror))
         if options.recentre:
             vmc.recentre()
-        source = stack.enter_context(LiveSource(name)) if live else Recording(name)
-        recording = source if isinstance(source, Recording) else None
+        source = recording or stack.enter_context(LiveSource(options.sources[0]))
         settings = settings.scaled(recording.scale if recording else 1)
-        stack.enter_context(announcing_compilation(console))
-        tracker = Tracker(settings, None, choose_cue(settings, console, recording))
-        if recording:
-            tracker.preview(recording)
-        tape = Tape(tracker, recording) if paths else None  # without one, it can stream all day
+        with announcing_compilation(console):
+            tracker = Tracker(settings, None, choose_cue(settings, console, recording))
+            if recording:
+                tracker.preview(recording)
+        loop = LiveLoop(
+            vmc.send if vmc else lambda *_: None,
+            lambda problem: console.say(f"{problem} The take goes on without a journal."),
+        )
+        loop.tracker, loop.recorder = tracker, recorder
+        tape, advised = Tape(tracker, recording) if options.output else None, 0.0
         console.say("Tracking. Press Ctrl-C to finish.")
-        advised = 0.0
-        for count, frame in enumerate(_in_real_time(source, cancel), 1):
-            estimate = tracker.step(frame)
+        for count, step in enumerate(loop.run(_in_real_time(source, console.cancel), console), 1):
+            assert step.estimate
             if tape:
-                tape.add(estimate)
-            if vmc:
-                vmc.send(estimate.time, estimate.poses)
-            advice = (vmc and vmc.error) or estimate.status.advice
-            if advice and frame.time - advised > _ADVICE_PAUSE:
+                tape.add(step.estimate)
+            advice = (vmc and vmc.error) or step.estimate.status.advice
+            if advice and step.frame.time - advised > _ADVICE_PAUSE:
                 console.notify(advice)
-                advised = frame.time
+                advised = step.frame.time
             console.advance("Tracking", count, None, "frames")
             if tape and count == MAX_FRAMES:
                 console.say(f"The take ends here, at the limit of {MAX_FRAMES:,} frames.")
                 break
-            if cancel.is_set():
-                break
     if source.warning:
         console.say(source.warning)
-    if tape:
-        if not (track := tape.track()):
-            raise KinemixError("Nobody was seen, so there is nothing to write.")
-        write_all(track, paths, how, console)
-        console.wrote(paths)
+    return tape
 
 
 def _in_real_time(source: LiveSource | Recording, cancel: threading.Event) -> Iterator[Frame]:
@@ -83,5 +135,5 @@ def _in_real_time(source: LiveSource | Recording, cancel: threading.Event) -> It
         origin = frame.time if origin is None else origin
         if start and isinstance(source, Recording):
             cancel.wait(start + frame.time - perf_counter())
-        yield Frame(frame.time - origin, frame.image)
+        yield Frame(frame.time - origin, frame.image, frame.shot)
         start = start or perf_counter()  # the first frame may take long, to compile

@@ -29,6 +29,11 @@ def run(options: Namespace) -> int:
     if options.output.suffix != ".npz":
         raise KinemixError(f"Cannot write {options.output}: a model's name must end in .npz.")
     check_output(options.output, [options.start or ""])
+    if options.output.exists() and options.output.stat().st_size:
+        try:
+            PoseModel.load(None, options.output)
+        except KinemixError as error:  # it may be a track or a reference
+            raise KinemixError(f"{options.output} exists, and is not a model.") from error
     if options.videos:
         _adapt_to_footage(options, console)
     elif options.start:

@@ -6,15 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
+from kinemix import Journal, Recorder
 from kinemix.app.studio.doubt import Overview
 from kinemix.app.studio.footage import Footage
-from kinemix.app.studio.journal import Journal
-from kinemix.app.studio.recorder import Recorder
-from kinemix.app.studio.take import Click, Masks, Take, Version
+from kinemix.app.studio.take import Click, Take, Version
 from kinemix.app.studio.tasks import Task, Tasks
+from kinemix.core.capture.journal import EmptyTakeError
+from kinemix.core.capture.masks import Masks
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import ExportOptions, export
 from kinemix.core.formats.track_file import load_track
+from kinemix.core.formats.track_video import open_video
 from kinemix.core.scene.settings import CUES, HEIGHTS, Settings
 from kinemix.core.scene.track import Track
 from kinemix.core.solving.solve import choose, solve
@@ -52,17 +54,16 @@ class Library:
         recorder: Recorder | None = None,
     ) -> Take:
         """Solve what `recorder` has just made, or what an earlier run left behind."""
-        header = journal.header
-        take = Take(header.name, journal)
+        take = Take(journal.header.name, journal)
 
         def work(_: Task) -> Version:
             if recorder:
                 recorder.close()
-            evidence = journal.read()
-            if not evidence.sightings.tracked.any():
+            try:
+                version = self._adopt(take, journal.solve())
+            except EmptyTakeError:
                 take.mark_saved(None)
-                raise KinemixError(f"Nobody was seen during {take.name}, so it holds no motion.")
-            version = self._adopt(take, solve(evidence, height=header.height, focal=header.focal))
+                raise
             return replace(version, masks=recorder.masks) if recorder else version
 
         self.takes.append(take)
@@ -103,19 +104,27 @@ class Library:
         self._run(take, "Solving through your choice", work)
 
     def export(
-        self, take: Take, path: Path, options: ExportOptions, then: Callable[[], None]
+        self,
+        take: Take,
+        path: Path,
+        options: ExportOptions,
+        then: Callable[[list[Path]], None],
+        force: bool = False,
     ) -> None:
         version, text = take.finished, f"Writing {path.name}"
         assert version is not None
 
-        def work(task: Task) -> None:
-            export(version.track, path, options, lambda n, of: task.report(text, n / (of or 1)))
+        def work(task: Task) -> list[Path]:
+            def report(done: int, total: int | None) -> None:
+                task.report(text, done / (total or 1))
 
-        def done(_: None) -> None:
-            # An excerpt, a pinned root or a film leaves out motion that exists nowhere else.
-            if not (options.span or options.in_place) and path.suffix.lower() != ".mp4":
+            return export(version.track, path, options, report, force=force)
+
+        def done(written: list[Path]) -> None:
+            # Every other file leaves out something that exists nowhere else.
+            if path.suffix.lower() == ".npz" and not options.span:
                 take.mark_saved(version)
-            then()
+            then(written)
 
         def ended() -> None:
             take.exports -= 1
@@ -165,7 +174,7 @@ class Library:
         evidence = track.evidence
         if evidence.source.path:
             try:
-                take.video = Footage(evidence.source.path)
+                take.video = open_video(track, Footage)
             except KinemixError as error:
                 self._tasks.tell(f"The track is shown without its video: {error}")
         height = float(np.clip(round(track.skeleton.stature, 2), *HEIGHTS))

@@ -8,26 +8,25 @@ from time import perf_counter
 
 import numpy as np
 
+from kinemix import LiveLoop
 from kinemix.app.studio.avatar import Avatar
 from kinemix.app.studio.demo_feed import DemoFeed
 from kinemix.app.studio.guidance import Guidance
 from kinemix.app.studio.moment import HISTORY, TRAIL, Figure, History, Moment
-from kinemix.app.studio.recorder import Recorder
 from kinemix.app.studio.tasks import Task, Tasks
 from kinemix.core.body.skeleton import Skeleton
 from kinemix.core.camera import Camera
-from kinemix.core.errors import KinemixError
+from kinemix.core.capture.loop import Step
 from kinemix.core.progress import announcing_compilation
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.live import Estimate, Tracker
-from kinemix.core.video.frame import Frame
 from kinemix.core.video.live import LiveSource
 
 Feed = LiveSource | DemoFeed
 
 
-class Live:
+class Live(LiveLoop):
     """Tracks, records and sends on its own thread, so it goes on whatever the window is doing.
 
     `ended(self)` and `cannot_record(problem)` are called on the owner's thread.
@@ -44,15 +43,11 @@ class Live:
         after: "Live | None" = None,
     ) -> None:
         """Start once the session `after` has let go of its camera."""
+        super().__init__(avatar.send, lambda problem: tasks.post(lambda: cannot_record(problem)))
         self.feed: Feed | None = None
         self.moment: Moment | None = None
-        self.paused = False
         self.max_fps: float | None = None
-        self.recorder: Recorder | None = None
-        self._tasks, self._avatar, self._cannot_record = tasks, avatar, cannot_record
-        self._tracker: Tracker | None = None
-        self._lock = threading.Lock()  # of the tracker
-        self._click: tuple[float, float] | None = None
+        self._tasks, self._avatar = tasks, avatar
         self._guidance = Guidance()
         self._seen: deque[tuple[float, Poses]] = deque(maxlen=int(60 * HISTORY))
         self._timings: deque[tuple[float, dict[str, float]]] = deque(maxlen=60)
@@ -66,7 +61,7 @@ class Live:
     @property
     def cue(self) -> str:
         """The cue in use, or nothing while there is no tracker."""
-        return tracker.cue if (tracker := self._tracker) else ""
+        return tracker.cue if (tracker := self.tracker) else ""
 
     def configure(self, settings: Settings) -> None:
         """Load a new tracker. The picture goes on meanwhile."""
@@ -74,9 +69,6 @@ class Live:
             self._loader.cancel.set()
         self.settings = settings
         self._loader = self._tasks.start("Loading the model", lambda t: self._load(t, settings))
-
-    def follow(self, pixel: tuple[float, float]) -> None:
-        self._click = pixel
 
     def history(self) -> History | None:
         end = self.moment.time if self.moment else 0.0
@@ -112,9 +104,9 @@ class Live:
 
     def _install(self, task: Task, tracker: Tracker | None) -> None:
         """Put `tracker` to use, unless it is no longer wanted."""
-        with self._lock:
+        with self.lock:
             if not (task.cancel.is_set() or self._released.is_set()):
-                self._tracker = tracker
+                self.tracker = tracker
 
     def _run(self, task: Task, open_feed: Callable[[], Feed], after: "Live | None") -> None:
         try:
@@ -123,30 +115,19 @@ class Live:
             with closing(open_feed()) as feed:
                 self.feed = feed
                 task.report("")
-                for frame in feed:
-                    feed.max_fps = self.max_fps
-                    with announcing_compilation(task):
-                        self._step(frame, feed.origin + frame.time)
-                    task.text = ""
+                for step in self.run(feed, task):
+                    feed.max_fps, task.text = self.max_fps, ""
+                    if not self.paused:
+                        self._show(step, feed.origin + step.frame.time)
             self._avatar.rest(perf_counter() - feed.origin)
         finally:
-            with self._lock:
+            with self.lock:
                 self._released.set()
-                self._tracker = None
+                self.tracker = None
 
-    def _step(self, frame: Frame, arrived: float) -> None:
-        estimate, figure = None, None
-        with self._lock:
-            if (tracker := self._tracker) and not self.paused:
-                click, self._click = self._click, None
-                if click:
-                    tracker.follow(click)
-                estimate = tracker.step(frame)
-                figure = self._figure(estimate, tracker.skeleton)
-                self._record(frame, tracker, estimate)
-        self._avatar.send(frame.time, figure.poses if figure else None)
-        if self.paused:
-            return
+    def _show(self, step: Step, arrived: float) -> None:
+        frame, estimate = step.frame, step.estimate
+        figure = self._figure(estimate, step.skeleton) if estimate and step.skeleton else None
         status, advice = None, ""
         if estimate:
             status, advice = estimate.status, self._guidance.advise(frame.time, estimate.status)
@@ -165,11 +146,3 @@ class Live:
         trail = np.concatenate([previous.trail, hips])[-kept:] if previous else hips
         mask = estimate.observation.mask if estimate.observation else None
         return Figure(estimate.poses, skeleton, trail, estimate.sighting, mask)
-
-    def _record(self, frame: Frame, tracker: Tracker, estimate: Estimate) -> None:
-        if recorder := self.recorder:
-            try:
-                recorder.add(frame, tracker.evidence(estimate.sighting), estimate.observation)
-            except KinemixError as error:
-                problem = str(error)
-                self._tasks.post(lambda: self._cannot_record(problem))

@@ -8,12 +8,14 @@ from typing import Any
 
 import platformdirs
 
+from kinemix import Journal
 from kinemix.core.body.skeleton import HEIGHT
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import replacing
 from kinemix.core.formats.export import FORMATS
 from kinemix.core.formats.vmc import USUAL_PORT
 from kinemix.core.scene.settings import CUES, HEIGHTS
+from kinemix.core.video.live import is_live, without_secrets
 
 RECENT_COUNT = 6
 # The values that a preference may take, with the words that the window shows for them.
@@ -42,7 +44,7 @@ class Folders:
     def usual(cls) -> "Folders":
         home = platformdirs.PlatformDirs("kinemix", appauthor=False)
         videos = home.user_videos_path / "kinemix"
-        return cls(home.user_config_path / "window.json", home.user_data_path / "takes", videos)
+        return cls(home.user_config_path / "window.json", Journal.usual_folder(), videos)
 
 
 @dataclass
@@ -87,6 +89,7 @@ class Preferences:
             for name, value in json.loads(path.read_text("utf-8")).items():
                 if preferences._accepts(name, value):
                     setattr(preferences, name, value)
+        preferences.recent = list(filter(_may_keep, preferences.recent))  # 0.1.0 kept more
         return preferences
 
     def save(self, path: Path) -> None:
@@ -97,7 +100,8 @@ class Preferences:
                 draft.write_text(json.dumps(asdict(self), indent=1), "utf-8")
 
     def remember(self, source: str) -> None:
-        self.recent = [source, *(other for other in self.recent if other != source)][:RECENT_COUNT]
+        if _may_keep(source):
+            self.recent = list(dict.fromkeys([source, *self.recent]))[:RECENT_COUNT]
 
     def _accepts(self, name: str, value: Any) -> bool:
         if name not in vars(self) or type(value) is not type(getattr(self, name)):
@@ -107,3 +111,8 @@ class Preferences:
         if name == "recent":
             return all(isinstance(entry, str) for entry in value)
         return name not in CHOICES or value in CHOICES[name]
+
+
+def _may_keep(source: str) -> bool:
+    """Whether it is a file, or an address that has no room for a secret."""
+    return not is_live(source) or without_secrets(source) == source.removesuffix("/")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from kinemix.app.studio.journal import Journal
+from kinemix import Journal
 from kinemix.app.studio.notices import Notice
 
 

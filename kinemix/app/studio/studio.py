@@ -2,25 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from kinemix import Journal, Recorder
 from kinemix.app.studio.avatar import Avatar
 from kinemix.app.studio.demo_feed import DemoFeed
-from kinemix.app.studio.journal import Journal
 from kinemix.app.studio.library import Library
 from kinemix.app.studio.live import Feed, Live
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.notices import Action, Notice
 from kinemix.app.studio.preferences import Folders, Preferences
-from kinemix.app.studio.recorder import Recorder
 from kinemix.app.studio.recovery import Recovery
 from kinemix.app.studio.replay import Replay
 from kinemix.app.studio.take import Take
 from kinemix.app.studio.tasks import Tasks
+from kinemix.core.formats.authorship import WouldReplaceError, refuse_foreign
 from kinemix.core.formats.export import ExportOptions
 from kinemix.core.scene.settings import Settings
-from kinemix.core.video.live import LiveSource, is_live, list_cameras, without_secrets
+from kinemix.core.video.live import LiveSource, is_live, list_cameras
 
 
 class Studio:
@@ -169,7 +170,7 @@ class Studio:
             if source is None:
                 return DemoFeed(lambda: bool(self.live and self.live.cue))
             feed = LiveSource(source, (width, height))
-            if not source.isdecimal() and without_secrets(source) == source:
+            if not source.isdecimal():
                 self.tasks.post(lambda: self.preferences.remember(source))
             return feed
 
@@ -254,15 +255,22 @@ class Studio:
 
     # Output
 
-    def export(self, take: Take, path: Path, options: ExportOptions) -> None:
+    def export(self, take: Take, path: Path, options: ExportOptions, force: bool = False) -> None:
         self.preferences.folder = str(path.parent)
+        try:
+            if not force:
+                refuse_foreign(path, "It may be footage or a character.")
+        except WouldReplaceError as error:
+            again = partial(self.export, take, path, options, True)
+            self.complain(str(error), ("Replace it", again))
+            return
 
-        def done() -> None:
+        def done(written: list[Path]) -> None:
             if path.suffix.lower() == ".npz":
                 self.preferences.remember(str(path))
-            self.tell(f"Saved {path}")
+            self.tell(f"Saved {written[0]}" + f" and {len(written) - 1} more" * (len(written) > 1))
 
-        self.library.export(take, path, options, done)
+        self.library.export(take, path, options, done, force)
 
     def close(self) -> None:
         """End all threads, and discard what is unsaved."""

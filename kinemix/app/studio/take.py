@@ -1,43 +1,19 @@
 """A take that is open in the window, with its edits."""
 
-import zlib
 from dataclasses import dataclass
 
-import numpy as np
-
+from kinemix import Journal
 from kinemix.app.studio.doubt import Overview
 from kinemix.app.studio.footage import Footage
-from kinemix.app.studio.journal import Journal
 from kinemix.app.studio.playhead import Playhead
 from kinemix.app.studio.tasks import Task
-from kinemix.core.cues.base import Observation
+from kinemix.core.capture.masks import Masks
 from kinemix.core.scene.settings import Settings
 from kinemix.core.scene.track import Track
 
 UNDO_FRAMES = 200_000  # in all the versions kept for undoing, beyond the latest
 
 Click = tuple[float, tuple[float, float]]  # a time, and the pixel of the person to follow
-
-
-class Masks:
-    """The cue's masks by time, packed to about a kilobyte each. Tracks do not store them."""
-
-    def __init__(self) -> None:
-        self._packed: dict[int, tuple[tuple[int, ...], bytes]] = {}
-
-    def __len__(self) -> int:
-        return len(self._packed)
-
-    def keep(self, time: float, observation: Observation) -> None:
-        if (mask := observation.mask) is not None:
-            self._packed[round(time * 1e4)] = mask.shape, zlib.compress(np.packbits(mask).data, 1)
-
-    def at(self, time: float) -> np.ndarray | None:
-        if (entry := self._packed.get(round(time * 1e4))) is None:
-            return None
-        shape, data = entry
-        bits = np.unpackbits(np.frombuffer(zlib.decompress(data), np.uint8))
-        return bits[: shape[0] * shape[1]].reshape(shape)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,57 +1,89 @@
 """Recordings to track, each with the files that it will become."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from kinemix.core.batch.outputs import check_outputs, name_outputs, write_all
-from kinemix.core.formats.export import ExportOptions
+from kinemix.core.batch.destination import Destination, write_all
+from kinemix.core.batch.outputs import Output, check_outputs, name_of, name_outputs, unused
+from kinemix.core.batch.provenance import Origin, recipe
+from kinemix.core.batch.summary import summarise
+from kinemix.core.cues.model import SHIPPED
+from kinemix.core.errors import KinemixError
+from kinemix.core.files import fingerprint
+from kinemix.core.formats.authorship import is_film
+from kinemix.core.formats.export import SEVERAL_PEOPLE, ExportOptions
+from kinemix.core.named_files import named_files
 from kinemix.core.progress import Progress
+from kinemix.core.scene.scene import Scene
 from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.offline import each_track
 from kinemix.core.video.recording import FOLDER_FPS, Recording, videos_in
 
 
+@dataclass
+class Outcome:
+    """What became of a job."""
+
+    written: list[Path] = field(default_factory=list)
+    summary: str = ""  # how much was tracked, and of whom
+    notes: list[str] = field(default_factory=list)
+    error: str = ""
+    interrupted: bool = False
+
+
 @dataclass(frozen=True)
 class Job:
     source: Path
-    outputs: tuple[Path, ...]
+    outputs: tuple[Output, ...]
     settings: Settings
     options: ExportOptions
     everyone: bool = False  # one set of files for each person
     batch: tuple[Path, ...] = ()  # every source of the batch, if the job is part of one
-
-    def paths(self, person: int = 1) -> list[Path]:
-        """The files of that person's motion."""
-        tag = f"-person{person}" if self.everyone else ""
-        return [path.with_stem(path.stem + tag) for path in self.outputs]
+    force: bool = False  # replace whatever has an output's name, short of an input
 
     def is_done(self) -> bool:
-        """Whether its files exist and are newer than its source."""
+        """Whether its files are the whole result of this video and these options."""
         try:
-            return all(p.stat().st_mtime >= self.source.stat().st_mtime for p in self.paths())
+            origin = self._origin()
+            return all(Destination(output, origin).is_done() for output in self.outputs)
         except OSError:
             return False
 
-    def run(self, progress: Progress) -> list[Path]:
-        """Track and write. Once cancelled, writes what there is. Returns the files."""
-        recording = Recording(self.source, self.options.fps or FOLDER_FPS)
-        written: list[Path] = []
-        person = 0
-        for track in each_track(recording, self.settings, self.everyone, progress):
-            person += 1  # noqa: SIM113 (`enumerate` would hold on to the track)
-            paths = self.paths(person)
-            if progress.cancelled:  # a part must neither replace a whole take nor pass for one
-                paths = [_partial(p) if self.batch or p.exists() else p for p in paths]
-            write_all(track, paths, self.options, progress, self.batch)
-            written += paths
-            del track  # or it would stay in memory while the next is solved
-            if self.everyone and person == 1:  # until the others are written, it is not done
-                _date(paths, self.source.stat().st_mtime - 2)
-        if self.everyone and not progress.cancelled:
-            _date(self.paths(), None)
-        return written
+    def run(self, progress: Progress) -> Outcome:
+        """Track and write. Once cancelled, writes what there is."""
+        recording = Recording(
+            self.source,
+            self.options.fps or FOLDER_FPS,
+            rotate=self.settings.rotate or 0,
+            capture_fps=self.settings.capture_fps,
+        )
+        origin, outputs = self._origin(), self.outputs
+        for output in outputs:
+            Destination(output, origin, self.force).check()
+        scene = self._track(recording, progress)
+        cut_short, tracks = progress.cancelled, scene.tracks
+        if cut_short:
+            outputs = tuple(map(self._for_a_part, outputs))
+        if cut_short or _fell_back(self.settings, tracks[0].evidence.cue):
+            origin = replace(origin, recipe="")
+        destinations = [Destination(output, origin, self.force) for output in outputs]
+        chosen = tracks if self.everyone else [tracks[scene.main]]
+        written = write_all(destinations, chosen, self.options, progress, self.batch)
+        summary = summarise(scene, None if self.everyone else scene.main)
+        return Outcome(written, summary, progress.notices, interrupted=cut_short)
+
+    def _track(self, recording: Recording, progress: Progress) -> Scene:
+        return Scene(tuple(each_track(recording, self.settings, self.everyone, progress)))
+
+    def _origin(self) -> Origin:
+        return Origin(self.source, fingerprint(self.source), recipe(self.settings, self.options))
+
+    def _for_a_part(self, output: Output) -> Output:
+        """A part must neither replace a whole take nor pass for one."""
+        if self.batch or output.path_of(1).exists():
+            return replace(output, path=unused(output.path, "partial"), typed=True)
+        return output
 
 
 def plan(
@@ -60,25 +92,28 @@ def plan(
     settings: Settings,
     options: ExportOptions,
     everyone: bool = False,
+    force: bool = False,
 ) -> list[Job]:
     """A job for each recording, with every output checked. A folder stands for its videos."""
     named = [Path(source) for source in sources]
     videos = list(dict.fromkeys(v for path in named for v in videos_in(path) or [path]))
-    batch = tuple(videos) if len(videos) > 1 or videos != named[:1] else ()
-    jobs = [
-        Job(video, name_outputs(outputs, video), settings, options, everyone, batch)
-        for video in videos
-    ]
-    inputs = [*videos, settings.model, settings.background or ""]
-    check_outputs((path for job in jobs for path in job.paths()), inputs)
+    is_batch = len(videos) > 1 or videos != named[:1]
+    if is_batch and not (videos := [video for video in videos if not is_film(video)]):
+        raise KinemixError("There is no video to track, only films that kinemix exported.")
+    batch, jobs = tuple(videos) if is_batch else (), []
+    shared = SEVERAL_PEOPLE if options.together else ()
+    for video in videos:
+        files = tuple(
+            replace(output, numbered=everyone and output.path.suffix.lower() not in shared)
+            for output in name_outputs(outputs, name_of(video))
+        )
+        jobs.append(Job(video, files, settings, options, everyone, batch, force))
+    inputs = [*videos, *named_files(settings, options)]
+    check_outputs((output for job in jobs for output in job.outputs), inputs)
     return jobs
 
 
-def _date(paths: list[Path], time: float | None) -> None:
-    """Set the files' time of change, to the present if None."""
-    for path in paths:
-        os.utime(path, None if time is None else (time, time))
-
-
-def _partial(path: Path) -> Path:
-    return path.with_stem(f"{path.stem}.partial")
+def _fell_back(settings: Settings, cue: str) -> bool:
+    """Whether `auto` took a weaker cue for want of the networks, which a later run may have."""
+    wanted = settings.cue == "auto" and settings.model in SHIPPED and not settings.background
+    return wanted and cue != "landmarks"

@@ -1,38 +1,57 @@
-"""Naming, checking and writing the several files of a take."""
+"""Naming and checking the outputs of a command."""
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from kinemix.core.errors import KinemixError
-from kinemix.core.formats.export import ExportOptions, check_output, export
-from kinemix.core.progress import Progress
-from kinemix.core.scene.track import Track
+from kinemix.core.formats.export import check_output
 
 NAME = "{name}"  # in an output, stands for the source's name without its extension
 
 
-def name_outputs(outputs: Sequence[str | Path], source: Path) -> tuple[Path, ...]:
-    """The files for `source`. A folder gets a BVH. Folders of such named files are created."""
-    paths = []
+@dataclass(frozen=True)
+class Output:
+    """One `-o` for one source."""
+
+    path: Path
+    typed: bool = True  # whether the user spelled out this name, or it came from the source's
+    numbered: bool = False  # whether it stands for a file per person
+
+    def path_of(self, person: int) -> Path:
+        """The file of a person, counted from 1."""
+        return (
+            self.path.with_stem(f"{self.path.stem}-person{person}") if self.numbered else self.path
+        )
+
+
+def name_outputs(outputs: Sequence[str | Path], name: str) -> tuple[Output, ...]:
+    """For the source called `name`. A folder gets a BVH. Folders of such named files are made."""
+    named = []
     for output in map(str, outputs):
         if output.endswith(("/", os.sep)) or Path(output).is_dir():
             output = str(Path(output, f"{NAME}.bvh"))
-        name = source.resolve().name if source.is_dir() else source.stem
-        paths.append(Path(output.replace(NAME, name)))
+        path = Path(output.replace(NAME, name))
+        named.append(Output(path, NAME not in output))
         if NAME in output:
             try:
-                paths[-1].parent.mkdir(parents=True, exist_ok=True)
+                path.parent.mkdir(parents=True, exist_ok=True)
             except OSError as error:
-                raise KinemixError(f"Cannot write {paths[-1]}: {error.strerror}.") from error
-    return tuple(paths)
+                raise KinemixError(f"Cannot write {path}: {error.strerror}.") from error
+    return tuple(named)
 
 
-def check_outputs(paths: Iterable[Path], inputs: Sequence[str | Path]) -> None:
+def name_of(source: Path) -> str:
+    return source.resolve().name if source.is_dir() else source.stem
+
+
+def check_outputs(outputs: Iterable[Output], inputs: Sequence[str | Path]) -> None:
     """Refuse outputs that cannot be written, or that would overwrite an input or each other."""
     seen = set()
-    for path in paths:
-        check_output(path, inputs)
+    for output in outputs:
+        check_output(path := output.path_of(1), inputs)
         # Windows and macOS take names that differ only in case for the same file.
         if (key := str(path.resolve()).casefold()) in seen:
             raise KinemixError(
@@ -42,20 +61,7 @@ def check_outputs(paths: Iterable[Path], inputs: Sequence[str | Path]) -> None:
         seen.add(key)
 
 
-def write_all(
-    take: Track,
-    paths: Sequence[Path],
-    options: ExportOptions,
-    progress: Progress,
-    protected: Sequence[Path] = (),
-) -> None:
-    """Export to every path. One that fails raises only after the others have been written."""
-    errors = []
-    for path in paths:
-        try:
-            check_output(path, protected)
-            export(take, path, options, progress)
-        except KinemixError as error:
-            errors.append(error)
-    if errors:
-        raise errors[0]
+def unused(path: Path, mark: str) -> Path:
+    """The first free name of `walk.MARK.bvh`, `walk.MARK-2.bvh` and so on."""
+    stems = (f"{path.stem}.{mark}" + f"-{n}" * (n > 1) for n in count(1))
+    return next(free for free in map(path.with_stem, stems) if not os.path.lexists(free))

@@ -14,29 +14,19 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from kinemix.core import cores
-from kinemix.core.batch.job import Job
+from kinemix.core.batch.job import Job, Outcome
 from kinemix.core.errors import KinemixError
+from kinemix.core.named_files import with_absolute_paths
 from kinemix.core.progress import Progress
 
 # A forked child would inherit the locks of decoder threads without the threads.
 _SPAWN = multiprocessing.get_context("spawn")
 _cancel: Any = threading.Event()  # in a worker process, the event that it shares with its parent
-
-
-@dataclass
-class Outcome:
-    """What became of a job."""
-
-    written: list[Path] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    error: str = ""
-    interrupted: bool = False
 
 
 _Submit = Callable[[Job], Future[Outcome]]
@@ -64,14 +54,12 @@ def run_jobs(
 
 def _attempt(job: Job) -> Outcome:
     progress = Progress(_cancel)
-    outcome = Outcome(notes=progress.notices)
+    if progress.cancelled:
+        return Outcome(interrupted=True)
     try:
-        if not _cancel.is_set():
-            outcome.written = job.run(progress)
+        return job.run(progress)
     except KinemixError as error:
-        outcome.error = str(error)
-    outcome.interrupted = _cancel.is_set()
-    return outcome
+        return Outcome(notes=progress.notices, error=str(error), interrupted=progress.cancelled)
 
 
 def _describe(error: BaseException) -> str:
@@ -80,16 +68,12 @@ def _describe(error: BaseException) -> str:
 
 def _portable(job: Job) -> Job:
     """The job with absolute paths, since a worker has a current folder of its own."""
-    files: dict[str, Any] = {
-        name: Path(value).absolute()
-        for name in ("model", "background", "networks")
-        if (value := getattr(job.settings, name)) and Path(value).exists()
-    }
     return replace(
         job,
         source=job.source.absolute(),
-        outputs=tuple(path.absolute() for path in job.outputs),
-        settings=replace(job.settings, **files),
+        outputs=tuple(replace(output, path=output.path.absolute()) for output in job.outputs),
+        settings=with_absolute_paths(job.settings),
+        options=with_absolute_paths(job.options),
     )
 
 

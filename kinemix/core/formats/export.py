@@ -10,7 +10,9 @@ import numpy as np
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import replacing
+from kinemix.core.formats.authorship import refuse_foreign
 from kinemix.core.formats.excerpt import Excerpt, ExportOptions
+from kinemix.core.named_files import named_files
 from kinemix.core.progress import OnFrames, Progress
 from kinemix.core.scene.scene import Scene
 from kinemix.core.scene.track import Track
@@ -57,21 +59,27 @@ def export(
     path: str | Path,
     options: ExportOptions = ExportOptions(),  # noqa: B008 (it is frozen)
     progress: Progress | OnFrames | None = None,
-) -> None:
-    """Write `track` to `path`, which changes only once the whole file is written.
+    *,
+    force: bool = False,
+) -> list[Path]:
+    """Write `track` to `path`, which changes only once it is complete. Returns the files written.
 
     A scene stands for its main person. With `together`, a scene or a list of one take's tracks
     goes into one file. `progress(done, total)` counts frames; if it raises, nothing is written.
+    Footage, a character or the like at `path` is replaced only with `force`.
     """
     path = Path(path)
     track, *others = _people(track, path, options.together)
-    check_output(path, [track.evidence.source.path])
+    check_output(path, [track.evidence.source.path, *named_files(options)])
+    if not force:
+        refuse_foreign(path, "Choose another name, or replace it with force=True.")
     advance = partial(Progress.of(progress).advance, f"Writing {path.name}", unit="frames")
     excerpt = Excerpt(track, options, advance, others)
     writer = import_module(f"kinemix.core.formats.{_WRITERS[path.suffix.lower()][0]}")
     with replacing(path) as draft:
         writer.write(excerpt, draft)
         excerpt.report(excerpt.count)
+    return [path]
 
 
 def _people(given: Track | Scene | Sequence[Track], path: Path, together: bool) -> Sequence[Track]:

@@ -11,13 +11,13 @@ import cv2
 import numpy as np
 from av.container import OutputContainer
 
-from kinemix.core.body.resample import CLOCK_ERROR, native_rate
-from kinemix.core.errors import KinemixError
+from kinemix.core.body.resample import CLOCK_ERROR
+from kinemix.core.formats.authorship import AUTHOR
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.figure import Figure
 from kinemix.core.formats.overlay import draw_overlay
 from kinemix.core.formats.scene_picture import ScenePicture
-from kinemix.core.formats.video_paths import is_recording
+from kinemix.core.formats.track_video import open_video
 from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import Track
 from kinemix.core.video.ahead import read_ahead
@@ -25,7 +25,6 @@ from kinemix.core.video.recording import Recording
 
 _HEIGHTS = (480, 720)  # pixels; the video's own is kept within these
 _WIDEST = 2560  # pixels for the video's half
-_SHORTFALL = 1.0  # seconds by which a video may end before its track
 _BT601 = 6  # FFmpeg's number for the matrix that OpenCV's conversion uses
 # The fastest preset takes a third of the time. CABAC and deblocking keep its files small.
 _X264 = {"preset": "ultrafast", "crf": "25", "x264-params": "cabac=1:deblock=0,0"}
@@ -38,7 +37,7 @@ def write(excerpt: Excerpt, path: Path) -> None:
     video = _Video(track, height) if track.evidence.source.path else None
     # With the index in front, a browser can play the file while it loads.
     with av.open(str(path.absolute()), "w", options={"movflags": "faststart"}) as container:
-        container.metadata["encoding_tool"] = "kinemix"  # tells our films from footage
+        container.metadata["encoding_tool"] = AUTHOR  # tells our films from footage
         stream = container.add_stream("libx264", rate, _X264)
         stream.width, stream.height = height + (video.size[0] if video else 0), height
         stream.thread_type = "FRAME"  # so that it encodes while the next pictures are drawn
@@ -114,22 +113,11 @@ class _Video:
     """A track's video, resized to `height`."""
 
     def __init__(self, track: Track, height: int) -> None:
-        self._source, camera = track.evidence.source.path, track.evidence.camera
-        if not is_recording(self._source):
-            raise KinemixError(
-                f"The track's video is no longer at {self._source}; "
-                "put it back, or in the track's folder."
-            )
-        self.recording = Recording.of(track.evidence.source, native_rate(track.time))
+        self.recording, camera = open_video(track, Recording), track.evidence.camera
         aspect = camera.width / camera.height
-        if not np.isclose(self.recording.width / self.recording.height, aspect, rtol=0.02):
-            raise KinemixError(f"{self._source} is not this track's video: its shape differs.")
         self.size = int(np.clip(round(height * aspect / 2) * 2, 2, _WIDEST)), height
         self.scale = height / camera.height
 
     def at(self, time: float) -> np.ndarray:
         """A picture that the caller may draw on."""
-        frame = self.recording.at(time + CLOCK_ERROR)
-        if time > frame.time + _SHORTFALL:
-            raise KinemixError(f"{self._source} is not this track's video: it ends too soon.")
-        return cv2.resize(frame.image, self.size)
+        return cv2.resize(self.recording.at(time + CLOCK_ERROR).image, self.size)

@@ -166,7 +166,7 @@ def load_track(path: str | Path) -> Track:
             raise ValueError("its shots are out of order")
     camera = _camera(arrays)
     source = Source(
-        find_video(str(arrays["source"]), path.parent),
+        find_video(str(arrays["source"]), path.parent, str(arrays["fingerprint"])),
         str(arrays["fingerprint"]),
         int(arrays["rotate"]),
         float(arrays["slowdown"]),

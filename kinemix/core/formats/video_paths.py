@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from kinemix.core.files import fingerprint
+
 
 def portable_path(video: str, folder: Path) -> str:
     """The way from `folder` to `video`. It never spells out the user's home folder."""
@@ -16,14 +18,27 @@ def portable_path(video: str, folder: Path) -> str:
     return Path(os.path.relpath(path, folder)).as_posix()
 
 
-def find_video(stored: str, folder: Path) -> str:
-    """The video that a track in `folder` names, or its namesake if it has moved along."""
+def find_video(stored: str, folder: Path, content: str = "") -> str:
+    """The video that a track in `folder` names, or its namesake if it has moved along.
+
+    Of the two, one with the fingerprint `content` comes first.
+    """
     if not stored:
         return ""
     named = Path.home() / stored[2:] if stored.startswith("~/") else folder.resolve() / stored
     beside = folder / stored.replace("\\", "/").rpartition("/")[2]
-    places = os.path.normpath(named), str(beside)
-    return next(filter(is_recording, places), places[0])
+    places = [place for place in (os.path.normpath(named), str(beside)) if is_recording(place)]
+    if content and len(places) > 1 and not os.path.samefile(*places):  # noqa: PTH121
+        places.sort(key=lambda place: not has_content(place, content))
+    return places[0] if places else os.path.normpath(named)
+
+
+def has_content(path: str, content: str) -> bool:
+    """Whether that is its fingerprint."""
+    try:
+        return fingerprint(Path(path)) == content
+    except OSError:
+        return False
 
 
 def is_recording(source: str) -> bool:

@@ -5,6 +5,7 @@ import re
 import sys
 import threading
 from collections.abc import Iterator
+from queue import Empty, SimpleQueue
 from time import perf_counter
 
 import cv2
@@ -16,6 +17,9 @@ from kinemix.core.video.frame import Frame
 BACKEND = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
 DEFAULT_SIZE = (1280, 720)
 PATIENCE = 4.0  # seconds without a picture before a source counts as lost
+_ANSWER_TIME = 120.0  # seconds that the user has to allow the camera
+_RATE = 30  # frames a second to ask a camera for
+_HOST = r"(?:[\w.-]+|\[[0-9A-Fa-f:]+\])(?::\d{1,5})?"
 
 
 def list_cameras() -> dict[int, str]:
@@ -38,8 +42,11 @@ def is_live(source: object) -> bool:
 
 
 def without_secrets(url: str) -> str:
-    """`url` without its user, password and query, fit to be shown or stored."""
-    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", url)
+    """The scheme, host and port of `url`. Cameras take passwords in each of its other parts."""
+    scheme, _, rest = url.partition("://")
+    # After a slash, an @ may end a password or lie inside one, so the host is then unknown.
+    host = re.fullmatch(rf"(?:[^/?#]*@)?({_HOST})(?:[/?#][^@]*)?", rest)
+    return f"{scheme}://{host[1] if host else '…'}"
 
 
 class LiveSource:
@@ -54,6 +61,8 @@ class LiveSource:
     ) -> None:
         self.max_fps = max_fps  # may be changed at any time
         self.warning = ""
+        # DirectShow's `grab` returns at once, and it is `retrieve` that waits for a picture.
+        self._grab_waits = not (str(source).isdecimal() and BACKEND == cv2.CAP_DSHOW)
         if str(source).isdecimal():
             self.name, self._capture, image = _open_camera(int(source), size)
         else:
@@ -112,10 +121,13 @@ class LiveSource:
                 time = perf_counter() - self.origin
                 if self.max_fps:
                     if time < due:
+                        self._stopped.wait(0 if self._grab_waits else due - time)
                         continue
                     # Half a period of credit lets a jittery source through at its own rate.
                     due = max(due, time - 0.5 / self.max_fps) + 1 / self.max_fps
                 found, image = capture.retrieve()
+                if not self._grab_waits:
+                    time = perf_counter() - self.origin
                 if found:
                     if image.shape[:2] != (self.height, self.width):
                         image = cv2.resize(image, (self.width, self.height))
@@ -134,14 +146,36 @@ def _open_camera(number: int, size: tuple[int, int]) -> _Opened:
     camera = find_camera(number)
     if sys.platform == "linux" and not os.access(str(camera.path), os.R_OK | os.W_OK):
         raise KinemixError(f"Permission to use {camera.name} was refused. Join the group 'video'.")
+    if BACKEND == cv2.CAP_AVFOUNDATION and not _macos_allows_cameras():
+        raise KinemixError(
+            f"Permission to use {camera.name} was not given. "
+            "Allow it in System Settings, under Privacy & Security, Camera."
+        )
     capture = cv2.VideoCapture(number, BACKEND)
     capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
     capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
-    capture.set(cv2.CAP_PROP_FPS, 30)
+    capture.set(cv2.CAP_PROP_FPS, _RATE)
     # Raw 720p is often 10 fps. This comes last because DirectShow forgets it on the other calls.
     capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+    if BACKEND == cv2.CAP_V4L2:  # which keeps the rate that the raw format allowed
+        capture.set(cv2.CAP_PROP_FPS, _RATE)
     problem = f"{camera.name} is busy in another program, or the privacy settings forbid its use."
     return camera.name, capture, _first_image(capture, problem)
+
+
+def _macos_allows_cameras() -> bool:
+    """Ask the user, if they have not yet decided, and wait. OpenCV asks too, but does not wait."""
+    from AVFoundation import AVCaptureDevice, AVMediaTypeVideo
+
+    answers: SimpleQueue[bool] = SimpleQueue()
+    # An earlier decision is answered at once, without a dialog.
+    AVCaptureDevice.requestAccessForMediaType_completionHandler_(
+        AVMediaTypeVideo, lambda granted: answers.put(granted)
+    )
+    try:
+        return answers.get(timeout=_ANSWER_TIME)
+    except Empty:
+        return False
 
 
 def _open_stream(url: str) -> _Opened:

@@ -21,3 +21,12 @@ NONSENSE = {"theme": "pink", "height": 90.0, "recent": [1], "mirror": "no", "sav
 def test_nonsense_gives_the_defaults(tmp_path, text):
     (tmp_path / "window.json").write_text(text)
     assert Preferences.load(tmp_path / "window.json") == Preferences()
+
+
+def test_no_address_that_could_hold_a_secret_is_kept(tmp_path):
+    addresses = ["rtsp://camera/user=admin&password=x", "rtsp://me:a/b@camera", "http://camera:81/"]
+    (tmp_path / "window.json").write_text(json.dumps({"recent": addresses}))
+    preferences = Preferences.load(tmp_path / "window.json")
+    for address in addresses:
+        preferences.remember(address)
+    assert preferences.recent == ["http://camera:81/"]

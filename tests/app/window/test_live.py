@@ -10,6 +10,7 @@ import pybvh
 import pytest
 from pythonosc.osc_packet import OscPacket
 
+from kinemix import ExportOptions
 from kinemix.core.video import live
 from tests.streams import MjpegServer
 
@@ -33,7 +34,12 @@ def test_from_launch_to_bvh(camera, user, tmp_path):
     animation, time = pybvh.read_bvh_file(tmp_path / "take.bvh"), take.finished.track.time
     assert len(time) >= 10
     assert animation.frame_count >= time[-1] / animation.frame_time - 1
-    assert not take.unsaved
+    assert take.unsaved and any(user.folders.journals.iterdir())  # a BVH is not the whole track
+    np.savez(tmp_path / "model.npz", version=1)
+    user.studio.export(take, tmp_path / "model.npz", ExportOptions())
+    assert "not an export" in user.wait(lambda: user.problem)
+    user.click("Replace it")
+    user.wait(lambda: not take.unsaved)
     assert not any(user.folders.journals.iterdir())
     user.click("Back to live")
     user.wait_for_frames(2)

@@ -24,7 +24,7 @@ def test_a_cancelled_export_leaves_the_old_file_and_nothing_else(tmp_path, exten
     path = tmp_path / f"take{extension}"
     path.write_text("old")
     with pytest.raises(KeyboardInterrupt):
-        export(make_track(5), path, progress=cancel)
+        export(make_track(5), path, progress=cancel, force=True)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 

@@ -1,11 +1,16 @@
 import os
 import sys
+import threading
 import time
+from contextlib import nullcontext
 from itertools import islice
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.video import live
@@ -25,8 +30,60 @@ def test_live_sources_are_told_from_files():
     assert not any(map(is_live, ["1.mp4", "C://videos/a.mp4", "walk", "1\n", None]))
 
 
-def test_secrets_are_left_out_of_urls():
-    assert without_secrets("rtsp://me:p@ss@camera:554/main?key=1") == "rtsp://camera:554/main"
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("rtsp://me:p@ss@camera:554/main?key=1", "rtsp://camera:554"),
+        ("rtsp://camera/user=admin&password=x&channel=1", "rtsp://camera"),
+        ("http://[::1]:81?password=x", "http://[::1]:81"),
+        ("rtsp://me:12/34@camera/main", "rtsp://…"),
+        ("rtsp://camera/password=a@b", "rtsp://…"),
+        ("rtsp://me:pass", "rtsp://…"),
+    ],
+)
+def test_only_the_host_of_a_url_is_shown(url, shown):
+    assert without_secrets(url) == shown
+
+
+@given(st.text("ab1/@?#:=&", max_size=6), st.text("ab1/@?#:=&", max_size=6))
+def test_no_part_of_a_password_is_shown(start, end):
+    for url in ("rtsp://me:{}@camera/main", "rtsp://camera/pw={}", "rtsp://camera?pw={}"):
+        assert without_secrets(url.format(start + "x" + end)) in ("rtsp://camera", "rtsp://…")
+
+
+@pytest.mark.parametrize(
+    ("backend", "last"), [(cv2.CAP_V4L2, cv2.CAP_PROP_FPS), (cv2.CAP_DSHOW, cv2.CAP_PROP_FOURCC)]
+)
+def test_v4l2_is_told_the_rate_last_and_directshow_the_format(camera, monkeypatch, backend, last):
+    monkeypatch.setattr(live, "BACKEND", backend)
+    LiveSource(0).close()
+    assert list(camera.requests)[-1] == last
+
+
+def test_a_limit_does_not_spin_on_directshow(camera, monkeypatch):
+    grabs = []
+    monkeypatch.setattr(live, "BACKEND", cv2.CAP_DSHOW)
+    monkeypatch.setattr(camera, "grab", lambda: grabs.append(None) or True)
+    monkeypatch.setattr(camera, "retrieve", lambda: time.sleep(0.005) or (True, COUNTING[0]))
+    with LiveSource(0, max_fps=20) as source:
+        *_, last = islice(source, 5)
+        assert len(grabs) < 4 * (20 * last.time + 10)
+
+
+@pytest.mark.parametrize("granted", [True, False])
+def test_macos_is_asked_for_permission_before_the_camera_opens(camera, monkeypatch, granted):
+    opened_early = []
+
+    def ask(_, answer):
+        threading.Timer(0.05, lambda: (opened_early.append(camera.open), answer(granted))).start()
+
+    device = SimpleNamespace(requestAccessForMediaType_completionHandler_=ask)
+    framework = SimpleNamespace(AVCaptureDevice=device, AVMediaTypeVideo="vide")
+    monkeypatch.setitem(sys.modules, "AVFoundation", framework)
+    monkeypatch.setattr(live, "BACKEND", cv2.CAP_AVFOUNDATION)
+    with nullcontext() if granted else pytest.raises(KinemixError, match="System Settings"):
+        LiveSource(0).close()
+    assert opened_early == [False] and bool(camera.opened_on) == granted
 
 
 def test_camera_is_asked_for_mjpg_at_the_chosen_size_and_released(camera):
@@ -88,9 +145,9 @@ def test_stalled_stream_ends_with_a_warning(monkeypatch):
     assert "stopped sending" in source.warning
 
 
-def test_dead_stream_is_named_without_its_password():
+def test_dead_stream_is_named_without_its_password(capfd):
     with MjpegServer(COUNTING[:1]) as server:
         pass
     with pytest.raises(KinemixError, match="No video stream") as error:
-        LiveSource(server.url.replace("//", "//me:secret@"))
-    assert "secret" not in str(error.value)
+        LiveSource(server.url.replace("//", "//me:secret@") + "/password=secret")
+    assert "secret" not in str(error.value) + "".join(capfd.readouterr())

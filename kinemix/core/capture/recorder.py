@@ -13,8 +13,8 @@ from time import perf_counter
 import av
 import numpy as np
 
-from kinemix.app.studio.journal import Header, Journal, explained
-from kinemix.app.studio.take import Masks
+from kinemix.core.capture.journal import Header, Journal, explained
+from kinemix.core.capture.masks import Masks
 from kinemix.core.cues.base import Observation
 from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.settings import Settings

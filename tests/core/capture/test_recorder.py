@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kinemix.app.studio.recorder import Recorder
+from kinemix.core.capture.recorder import Recorder
 from kinemix.core.scene.settings import Settings
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording

@@ -1,0 +1,89 @@
+import json
+import pickle
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+
+from kinemix.core.camera import Camera
+from kinemix.core.capture.journal import Header, Journal
+from kinemix.core.errors import KinemixError
+from tests.tracks import make_track, with_hands
+
+HEADER = Header("Take 1", Camera.usual(640, 480), "silhouette", "bme", "", 1.8, None)
+SIGHTINGS = make_track(20, untracked=slice(3, 6)).evidence.sightings
+WRITER = """
+import pathlib, pickle, sys, time
+from kinemix.core.capture.journal import Journal
+header, sightings = pickle.load(sys.stdin.buffer)
+journal = Journal.create(pathlib.Path(sys.argv[1]), header)
+for row in range(len(sightings)):
+    journal.append(sightings[row : row + 1])
+print(flush=True)
+time.sleep(60)
+"""
+
+
+def test_killed_process_loses_no_frame_and_a_running_one_is_left_alone(tmp_path):
+    command = [sys.executable, "-c", WRITER, tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        pickle.dump((HEADER, SIGHTINGS), writer.stdin)
+        writer.stdin.flush()
+        writer.stdout.readline()
+        while_running = Journal.abandoned(tmp_path)
+        writer.kill()
+    assert while_running == []
+    [journal] = Journal.abandoned(tmp_path)
+    assert journal.header == HEADER
+    for name, column in vars(journal.read().sightings).items():
+        np.testing.assert_array_equal(column, getattr(SIGHTINGS, name), strict=True)
+    journal.discard()
+    assert not any(tmp_path.iterdir())
+
+
+def test_columns_may_appear_and_vanish_during_a_take(tmp_path):
+    wide = with_hands(make_track(20)).evidence.sightings
+    wide.hand_points[:], wide.shot[5:] = 7, 1
+    narrow = replace(wide, hand_points=None, hand_weights=None)
+    with Journal.create(tmp_path, HEADER) as journal:
+        for row in range(20):
+            journal.append((wide if 4 <= row < 9 else narrow)[row : row + 1])
+        found = journal.read().sightings
+    assert found.hand_points.shape == wide.hand_points.shape
+    assert found.hand_points[:, 0, 0, 0].tolist() == [0] * 4 + [7] * 5 + [0] * 11
+    assert np.array_equal(found.shot, wide.shot)
+
+
+def test_a_journal_of_the_first_version_opens_whole(tmp_path):
+    names = "time", "status", "window", "points", "turn", "gates", "means", "deviations"
+    with closing(sqlite3.connect(tmp_path / "old.take", isolation_level=None)) as file:
+        file.executescript(
+            "PRAGMA journal_mode=WAL; CREATE TABLE header (json); CREATE TABLE frames (row)"
+        )
+        file.execute("INSERT INTO header VALUES (?)", [json.dumps(asdict(HEADER))])
+        for row in range(20):
+            data = b"".join(getattr(SIGHTINGS, name)[row].tobytes() for name in names)
+            file.execute("INSERT INTO frames VALUES (?)", [data])
+    [journal] = Journal.abandoned(tmp_path)
+    with journal:
+        assert journal.header == HEADER and Journal.abandoned(tmp_path) == []
+        found = journal.read().sightings
+    for name in names:
+        np.testing.assert_array_equal(getattr(found, name), getattr(SIGHTINGS, name), strict=True)
+    assert not found.shot.any()
+
+
+def test_damaged_journals_are_not_offered(tmp_path):
+    (tmp_path / "empty.take").touch()
+    (tmp_path / "noise.take").write_bytes(bytes(range(256)) * 40)
+    assert Journal.abandoned(tmp_path) == []
+
+
+def test_unwritable_folder_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(KinemixError, match="Cannot record"):
+        Journal.create(tmp_path / "file" / "takes", HEADER)
