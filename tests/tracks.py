@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinemix.core.body import hand, state
+from kinemix.core.body import expressions, hand, state
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.rotations import from_vector
 from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, HEIGHT, SHOULDERS
@@ -109,6 +109,22 @@ def with_hands(track):
         poses=replace(poses, hand_pixels=pixels.astype("f")),
         evidence=replace(track.evidence, sightings=sightings),
     )
+
+
+def with_face(track, unseen=slice(0)):
+    """`track` with a face that looks at the camera, and whose jaw opens from 0 to 1."""
+    face = np.zeros((len(track), len(expressions.NAMES)), np.float32)
+    face[:, expressions.INDEX["jawOpen"]] = np.linspace(0, 1, len(track))
+    points = np.ones((len(track), 1, 3), np.float32)
+    points[:, 0, :2], points[unseen] = track.poses.pixels[:, BODY.index["Head"]], 0
+    sightings = replace(
+        track.evidence.sightings,
+        face_points=points,
+        face_turn=np.zeros((len(track), 3), np.float32),
+        face_levels=face.astype(np.float16),
+    )
+    evidence = replace(track.evidence, sightings=sightings)
+    return replace(track, poses=replace(track.poses, face=face), evidence=evidence)
 
 
 def make_track(frames=60, fps=30.0, *, time=None, height=HEIGHT, **options):

@@ -5,60 +5,87 @@ See https://protocol.vmc.info/english. Its frame is Unity's, which is left-hande
 """
 
 import socket
-from dataclasses import dataclass
+import struct
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cache
 from urllib.parse import urlsplit
 
 import numpy as np
-from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import build_msg
-from pythonosc.udp_client import UDPClient
 
+from kinemix.core.body import expressions, hand
 from kinemix.core.body.quaternions import slerp, to_quaternions
 from kinemix.core.body.rotations import from_vector, rotate
-from kinemix.core.body.skeleton import BODY, ELBOWS, SHOULDERS
+from kinemix.core.body.skeleton import BODY, ELBOWS, SHOULDERS, Skeleton
 from kinemix.core.errors import KinemixError
+from kinemix.core.formats.vmc_names import EYES, PART_BONES, blend_shapes, check_choices
 from kinemix.core.scene.poses import Poses
 
 USUAL_PORT = 39539
 # Seconds: the pose outlasts a blink of the tracker, then eases to idle, and back on a return.
 HOLD, EASE_OUT, EASE_IN = 0.3, 1.0, 0.4
 
-# Ours to Unity's HumanBodyBones. Toes, fingers, eyes and jaw are left to other programs.
-_TRUNK = {"Hips": "Hips", "Spine": "Spine", "Spine1": "Chest", "Spine2": "UpperChest"}
-_LIMBS = {"Shoulder": "Shoulder", "Arm": "UpperArm", "ForeArm": "LowerArm", "Hand": "Hand"}
-_LIMBS |= {"UpLeg": "UpperLeg", "Leg": "LowerLeg", "Foot": "Foot"}
-BONES = _TRUNK | {"Neck": "Neck", "Head": "Head"}
-BONES |= {side + a: side + b for side in ("Left", "Right") for a, b in _LIMBS.items()}
-_CHEST, _UPPER_CHEST = BODY.index["Spine1"], BODY.index["Spine2"]
-_PER_PACKET = 12  # messages, which keeps a packet within one Ethernet frame
+_CHEST, _UPPER_CHEST, _HEAD = (BODY.index[name] for name in ("Spine1", "Spine2", "Head"))
+# All that can be sent: the body, the fingers, and last the eyes.
+_RIG = Skeleton(
+    hand.FINGERED.names + EYES,
+    np.append(hand.FINGERED.parents, [_HEAD, _HEAD]),
+    np.vstack([hand.FINGERED.offsets, (0.03, 0.056, 0.075), (-0.03, 0.056, 0.075)]),
+    {},
+)
+_EYE_SHARE = 1 / 3  # of the gaze that eye bones make: VRM's large eyes usually turn 10° at most
+_BUNDLE = b"#bundle\0" + struct.pack(">Q", 1)  # with OSC's time for "at once"
+_PER_PACKET = 16  # messages of up to 88 bytes, which keeps a packet within one Ethernet frame
 
 
 @dataclass(frozen=True)
 class _Stance:
-    """A pose as it is sent, but still in our right-handed frame."""
+    """A pose of `_RIG` as it is sent, but still in our right-handed frame."""
 
     root: np.ndarray  # [3] how far the hips are from where they stand at rest
     offsets: np.ndarray  # [J, 3] from the parent, in its frame
     turns: np.ndarray  # [J, 4] quaternions relative to the parent
+    face: np.ndarray  # [F] expression weights
 
     @classmethod
-    def of(cls, joints: np.ndarray, rotations: np.ndarray) -> "_Stance":
+    def of(
+        cls, joints: np.ndarray, rotations: np.ndarray, fingers: np.ndarray, face: np.ndarray
+    ) -> "_Stance":
+        """From the body's joints and world rotations. `fingers` and `face` may be empty."""
+        fingers = fingers if fingers.size else np.tile(hand.RELAXED, (2, 1))
+        face = face if face.size else np.zeros(len(expressions.NAMES))
         # Many avatars have no UpperChest, so Chest takes its place and its turn.
         joints, rotations = joints.copy(), rotations.copy()
         joints[_CHEST], rotations[_CHEST] = joints[_UPPER_CHEST], rotations[_UPPER_CHEST]
         offsets = rotate(rotations[BODY.parents].swapaxes(1, 2), joints - joints[BODY.parents])
         # The root carries all travel, even upward, since receivers often ignore bone positions.
-        offsets[0] = BODY.with_offsets(offsets).standing()[0]
-        return cls(joints[0] - offsets[0], offsets, to_quaternions(BODY.to_local(rotations)))
+        body = BODY.with_offsets(offsets)
+        offsets[0] = body.standing()[0]
+        offsets = np.vstack([offsets, _RIG.offsets[len(BODY) :] * body.scale])
+        eyes = rotations[_HEAD] @ expressions.eye_rotations(face * _EYE_SHARE)
+        rotations = np.concatenate([hand.fingered_rotations(rotations, fingers), eyes])
+        return cls(joints[0] - offsets[0], offsets, to_quaternions(_RIG.to_local(rotations)), face)
+
+    @classmethod
+    def idle(cls) -> "_Stance":
+        """Standing, with the arms hanging and a little bent."""
+        vectors = np.zeros((len(BODY), 3))
+        vectors[SHOULDERS, 2] = -1.3, 1.3
+        vectors[ELBOWS, 1] = -0.2, 0.2
+        rotations = BODY.to_world(from_vector(vectors))
+        return cls.of(BODY.joints(BODY.standing()[0], rotations), rotations, *np.zeros((2, 0)))
 
     def reflected(self) -> "_Stance":
         """With X reversed."""
         flip = np.array([-1, 1, 1])
-        return _Stance(self.root * flip, self.offsets * flip, self.turns * [1, -1, -1, 1])
+        turns = self.turns * [1, -1, -1, 1]
+        return _Stance(self.root * flip, self.offsets * flip, turns, self.face)
 
     def mirrored(self) -> "_Stance":
-        """As a mirror shows it: the left limbs do what the right ones did."""
-        return _Stance(self.root, self.offsets[BODY.mirror], self.turns[BODY.mirror]).reflected()
+        """As a mirror shows it: the left side does what the right one did."""
+        offsets, turns = self.offsets[_RIG.mirror], self.turns[_RIG.mirror]
+        return _Stance(self.root, offsets, turns, self.face[expressions.MIRROR]).reflected()
 
     def towards(self, other: "_Stance", progress: float) -> "_Stance":
         t = min(max(progress, 0), 1)
@@ -67,33 +94,32 @@ class _Stance:
             self.root + t * (other.root - self.root),
             self.offsets + t * (other.offsets - self.offsets),
             slerp(self.turns, other.turns, t),
+            self.face + t * (other.face - self.face),
         )
-
-
-def _idle_turns() -> np.ndarray:
-    """[J, 4]: standing, with the arms hanging and a little bent."""
-    vectors = np.zeros((len(BODY.index), 3))
-    vectors[SHOULDERS, 2] = -1.3, 1.3
-    vectors[ELBOWS, 1] = -0.2, 0.2
-    return to_quaternions(from_vector(vectors))
 
 
 class VmcSender:
     """Sends poses to `address`, which is "host" or "host:port".
 
-    `mirror` may be set, and `recentre` called, from another thread than the one that sends.
+    Fingers, eyes and blend shapes are sent once poses have had them. `names` is one of `NAMINGS`,
+    for the blend shapes. The `PARTS` in `skip` are left to another program. These and `mirror` may
+    be set, and `recentre` called, from another thread than the one that sends.
     """
 
-    def __init__(self, address: str, *, mirror: bool = False) -> None:
-        self.mirror = mirror
+    def __init__(
+        self, address: str, *, mirror: bool = False, names: str = "vrm0", skip: Collection[str] = ()
+    ) -> None:
+        check_choices(names, skip)
+        self.mirror, self.names, self.skip = mirror, names, skip
         self.error = ""  # why the latest frame could not be sent, if it could not
-        self._address = address
-        self._client = UDPClient(*_resolve(address))
+        self._address, self._target = address, _resolve(address)
+        self._socket = socket.socket(type=socket.SOCK_DGRAM)
+        self._socket.setblocking(False)
         self._origin: np.ndarray | None = None
         self._heading = np.eye(3)
         self._recentring = False
-        at_rest = _Stance.of(BODY.standing(), np.tile(np.eye(3), (len(BODY), 1, 1)))
-        self._idle = _Stance(np.zeros(3), at_rest.offsets, _idle_turns())
+        self._has_hands = self._has_face = False
+        self._idle = _Stance.idle()
         self._sent = self._left = self._idle  # the latest stance, and the one being eased out of
         self._present: bool | None = None
         self._since = self._time = -np.inf
@@ -120,7 +146,7 @@ class VmcSender:
         self._transmit(time, self._sent.reflected())
 
     def close(self) -> None:
-        self._client.close()
+        self._socket.close()
 
     def __enter__(self) -> "VmcSender":
         return self
@@ -136,27 +162,47 @@ class VmcSender:
             self._heading = from_vector(np.array([0, np.arctan2(z, x), 0], float))
             self._recentring = False
         joints = rotate(self._heading, poses.joints - self._origin)
-        stance = _Stance.of(joints, self._heading @ poses.rotations)
-        self._idle = _Stance(np.zeros(3), stance.offsets, self._idle.turns)
+        stance = _Stance.of(joints, self._heading @ poses.rotations, poses.fingers, poses.face)
+        self._idle = replace(self._idle, offsets=stance.offsets)
+        self._has_hands, self._has_face = poses.has_hands, poses.face.size > 0
         return stance.mirrored() if self.mirror else stance
 
     def _transmit(self, time: float, stance: _Stance) -> None:
-        bones = np.hstack([stance.offsets, stance.turns]).tolist()
-        messages = [
-            build_msg("/VMC/Ext/Root/Pos", ["root", *stance.root.tolist(), 0.0, 0.0, 0.0, 1.0]),
-            *(build_msg("/VMC/Ext/Bone/Pos", [b, *bones[BODY.index[a]]]) for a, b in BONES.items()),
-            build_msg("/VMC/Ext/OK", [1]),
-            build_msg("/VMC/Ext/T", [float(time)]),
-        ]
+        lacking = ["fingers"] * (not self._has_hands) + ["eyes", "expressions"] * (
+            not self._has_face
+        )
+        skip, bones = {*self.skip, *lacking}, np.hstack([stance.offsets, stance.turns]).tolist()
+        root = _message("Root/Pos", "root", *stance.root.tolist(), 0, 0, 0, 1)
+        messages = [] if "body" in skip else [root]
+        for part, names in PART_BONES.items():
+            if part not in skip:
+                messages += [
+                    _message("Bone/Pos", b, *bones[_RIG.index[a]]) for a, b in names.items()
+                ]
+        if shapes := blend_shapes(stance.face, self.names, skip):
+            messages += [_message("Blend/Val", *shape) for shape in shapes.items()]
+            messages.append(_message("Blend/Apply", None))
+        messages += [_message("OK", 1), _message("T", None, time)]
         try:
             for start in range(0, len(messages), _PER_PACKET):
-                bundle = OscBundleBuilder(IMMEDIATELY)
-                for message in messages[start : start + _PER_PACKET]:
-                    bundle.add_content(message)
-                self._client.send(bundle.build())
+                packet = _BUNDLE + b"".join(messages[start : start + _PER_PACKET])
+                self._socket.sendto(packet, self._target)
             self.error = ""
         except OSError as error:  # a network that drops out must not end the take
             self.error = f"Cannot send VMC to {self._address}: {error.strerror or error}."
+
+
+def _message(address: str, first: str | int | None, *numbers: float) -> bytes:
+    """An element of an OSC bundle, whose arguments are `first`, if any, and then floats."""
+    return _opening(address, first, len(numbers)) + struct.pack(f">{len(numbers)}f", *numbers)
+
+
+@cache
+def _opening(address: str, first: str | int | None, count: int) -> bytes:
+    """Such an element without its floats. Building them whole would take milliseconds a frame."""
+    arguments = [*([] if first is None else [first]), *[0.0] * count]
+    message = build_msg(f"/VMC/Ext/{address}", arguments).dgram
+    return struct.pack(">i", len(message)) + message[: len(message) - 4 * count]
 
 
 def _resolve(address: str) -> tuple[str, int]:

@@ -5,7 +5,7 @@ import pytest
 
 from kinemix.core.body.skeleton import HIPS, WRISTS
 from kinemix.core.formats.export import ExportOptions, export
-from tests.tracks import make_track
+from tests.tracks import make_track, with_face, with_hands
 
 
 def read(track, folder, **options):
@@ -28,6 +28,14 @@ def test_no_frame_that_leans_on_an_untracked_one_has_numbers(tmp_path):
     assert "".join(row["tracked"] for row in rows) == "111000111111"
     for row in rows:
         assert {bool(value) for value in list(row.values())[3:]} == {row["tracked"] == "1"}
+
+
+def test_expressions_are_columns_that_are_empty_where_the_face_is_unseen(tmp_path):
+    track = with_face(with_hands(make_track(5)), unseen=slice(3, 4))
+    rows = read(track, tmp_path)
+    assert [row["face_seen"] for row in rows] == list("11101")
+    assert [row["jawOpen"] for row in rows] == ["0.000", "0.250", "0.500", "", "1.000"]
+    assert "jawOpen" not in read(make_track(5), tmp_path)[0]
 
 
 def test_the_deviations_match_draws_from_the_mixture(tmp_path):

@@ -1,16 +1,19 @@
 """A receiver on loopback that poses a Unity avatar as the protocol's sample receiver does."""
 
 import socket
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from pythonosc.osc_packet import OscPacket
 from scipy.spatial.transform import Rotation
 
+from kinemix.core.body.expressions import NAMES
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.errors import KinemixError
-from kinemix.core.formats.vmc import BONES, VmcSender
-from tests.tracks import make_track
+from kinemix.core.formats.vmc import VmcSender
+from kinemix.core.formats.vmc_names import BONES, FINGERS
+from tests.tracks import make_track, with_face, with_hands
 
 # Unity's HumanBodyBones, as chains from parent to child.
 CHAINS = [["root", "Hips", "Spine", "Chest", "UpperChest", "Neck", "Head"]] + [
@@ -21,7 +24,13 @@ CHAINS = [["root", "Hips", "Spine", "Chest", "UpperChest", "Neck", "Head"]] + [
         ("Hips", "UpperLeg LowerLeg Foot"),
     ]
 ]
+DIGITS = [
+    [side + "Hand", *(side + digit + bone for bone in ("Proximal", "Intermediate", "Distal"))]
+    for side in ("Left", "Right")
+    for digit in ("Thumb", "Index", "Middle", "Ring", "Little")
+]
 TRACK = make_track(120)
+DETAILED = with_face(with_hands(TRACK))
 
 
 @pytest.fixture
@@ -45,6 +54,10 @@ def link():
                             kind = "Root" if name == "root" else "Bone"
                             assert message.address == f"/VMC/Ext/{kind}/Pos"
                             frame[name] = values
+                        elif message.address == "/VMC/Ext/Blend/Val":
+                            assert b",sf\0" in message.dgram
+                            assert "/VMC/Ext/Blend/Apply" not in frame
+                            frame.setdefault("shapes", {}).update([message.params])
                         else:
                             frame[message.address] = message.params
                 return frame
@@ -52,11 +65,11 @@ def link():
             yield sender, exchange
 
 
-def avatar(frame):
+def avatar(frame, chains=CHAINS):
     """Each bone's place in Unity's world, where an avatar that faces +Z has its right at +X."""
     places, turns = {"root": np.array(frame["root"][:3])}, {}
     turns["root"] = Rotation.from_quat(frame["root"][3:])
-    for chain in CHAINS:
+    for chain in chains:
         for parent, bone in zip(chain, chain[1:], strict=False):  # noqa: RUF007
             places[bone] = places[parent] + turns[parent].apply(frame[bone][:3])
             turns[bone] = turns[parent] * Rotation.from_quat(frame[bone][3:])
@@ -130,6 +143,84 @@ def test_it_idles_until_somebody_comes(link):
     places = avatar(link[1](0, None))
     assert places["LeftFoot"][1] == pytest.approx(0.07, abs=1e-4)
     assert places["RightHand"][1] < places["Spine"][1]
+
+
+def making(**weights):
+    face = np.array([weights.get(name, 0.0) for name in NAMES])
+    return replace(DETAILED.poses[0], face=face)
+
+
+def test_every_finger_bone_is_where_the_track_has_it(link):
+    poses = DETAILED.poses[0]
+    places = avatar(link[1](0, poses), CHAINS + DIGITS)
+    skeleton, joints, _ = poses.figure(DETAILED.skeleton)
+    expected = (joints - joints[0] * [1, 0, 1]) * [-1, 1, 1]
+    assert set(FINGERS.values()) == {bone for chain in DIGITS for bone in chain[1:]}
+    for ours, theirs in FINGERS.items():
+        assert np.allclose(places[theirs], expected[skeleton.index[ours]], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("vrm0", {"Blink": 0.25, "Blink_L": 0.75, "A": 0.5, "LookUp": 0.25}),
+        ("vrm1", {"blink": 0.25, "blinkLeft": 0.75, "aa": 0.5, "lookUp": 0.25}),
+        (
+            "perfect-sync",
+            {"EyeBlinkLeft": 1, "EyeBlinkRight": 0.25, "JawOpen": 0.5, "EyeLookUpLeft": 0.5},
+        ),
+    ],
+)
+def test_blend_shapes_have_the_chosen_names_and_are_applied(link, names, expected):
+    link[0].names = names
+    frame = link[1](0, making(eyeBlinkLeft=1, eyeBlinkRight=0.25, jawOpen=0.5, eyeLookUpLeft=0.5))
+    assert {name: value for name, value in frame["shapes"].items() if value} == expected
+    assert frame["/VMC/Ext/Blend/Apply"] == []
+
+
+@pytest.mark.parametrize(("mirror", "side", "x"), [(False, "Left", -1), (True, "Right", 1)])
+def test_a_wink_and_a_look_to_the_left_change_sides_in_a_mirror(link, mirror, side, x):
+    link[0].mirror = mirror
+    frame = link[1](0, making(eyeBlinkLeft=1, eyeLookOutLeft=1, eyeLookInRight=1))
+    assert frame["shapes"]["Blink_" + side[0]] == frame["shapes"]["Look" + side] == 1
+    for eye in ("LeftEye", "RightEye"):
+        ahead = Rotation.from_quat(frame[eye][3:]).apply([0, 0, 1])
+        assert ahead[0] == pytest.approx(x * np.sin(np.radians(10)), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("part", "gone"),
+    [
+        ("body", {bone for chain in CHAINS for bone in chain} - {"Neck", "Head"}),
+        ("head", {"Neck", "Head"}),
+        ("fingers", {bone for chain in DIGITS for bone in chain[1:]}),
+        ("eyes", {"LeftEye", "RightEye", "LookLeft", "LookRight", "LookUp", "LookDown"}),
+        ("mouth", set("AIUEO")),
+    ],
+)
+def test_a_part_can_be_left_to_another_program(link, part, gone):
+    sender, exchange = link
+    whole = exchange(0, making())
+    sender.skip = [part]
+    rest = exchange(1, making())
+    assert {*whole, *whole["shapes"]} - {*rest, *rest["shapes"]} == gone
+
+
+def test_without_expressions_no_blend_shape_is_sent_or_applied(link):
+    link[0].skip = ["expressions"]
+    assert not {"shapes", "/VMC/Ext/Blend/Apply"} & set(link[1](0, making(jawOpen=1)))
+
+
+def test_the_eyes_open_when_the_person_is_lost(link):
+    assert link[1](0, making(eyeBlinkLeft=1, eyeBlinkRight=1))["shapes"]["Blink"] == 1
+    link[1](0.1, None)
+    assert link[1](2, None)["shapes"]["Blink"] == 0
+
+
+@pytest.mark.parametrize("choice", [{"names": "arkit"}, {"skip": ["toes"]}])
+def test_unknown_names_and_parts_are_refused(choice):
+    with pytest.raises(KinemixError, match="Choose from"):
+        VmcSender("127.0.0.1", **choice)
 
 
 def test_a_failed_send_is_reported_and_not_raised(link):
