@@ -1,11 +1,15 @@
 """The desktop window: thin Qt views over `kinemix.app.studio`."""
 
+import ctypes
+import sys
 from pathlib import Path
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.scene.settings import Settings
 from kinemix.core.video.live import find_camera, is_live
 from kinemix.core.video.recording import Recording
+
+_SEARCH_SYSTEM32 = 0x800  # a flag of LoadLibraryEx
 
 
 def run(source: str | None = None, demo: bool = False, settings: Settings | None = None) -> int:
@@ -16,11 +20,24 @@ def run(source: str | None = None, demo: bool = False, settings: Settings | None
     """
     if source is not None:
         _check(source)
+    if sys.platform == "win32":
+        _load_system_runtime()
     try:
         from kinemix.app.window.application import run_application
     except ImportError as error:  # Qt links to system libraries, OpenGL's among them
         raise KinemixError(f"The window needs a library that is missing: {error}.") from error
     return run_application(source, demo, settings)
+
+
+def _load_system_runtime() -> None:
+    """Get in before Qt, which brings a C++ runtime so old that LiteRT crashes on it.
+
+    Windows uses the first library of a name for the whole process. See microsoft/STL#4730.
+    """
+    try:
+        ctypes.CDLL("msvcp140.dll", winmode=_SEARCH_SYSTEM32)
+    except OSError as error:
+        raise KinemixError("Install Microsoft's latest Visual C++ Redistributable.") from error
 
 
 def _check(source: str) -> None:
