@@ -18,7 +18,12 @@ _TRUNK_SHARE = np.array([[0.25], [0.6], [1.0]], np.float32)  # of the twist from
 
 def pose_rotations(states: np.ndarray) -> np.ndarray:
     """World rotations [..., J, 3, 3], in the states' ray frame, that point each bone as given."""
-    return _frames(state.centred_joints(states), state.vectors(states, state.AXES)) @ _rest()
+    return joint_rotations(state.centred_joints(states), state.vectors(states, state.AXES))
+
+
+def joint_rotations(joints: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """The same for `joints` [..., J, 3] and the state's `axes` [..., 12, 3], in any one frame."""
+    return _frames(joints, axes) @ _rest()
 
 
 @cache

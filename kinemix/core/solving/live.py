@@ -8,14 +8,20 @@ from kinemix.core.body.rotations import from_vector, unit
 from kinemix.core.body.skeleton import ANKLES, BODY, HEIGHT, SHOULDERS
 from kinemix.core.camera import Camera
 from kinemix.core.scene.poses import Poses, alternatives
-from kinemix.core.solving.ground import belt, firmness
-from kinemix.core.solving.world import level
+from kinemix.core.solving.contacts import firmness
+from kinemix.core.solving.floor import level
 from kinemix.models.mixture import LONGEST_GAP, Mixture, consensus
 
 # Seconds over which each estimate follows the evidence.
 _VERTICAL, _FLOOR, _ACROSS, _ALONG, _RELEASE = 5.0, 0.25, 0.5, 1.5, 0.15
 _SLIP = 0.08  # metres that a planted foot may be held from where it is seen
 _FITTING = 3.0  # seconds at the start, in which the bones are measured
+
+
+def belt(slip: np.ndarray) -> np.ndarray:
+    """A treadmill's share of `slip` [..., 3]: the speed that feet claim and the picture denies."""
+    level = slip * [1, 0, 1]
+    return level * np.clip((np.linalg.norm(level, axis=-1, keepdims=True) - 0.3) / 0.2, 0, 1)
 
 
 class LiveWorld:

@@ -1,24 +1,28 @@
-"""From a take's evidence to its finished track."""
+"""From the evidence of a video to its finished tracks."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from kinemix.core import memory
 from kinemix.core.body import state
+from kinemix.core.body.heading import heading, yaw
 from kinemix.core.body.skeleton import HEIGHT, HIPS
 from kinemix.core.errors import KinemixError
-from kinemix.core.scene.evidence import Evidence, Sightings
-from kinemix.core.scene.poses import Poses, alternatives
+from kinemix.core.scene.evidence import Evidence
+from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import View
-from kinemix.core.solving.placing import place
-from kinemix.core.solving.refine import USUAL_STEPS, refine
-from kinemix.core.solving.smoothing import smooth_take
+from kinemix.core.solving.knots import parts, runs
+from kinemix.core.solving.minima import search_minima
+from kinemix.core.solving.points import moved_to
+from kinemix.core.solving.stretch import USUAL_STEPS, Stretch
+from kinemix.core.solving.weights import Weights, learned
+from kinemix.core.solving.world import World, fit_world
+from kinemix.models.mixture import LONGEST_GAP
 from kinemix.models.rows import chunks
 
-_LONG = 20_000  # rows; for fewer, saving memory is not worth its time
+_AHEAD = 1.5  # seconds beyond each part of a long run that are solved with it, and then again
 
 
 def solve(
@@ -30,52 +34,52 @@ def solve(
     steps: Collection[str] | None = None,
     views: tuple[View, ...] | None = None,
 ) -> Track:
-    """Smooth the take, give it one skeleton `height` metres tall, and stand it on the floor.
+    """Fit one skeleton `height` metres tall, its motion, the floor and the cameras to a take.
 
-    `pins` are (frame, mode) that the user chose. `steps` names what `refine` does; by default,
-    what has been measured to help. With `views`, the cameras and the floor stay as they are there.
+    `pins` are (frame, mode) that the user chose. `steps` names the optional terms and searches,
+    of `stretch.STEPS`. With `views`, the cameras and the floor stay as they are there.
     """
-    sightings, scale = evidence.sightings, height / HEIGHT
-    if not sightings.tracked.any():
-        raise KinemixError(f"Nobody was seen in {evidence.source.path or 'this take'}.")
-    if views:
-        focal = views[0].shots[0].camera.focal
-    take = smooth_take(sightings, evidence.camera, pins)
-    usual = state.fit_skeleton(take.states[:: len(take.rows) // 2000 + 1])
-    skeleton = usual.with_stature(height)
-    steps = USUAL_STEPS[evidence.point_kind] if steps is None else steps
-    refine(take, evidence, usual.offsets, steps)
-    poses = Poses.empty(len(sightings))
-    joints, focal = place(take, evidence, skeleton, focal, poses)
-    rows, modes = take.rows, take.modes
-    poses.weights[rows] = take.weights
-    del take  # before the hypotheses take their memory, or an hour would not fit in a gigabyte
-    if len(rows) > _LONG:
-        memory.give_back()
-    _add_hypotheses(poses, sightings, rows, modes, joints, scale)
-    poses.hold_still(rows)
-    view = View.showing(poses, sightings, replace(evidence.camera, focal=focal))
-    if views:
-        _move(poses, view, views[0])
-    return Track(evidence, poses, skeleton, views or (view,), False, tuple(pins))
+    return solve_scene([evidence], height=height, focal=focal, pins=pins, steps=steps, views=views)[
+        0
+    ]
 
 
 def solve_scene(
-    evidences: Sequence[Evidence], *, height: float = HEIGHT, focal: float | None = None
+    evidences: Sequence[Evidence],
+    *,
+    height: float = HEIGHT,
+    focal: float | None = None,
+    pins: Sequence[tuple[int, int]] = (),
+    steps: Collection[str] | None = None,
+    views: tuple[View, ...] | None = None,
+    weights: Weights | None = None,
 ) -> tuple[Track, ...]:
     """Everybody who was seen in one video, in one world. The tracks share their `views`.
 
     The first person is `height` metres tall, and the floor gives the others their heights.
     """
-    first = solve(evidences[0], height=height, focal=focal)
-    return first, *(solve(other, height=height, views=first.views) for other in evidences[1:])
-
-
-def _move(poses: Poses, own: View, shared: View) -> None:
-    """Shift `poses` along the floor, from the world of one view into that of another."""
-    shift = (shared.shots[0].position - own.shots[0].position) * [1, 0, 1]
-    poses.hypotheses[:] += shift
-    poses.eye[:] += shift
+    for evidence in evidences:
+        if not evidence.sightings.tracked.any():
+            raise KinemixError(f"Nobody was seen in {evidence.source.path or 'this take'}.")
+    world = fit_world(
+        evidences, height, focal, weights or learned(), views[0].shots if views else ()
+    )
+    steps = USUAL_STEPS if steps is None else steps
+    solved = [
+        _solve_person(evidence, person, world, () if person else pins, steps)
+        for person, evidence in enumerate(evidences)
+    ]
+    if not views:
+        _join_shots(evidences, solved, world)
+        views = (View(tuple(world.shots)),)
+    tracks = []
+    for person, (evidence, poses) in enumerate(zip(evidences, solved, strict=True)):
+        poses.hold_still(
+            np.concatenate([np.r_[run.start : run.stop] for run in runs(evidence.sightings)])
+        )
+        own = () if person else tuple(pins)
+        tracks.append(Track(evidence, poses, world.skeletons[person], views, False, own))
+    return tuple(tracks)
 
 
 def choose(track: Track, frame: int, hypothesis: int) -> Track:
@@ -88,26 +92,78 @@ def choose(track: Track, frame: int, hypothesis: int) -> Track:
     modes = state.centred_joints(track.evidence.sightings.means[frame].astype(np.float32))
     pin = frame, int(((modes - wanted) ** 2).sum((1, 2)).argmin())
     pins = [*(old for old in track.pins if old[0] != frame), pin]
-    return solve(track.evidence, height=height, focal=track.focal, pins=sorted(pins))
+    return solve(track.evidence, height=height, pins=sorted(pins), views=track.views)
 
 
-def _add_hypotheses(
-    poses: Poses,
-    sightings: Sightings,
-    rows: np.ndarray,
-    modes: np.ndarray,
-    joints: np.ndarray,
-    scale: float,
-) -> None:
-    """At `rows` [M], the selected `joints` [M, J, 3] and each sighting's other `modes` [M, 5]."""
-    latest = np.maximum.accumulate(rows * sightings.tracked[rows])
-    for part in chunks(len(rows)):
-        at, order = rows[part], (latest[part, None], modes[part])
-        means = sightings.means[order].astype(np.float32)
-        variances = sightings.deviations[order].astype(np.float32) ** 2
-        # A bridged row has no modes of its own, and is less sure than the sighting before it.
-        bridged = latest[part] != at
-        variances[bridged] *= 4
-        hypotheses, spread = alternatives(joints[part], means, variances, poses.view[at], scale)
-        hypotheses[bridged] = hypotheses[bridged, :1]
-        poses.hypotheses[at], poses.spread[at] = hypotheses, spread
+def _solve_person(
+    evidence: Evidence,
+    person: int,
+    world: World,
+    pins: Sequence[tuple[int, int]],
+    steps: Collection[str],
+) -> Poses:
+    """A long run is solved part by part, each starting from the last two rows of the one before."""
+    sightings, poses = evidence.sightings, Poses.empty(len(evidence.sightings))
+    for run in runs(sightings):
+        setting = world.setting(person, sightings.shot[run.start])
+        seam = np.zeros(0)
+        for part in parts(sightings.time, run):
+            stop = min(np.searchsorted(sightings.time, sightings.time[part[-1]] + _AHEAD), run.stop)
+            rows = range(max(part.start - 2, run.start), stop)
+            stretch = Stretch.of(
+                evidence, run, rows, part[-2:] if part.stop < run.stop else (), pins
+            )
+            contacts = stretch.contacts(setting)
+            problem = stretch.problem(setting, contacts, steps)
+            if part.start > run.start:
+                problem.joints[:2], problem.held = moved_to(problem.joints[:2], seam), [0, 1]
+            joints = problem.solve()
+            if "jumps" in steps or "sampling" in steps:
+                joints = replace(problem, joints=search_minima(problem, joints, steps)).solve((1,))
+            seam = joints[np.isin(stretch.knots.rows[stretch.inner], part[-2:])]
+            found = stretch.poses(setting, contacts, joints)
+            poses.put(slice(part.start, stop), found[part.start - rows.start :])
+    return poses
+
+
+def _join_shots(evidences: Sequence[Evidence], solved: list[Poses], world: World) -> None:
+    """Move each shot along the floor, since nothing relates its camera to the others'.
+
+    The world's origin is under the first person. After a cut they go on from where they were, and
+    if they were seen just before it, facing the same way.
+    """
+    shots, time = evidences[0].sightings.shot, evidences[0].sightings.time
+    last: dict[int, int] = {}
+    for index in np.unique(shots):
+        rows = range(*np.searchsorted(shots, [index, index + 1]))
+        part = slice(rows.start, rows.stop)
+        seen = {
+            n: rows.start + np.flatnonzero(e.sightings[part].tracked)
+            for n, e in enumerate(evidences)
+        }
+        seen = {person: at for person, at in seen.items() if len(at)}
+        if not seen:
+            continue
+        guide = min(seen, key=lambda person: (person not in last, person))
+        poses, now, turn, goal = solved[guide], seen[guide][0], np.eye(3), np.zeros(3)
+        if (before := last.get(guide)) is not None:
+            goal = poses.joints[before, 0]
+            if time[now] - time[before] < LONGEST_GAP:
+                facing = heading(poses.rotations[[before, now], 0])
+                turn = yaw(facing[0] - facing[1])
+        shift = (goal - turn @ poses.joints[now, 0]) * [1, 0, 1]
+        for person, at in seen.items():
+            for chunk in chunks(at[-1] + 1 - at[0]):
+                _move(solved[person][at[0] + chunk.start : at[0] + chunk.stop], turn, shift)
+            last[person] = at[-1]
+        shot = world.shots[index]
+        rotation, position = turn @ shot.rotation, turn @ shot.position + shift
+        world.shots[index] = replace(shot, rotation=rotation, position=position)
+
+
+def _move(poses: Poses, turn: np.ndarray, shift: np.ndarray) -> None:
+    if not np.array_equal(turn, np.eye(3)):
+        poses.hypotheses[:], poses.eye[:] = poses.hypotheses @ turn.T, poses.eye @ turn.T
+        poses.rotations[:], poses.view[:] = turn @ poses.rotations, turn @ poses.view
+    poses.hypotheses[:] += shift
+    poses.eye[:] += shift

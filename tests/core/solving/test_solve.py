@@ -8,8 +8,9 @@ from kinemix.core.body.skeleton import BODY, WRISTS
 from kinemix.core.errors import KinemixError
 from kinemix.core.evaluation import evaluate
 from kinemix.core.scene.status import Status
-from kinemix.core.solving import smoothing
-from kinemix.core.solving.solve import choose, solve
+from kinemix.core.solving import knots
+from kinemix.core.solving.solve import choose, solve, solve_scene
+from kinemix.core.solving.weights import learned
 from tests.takes import CAMERA, evidence_of, performance, reference_of
 
 ROWS = slice(50, 500)
@@ -103,8 +104,9 @@ def test_walking_in_depth_shows_the_focal_length(zoom):
     towards = replace(
         motion, root=motion.root @ turn.T * [1, 1, 1] - [0, 0, 1], rotations=turn @ motion.rotations
     )
-    found = solve(evidence_of(towards, zoom=zoom, noise=0.3)).focal / CAMERA.focal
-    assert abs(np.log(found / zoom)) < 0.5 * abs(np.log(zoom))
+    exact = replace(learned(), stride=0.05)  # as these strides are, and no real ones
+    (track,) = solve_scene([evidence_of(towards, zoom=zoom, noise=0.3)], weights=exact)
+    assert abs(np.log(track.focal / CAMERA.focal / zoom)) < 0.3 * abs(np.log(zoom))
 
 
 def test_short_gaps_are_bridged_and_long_ones_hold_still():
@@ -137,8 +139,10 @@ def test_nobody_is_an_error():
 def test_chunks_leave_no_seam(monkeypatch):
     evidence = evidence_of(performance(), ROWS)
     whole = solve(evidence)
-    monkeypatch.setattr(smoothing, "_CHUNK", 100)
-    assert solve(evidence).joints == pytest.approx(whole.joints, abs=1e-3)
+    monkeypatch.setattr(knots.parts, "__defaults__", (4.0,))
+    apart = solve(evidence).joints - whole.joints
+    assert np.abs(apart).max() < 0.02  # the distance is a little unsure, over seconds
+    assert np.abs(np.diff(apart, 2, axis=0)).max() < 0.005
 
 
 def test_choosing_a_hypothesis_solves_the_take_through_it():

@@ -1,0 +1,129 @@
+"""What bears the body's weight, and when nothing does. The model proposes; the picture refutes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinemix.core.body import legs, state
+from kinemix.core.body.skeleton import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
+from kinemix.core.solving.knots import Frames, greatest_nearby, sample
+from kinemix.core.solving.points import CHEST, HEAD, PELVIS
+from kinemix.core.solving.term import ONE
+from kinemix.core.solving.weights import Weights
+from kinemix.models.rows import Rows
+
+GRAVITY = 9.81
+# The parts that can bear weight: feet, hands, knees, elbows, seat, back and head.
+SUPPORTS = np.vstack([ONE[ANKLES], ONE[WRISTS], ONE[KNEES], ONE[ELBOWS], PELVIS, CHEST, ONE[HEAD]])
+FEET, HANDS = slice(0, 2), slice(2, 4)
+_FLESH = np.array([0, 0, 0.04, 0.04, 0.055, 0.055, 0.045, 0.045, 0.1, 0.1, 0.09])  # metres
+# The centre of mass, by the shares of the segments that meet at each joint.
+_MASSES = (0.19, 0.165, 0.07, 0.035, 0.025, 0.015)
+MASS = np.repeat(_MASSES, 2) @ ONE[np.r_[HIPS, SHOULDERS, KNEES, ANKLES, ELBOWS, WRISTS]]
+
+_NOISE = 0.012  # metres by which a still point wanders in the picture
+_BLURRED = 0.045  # metres of deviation in an ankle's height, beyond which it is hardly seen
+_RESTING = 0.04  # metres in a fifth of a second; a hand, knee or seat that moves more is not
+_LOW = 0.12  # metres above the body's lowest point, within which a part may rest on what that does
+TOUCH_FEATURES = 7  # the first ones, which leave out motion along the floor: treadmills have that
+
+
+@dataclass(frozen=True)
+class Contacts(Rows):
+    """Probabilities at K knots."""
+
+    touching: np.ndarray  # [K, 11] that each of SUPPORTS rests on something
+    still: np.ndarray  # [K, 11] that it stays where it is
+    flight: np.ndarray  # [K] that the body is in free fall
+
+    @classmethod
+    def of(
+        cls, frames: Frames, joints: np.ndarray, view: np.ndarray, scale: float, weights: Weights
+    ) -> "Contacts":
+        """From the `joints` [K, J + 1, 3] that the picture shows through `view` [K, 3, 3]."""
+        time, joints = frames.time, joints / scale
+        features = foot_features(frames, joints, view)
+        places, heights = SUPPORTS @ joints, underside(joints, 1.0)
+        moves = [_flat(sample(time, places, time + s) - places, view) for s in (-0.2, 0.2)]
+        resting = _step(1.5 - np.minimum(*moves) / _RESTING)
+        touching = resting * _step(1.5 - (heights - heights.min(1, keepdims=True)) / _LOW)
+        touching[:, FEET] = _logistic(features[..., :TOUCH_FEATURES] @ weights.touching)
+        still = touching.copy()
+        still[:, FEET] = _logistic(features @ weights.still)
+        touching[:, FEET] = np.maximum(touching[:, FEET], still[:, FEET])
+        falling = _falling(time, scale * MASS @ joints, view, 0.1)
+        flight = (1 - firmness(touching).max(1)) * _step(2.5 - 4 * np.abs(falling - 1))
+        # If it neither stands nor falls, the body hangs or leans on hands that are at rest.
+        hanging = (1 - firmness(touching).max(1)) * (1 - greatest_nearby(time, flight, 0.1))
+        still[:, HANDS] = np.maximum(still[:, HANDS], resting[:, HANDS] * hanging[:, None])
+        return cls(touching, still, flight)
+
+
+def foot_features(frames: Frames, joints: np.ndarray, view: np.ndarray) -> np.ndarray:
+    """[K, 2, 10]: 1, the model's log odds of a contact, and eight signs that there is none.
+
+    `joints` are those of a 1.70 m body. Distances along the ray are too noisy to count.
+    """
+    time, ankles, soles = frames.time, joints[:, ANKLES], legs.sole_heights(joints, 1.0)
+    claimed = np.clip(frames.states[:, state.CONTACTS], 0.02, 0.98)
+    moves = sample(time, ankles, time + np.array([[-0.05], [0.05], [-0.12], [0.12]])) - ankles
+    flat, passing = _flat(moves, view), _flat(moves[1] - moves[0], view)
+    # A foot at the top of a hop stands still, but higher than it was and than it will be.
+    around = sample(time, ankles, time + np.outer([-1, 1], [0.1, 0.2, 0.3])[..., None]) - ankles
+    apex = np.maximum(-_upwards(around, view).min(1).max(0), 0)
+    falling = _falling(time, MASS @ joints, view, 0.1)[:, None]
+    signs = np.broadcast_arrays(
+        np.log1p((_upwards(moves[1] - moves[0], view) / (2 * _NOISE)) ** 2),
+        np.log1p((apex / (2 * _NOISE)) ** 2),
+        _step(2 * falling - 0.6),
+        np.log1p(((soles - soles.min(1, keepdims=True)) / 0.06) ** 2),
+        np.log1p(((soles.min(1) - underside(joints, 1.0).min(1))[:, None] / _LOW) ** 2),
+        np.log1p((passing / (2 * _NOISE)) ** 2),
+        np.log1p((flat[2:].min(0) / (2 * _NOISE)) ** 2),
+        np.log1p((flat[:2].max(0) / (2 * _NOISE)) ** 2),
+    )
+    signs = np.stack(signs, -1) * legibility(frames)[..., None]
+    return np.dstack([np.ones_like(claimed), np.log(claimed / (1 - claimed)), signs])
+
+
+def legibility(frames: Frames) -> np.ndarray:
+    """[K, 2] from 0 to 1: how well each foot is seen."""
+    deviation = state.vectors(frames.deviations, state.POINTS)[:, ANKLES, 1].astype(float)
+    return np.clip(2 - deviation / _BLURRED, 0, 1)
+
+
+def underside(joints: np.ndarray, scale: float) -> np.ndarray:
+    """The height [..., 11] of the lowest point of each of SUPPORTS."""
+    heights = joints[..., 1] @ SUPPORTS.T - scale * _FLESH
+    heights[..., FEET] = legs.sole_heights(joints, scale)
+    return heights
+
+
+def firmness(probability: np.ndarray) -> np.ndarray:
+    """How far to rely on a contact: not at all on an unlikely one, since the terms are stiff."""
+    return _step((probability - 0.3) / 0.4) ** 2
+
+
+def _falling(time: np.ndarray, centre: np.ndarray, view: np.ndarray, reach: float) -> np.ndarray:
+    """The downward acceleration [K] of `centre` [K, 3], in units of gravity."""
+    middle = np.clip(time, time[0] + reach, max(time[-1] - reach, time[0] + reach))
+    before, own, after = sample(time, centre[:, None], middle + np.array([[-reach], [0], [reach]]))
+    return -_upwards(before + after - 2 * own, view)[:, 0] / reach**2 / GRAVITY
+
+
+def _flat(moves: np.ndarray, view: np.ndarray) -> np.ndarray:
+    """The lengths [..., K, C] of `moves` [..., K, C, 3] in the picture."""
+    return np.sqrt(((moves @ view[..., :2]) ** 2).sum(-1))
+
+
+def _upwards(moves: np.ndarray, view: np.ndarray) -> np.ndarray:
+    """The rise [..., K, C] that `moves` show in the picture."""
+    return (moves @ (view[..., :2] @ view[:, 1, :2, None]))[..., 0]
+
+
+def _step(values: np.ndarray) -> np.ndarray:
+    return np.clip(values, 0, 1)
+
+
+def _logistic(odds: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(odds / 2)) / 2

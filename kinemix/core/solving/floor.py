@@ -1,0 +1,64 @@
+"""A first estimate of the floor: the vertical that poses suggest, and the plane of footprints."""
+
+import numpy as np
+
+from kinemix.core.body.rotations import cross, unit
+
+_CELL = 0.25  # metres; footprints nearer than this count as one place
+_DWELL = 0.2  # seconds of contact that make a place count in full
+_STEEPEST = np.tan(np.radians(25))  # a plane of footprints that departs more from level is a stair
+_SHARE, _ENOUGH = 0.1, 1.0  # of all contacts, or seconds of them, that make a level the floor
+
+
+def level(up: np.ndarray) -> np.ndarray:
+    """The rotation from a camera frame, whose vertical is `up`, to the world.
+
+    The camera looks along -Z, so that someone who faces it faces +Z.
+    """
+    up = unit(up)
+    # Looking straight down, the picture's top stands in for the way ahead.
+    right = unit(cross(np.array([0, 0.2 * up[2] ** 3, 1.0]), up))
+    return np.array([right, up, cross(right, up)])
+
+
+def floor_height(heights: np.ndarray, seconds: np.ndarray, tolerance: float) -> float:
+    """The lowest level on which a fair share of contacts at `heights` [P] lie."""
+    order, enough = np.argsort(heights), min(_SHARE * seconds.sum(), _ENOUGH)
+    height = heights[order[np.searchsorted(np.cumsum(seconds[order]), enough)]]
+    for _ in range(3):
+        near = seconds / (1 + ((heights - height) / (2 * tolerance)) ** 4)
+        height = np.average(heights, weights=near)
+    return float(height)
+
+
+def floor_normal(
+    soles: np.ndarray, seconds: np.ndarray, people: np.ndarray, tolerance: float, tilt: float
+) -> np.ndarray:
+    """The normal of the floor through `soles` [P, 3], in a world that is level to about `tilt`.
+
+    Each place counts once however long a foot stays there, and places more than `tolerance`
+    metres off the plane, such as a box, do not count. Heights are not known yet, so each of the
+    `people` [P] has a parallel plane of their own.
+    """
+    keys = np.c_[people, np.round(soles[:, ::2] / _CELL)]
+    keys, cell = np.unique(keys, axis=0, return_inverse=True)
+    total = np.bincount(cell, seconds) + 1e-9
+    places = np.column_stack([np.bincount(cell, seconds * x) for x in soles.T]) / total[:, None]
+    counts = np.minimum(total / _DWELL, 1)
+    own = keys[:, :1] == np.unique(keys[:, 0])
+    design, heights = np.c_[places[:, ::2], own], places[:, 1]
+    prior = np.diag(np.r_[tilt**-2, tilt**-2, np.full(own.shape[1], 1e-6)])
+
+    def fitted(misses: np.ndarray) -> tuple[float, np.ndarray]:
+        for width in (3, 2, 1, 1):
+            weighted = design.T * counts / (tolerance**2 + (misses / width) ** 4 / tolerance**2)
+            plane = np.linalg.solve(weighted @ design + prior, weighted @ heights)
+            misses = heights - design @ plane
+        cost = counts @ np.minimum((misses / tolerance) ** 2, 4) + plane @ prior @ plane
+        return cost if np.hypot(*plane[:2]) < _STEEPEST else np.inf, plane[:2]
+
+    # From a level floor, and from one through all the places.
+    floors = [floor_height(heights[mine], counts[mine], tolerance) for mine in own.T]
+    tries = fitted(heights - own @ floors), fitted(np.zeros(len(heights)))
+    cost, slope = min(tries, key=lambda one: one[0])
+    return unit(np.array([-slope[0], 1, -slope[1]])) if np.isfinite(cost) else np.array([0, 1.0, 0])

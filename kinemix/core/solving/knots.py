@@ -1,0 +1,160 @@
+"""What the camera saw at the solver's knots, and where that lies in the world."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from kinemix.core.body import state
+from kinemix.core.body.rotations import from_vector, rotate, unit
+from kinemix.core.body.skeleton import ANKLES, BODY, LIMBS, TOES
+from kinemix.core.camera import Camera, ray_frame
+from kinemix.core.descriptors import landmarks
+from kinemix.core.scene.evidence import Sightings
+from kinemix.core.scene.status import Status
+from kinemix.core.scene.views import Shot
+from kinemix.core.solving.smoothing import Smoothed
+from kinemix.core.solving.term import EYE
+from kinemix.models.mixture import LONGEST_GAP
+from kinemix.models.rows import Rows
+
+# The landmarks of LIMBS, in that order.
+MARKS = landmarks.HIPS + landmarks.KNEES + landmarks.ANKLES
+MARKS += landmarks.SHOULDERS + landmarks.ELBOWS + landmarks.WRISTS
+# Knots per second, and the accelerations in m/s^2 above which each next rate is needed to keep a
+# cubic through them within a few millimetres.
+_RATES, _ACCELERATIONS = np.array([7.5, 15.0, 30.0]), (5.0, 20.0)
+_PART = 30.0  # seconds that are solved at once, which bounds the memory
+_ROVING = np.radians(1)  # in two seconds; a camera that turns less stands on something
+_FOOT = float(np.linalg.norm(BODY.offsets[TOES[0]]))
+
+
+@dataclass(frozen=True)
+class Frames(Rows):
+    """K frames of one unbroken motion, in the camera's own terms."""
+
+    rows: np.ndarray  # [K] in the take
+    time: np.ndarray  # [K]
+    states: np.ndarray  # [K, SIZE] smoothed, and placed for the camera that the cue assumed
+    deviations: np.ndarray  # [K, SIZE]
+    tracked: np.ndarray  # [K] False where a gap is bridged
+    points: np.ndarray  # [K, 33, 3] as in `Sightings`
+    turn: np.ndarray  # [K, 3]
+    roving: np.ndarray  # [K] whether the camera is moving
+
+    @classmethod
+    def of(cls, sightings: Sightings, take: Smoothed, first: int) -> "Frames":
+        """The frames of a `take` that was smoothed from row `first` of the `sightings` on."""
+        rows = take.rows + first
+        turn = sightings.turn[rows]
+        tracked = sightings.status[rows] == Status.TRACKED
+        seen = tracked, sightings.points[rows], turn, roving(take.time, turn)
+        return cls(rows, take.time, take.states, take.deviations, *seen)
+
+
+@dataclass(frozen=True)
+class Placed(Rows):
+    """Frames in the world, as the picture alone has them."""
+
+    joints: np.ndarray  # [K, J + 1, 3] the last is the eye
+    camera: np.ndarray  # [K, 3, 3] from the camera frame to the world
+    view: np.ndarray  # [K, 3, 3] from the anchor's ray frame to the world
+
+    @classmethod
+    def of(
+        cls,
+        frames: Frames,
+        assumed: Camera,
+        shot: Shot,
+        scale: float,
+        travel: np.ndarray | float = 0.0,
+    ) -> "Placed":
+        """For a body `scale` times 1.70 m, and a camera `travel` [K, 3] from the shot's place."""
+        zoom = shot.camera.focal / assumed.focal
+        # A longer lens leaves the person as far to the side as they seemed, but further away.
+        anchor = scale * state.anchor_position(frames.states) * [1, 1, zoom]
+        camera = shot.rotation @ from_vector(frames.turn.astype(float) / zoom)
+        view = camera @ ray_frame(anchor[:, :2] / anchor[:, 2:])
+        body = state.centred_joints(frames.states) - frames.states[:, None, :3]
+        body[:, TOES] = body[:, ANKLES] + _FOOT * unit(body[:, TOES] - body[:, ANKLES])
+        joints = np.empty((len(view), EYE + 1, 3))
+        joints[:, EYE] = shot.position + travel
+        joints[:, :EYE] = body @ (scale * view).swapaxes(1, 2)
+        joints[:, :EYE] += (joints[:, EYE] + rotate(camera, anchor))[:, None]
+        return cls(joints, camera, view)
+
+    def rays(self, pixels: np.ndarray, camera: Camera) -> np.ndarray:
+        """Unit directions [K, P, 3] in the world, through `pixels` [K, P, 2]."""
+        flat = camera.normalise(pixels.astype(float))
+        return unit(np.dstack([flat, np.ones(flat.shape[:2])]) @ self.camera.swapaxes(1, 2))
+
+
+def runs(sightings: Sightings) -> list[range]:
+    """The rows of each unbroken motion. Cuts, long gaps and changes of person part them."""
+    seen = np.flatnonzero(sightings.tracked)
+    part = (np.cumsum(sightings.status == Status.SOMEBODY_ELSE) + sightings.shot)[seen]
+    breaks = (np.diff(sightings.time[seen]) > LONGEST_GAP) | (np.diff(part) > 0)
+    found = np.split(seen, np.flatnonzero(breaks) + 1)
+    return [range(run[0], run[-1] + 1) for run in found if len(run)]
+
+
+def parts(time: np.ndarray, run: range, seconds: float = _PART) -> list[range]:
+    """A run in equal parts of at most about `seconds`."""
+    count = int(min((time[run[-1]] - time[run[0]]) / seconds + 1, len(run) / 4 + 1))
+    bounds = np.linspace(run.start, run.stop, count + 1).round().astype(int)
+    return [range(*pair) for pair in pairwise(bounds)]
+
+
+def pick_knots(frames: Frames, rows: Sequence[int] = ()) -> np.ndarray:
+    """Indices of frames, closer together where the motion is sharper, and with the given `rows`."""
+    time, anchor = frames.time, state.anchor_position(frames.states)
+    moving = state.centred_joints(frames.states)[:, LIMBS] - frames.states[:, None, :3]
+    moving[..., :2] += anchor[:, None, :2]
+    before, after = (np.searchsorted(time, time + s).clip(0, len(time) - 1) for s in (-0.08, 0.05))
+    rises = [
+        (moving[end] - moving) / (abs(time[end] - time) + 1e-6)[:, None, None]
+        for end in (before, after)
+    ]
+    sharpness = np.sqrt(((rises[0] + rises[1]) ** 2).sum(-1).max(1))
+    sharpness *= (
+        2 / (time[after] - time[before] + 1e-6) * (time[before] < time) * (time < time[after])
+    )
+    rate = _RATES[np.searchsorted(_ACCELERATIONS, greatest_nearby(time, sharpness, 0.15))]
+    picked = np.isin(frames.rows, rows)
+    picked[1:] |= np.floor(time[1:] * rate[1:] + 0.01) > np.floor(time[:-1] * rate[1:] + 0.01)
+    picked[[0, -1]] = True
+    return np.flatnonzero(picked)
+
+
+def roving(time: np.ndarray, turn: np.ndarray) -> np.ndarray:
+    """Whether [K] the camera is moving."""
+    turned = np.cumsum(np.linalg.norm(np.diff(turn, axis=0, prepend=turn[:1]), axis=1))
+    return np.interp(time + 1, time, turned) - np.interp(time - 1, time, turned) > _ROVING
+
+
+def spans(time: np.ndarray) -> np.ndarray:
+    """The seconds [K] that each knot stands for."""
+    return np.gradient(time) if len(time) > 1 else np.full(1, 1 / _RATES[-1])
+
+
+def sample(time: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """`values` [K, ...] at other times, by straight lines; beyond the ends they stay."""
+    place = np.interp(wanted, time, np.arange(len(time)))
+    before = place.astype(int)
+    share = (place - before).reshape(*place.shape, *[1] * (values.ndim - 1))
+    return values[before] * (1 - share) + values[np.minimum(before + 1, len(time) - 1)] * share
+
+
+def sum_nearby(time: np.ndarray, values: np.ndarray, reach: float) -> np.ndarray:
+    """The sum of `values` [K, ...] within `reach` seconds of each knot."""
+    total = np.cumsum(values, 0)
+    return sample(time, total, time + reach) - sample(
+        np.r_[time[0] - 1e-3, time], np.concatenate([0 * total[:1], total]), time - reach
+    )
+
+
+def greatest_nearby(time: np.ndarray, values: np.ndarray, reach: float) -> np.ndarray:
+    """The greatest of `values` [K, ...] within `reach` seconds of each knot."""
+    ends = np.searchsorted(time, time - reach), np.searchsorted(time, time + reach, "right")
+    return np.maximum.reduceat(np.concatenate([values, values[-1:]]), np.ravel(ends, "F"))[::2]

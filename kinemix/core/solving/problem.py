@@ -1,0 +1,234 @@
+"""Robust Gauss-Newton on a trajectory. The normal equations are banded, so the cost is linear."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numba import njit
+from scipy.linalg import cho_solve_banded, cholesky_banded
+
+from kinemix.core.solving.term import Linearisable, Term
+
+# Robust losses start this many times wider than they end, since the start is far from the answer.
+WIDENING = (5.0, 2.0, 1.0)
+_DAMPING = 1e-2  # per square metre; keeps the equations definite where no term has a say
+_HELD = 1e12  # per square metre
+
+
+@dataclass
+class Problem:
+    """The joints at K knots of one unbroken motion, and the terms that they should meet.
+
+    The unknowns are shifts of P points per knot, which move the joints by `link @ shifts`.
+    """
+
+    time: np.ndarray  # [K] seconds
+    joints: np.ndarray  # [K, J + 1, 3] where to start; the last is the eye
+    link: np.ndarray  # [J + 1, P]
+    terms: dict[str, Linearisable]
+    held: list[int] = field(default_factory=list)  # knots that stay where they start
+
+    def solve(self, widening: tuple[float, ...] = WIDENING) -> np.ndarray:
+        """The joints [K, J + 1, 3] after one step for each width of the robust losses."""
+        joints = self.joints
+        for width in widening:
+            system = Linearised(self, joints, width)
+            joints = joints - self.link @ system.solve(system.gradient)
+        return joints
+
+    def costs(self, joints: np.ndarray) -> np.ndarray:
+        """The cost [K] at each knot."""
+        total = np.zeros(len(joints))
+        for source in self.terms.values():
+            term = source.at(joints)
+            residuals = self.residuals(term, joints)
+            squares = (residuals**2).sum(-1) * ~(term.one_sided & (residuals[..., 0] > 0))
+            if np.isfinite(term.robust):
+                squares = term.robust**2 * np.log1p(squares / term.robust**2)
+            total += (term.shares * squares).sum(1)
+        return total
+
+    def residuals(self, term: Term, joints: np.ndarray) -> np.ndarray:
+        """[K, C, 3]"""
+        stencil = self.stencils[term.order]
+        return _residuals(joints, term.weights, stencil, term.targets, term.axes, term.shares)
+
+    def frames(self, knots: np.ndarray) -> "Problem":
+        """Those knots, which may repeat, as unrelated poses: without the terms that span time."""
+        terms = {name: term[knots] for name, term in self.terms.items() if term.order == 0}
+        return Problem(np.arange(len(knots), dtype=float), self.joints[knots], self.link, terms)
+
+    @cached_property
+    def stencils(self) -> np.ndarray:
+        return stencils(self.time)
+
+
+class Linearised:
+    """A problem's normal equations at `joints`, for the cost halved."""
+
+    def __init__(self, problem: Problem, joints: np.ndarray, width: float = 1.0) -> None:
+        self._problem, self._shape = problem, (len(joints), problem.link.shape[1], 3)
+        self.gradient = np.zeros(self._shape)  # [K, P, 3]
+        self.terms = {name: source.at(joints) for name, source in problem.terms.items()}
+        self.residuals: dict[str, np.ndarray] = {}  # [K, C, 3]
+        self.trust: dict[str, np.ndarray] = {}  # [K, C] the shares, as the losses reweight them
+        self._linked = {name: term.weights @ problem.link for name, term in self.terms.items()}
+        reach = max(_reach(self._linked[name], term.order) for name, term in self.terms.items())
+        # Row i holds the matrix's entries (i, i), (i + 1, i), ...: LAPACK's lower form, transposed.
+        self.band = np.zeros((self.gradient.size, min(reach + 1, self.gradient.size)))
+        for name, term in self.terms.items():
+            residuals = self.residuals[name] = problem.residuals(term, joints)
+            self.trust[name] = _trust(residuals, term.shares, width * term.robust, term.one_sided)
+            self._add(name, residuals, self.gradient, self.band)
+        diagonal = self.band.reshape(len(joints), -1, self.band.shape[1])[..., 0]
+        diagonal += _DAMPING
+        diagonal[problem.held] += _HELD
+
+    def pull(self, name: str, residuals: np.ndarray) -> np.ndarray:
+        """The gradient [K, P, 3] that the named term would have with these `residuals`."""
+        gradient = np.zeros(self._shape)
+        self._add(name, residuals, gradient, np.zeros((0, 0)))
+        return gradient
+
+    def blocks(self) -> np.ndarray:
+        """The Hessian [K, 3 P, 3 P] of each knot by itself."""
+        size = self.gradient[0].size
+        band = np.pad(self.band, ((0, 0), (0, size))).reshape(len(self.gradient), size, -1)
+        a, b = np.indices((size, size))
+        return band[:, np.minimum(a, b), np.abs(a - b)]
+
+    def solve(self, gradients: np.ndarray) -> np.ndarray:
+        """The inverse Hessian times `gradients` [..., K, P, 3]. This uses `band` up."""
+        factor = cholesky_banded(self.band.T, overwrite_ab=True, lower=True, check_finite=False)
+        columns = gradients.reshape(-1, len(self.band)).T
+        steps = cho_solve_banded((factor, True), columns, check_finite=False)
+        return steps.T.reshape(gradients.shape)
+
+    def _add(
+        self, name: str, residuals: np.ndarray, gradient: np.ndarray, band: np.ndarray
+    ) -> None:
+        term, trust = self.terms[name], self.trust[name]
+        stencil = self._problem.stencils[term.order]
+        _accumulate(
+            self._linked[name], stencil, term.axes, trust, residuals, gradient.ravel(), band
+        )
+
+
+def stencils(time: np.ndarray) -> np.ndarray:
+    """[3, K, 3]: each derivative at each knot, from the knot before, itself and the next.
+
+    It is all zeros where a knot is missing.
+    """
+    table, rate = np.zeros((3, len(time), 3)), 1 / np.diff(time)
+    table[0, :, 1] = 1
+    table[1, 1:, 0], table[1, 1:, 1] = -rate, rate
+    across = 2 / (time[2:] - time[:-2])
+    table[2, 1:-1, 0], table[2, 1:-1, 2] = across * rate[:-1], across * rate[1:]
+    table[2, :, 1] = -table[2].sum(1)
+    return table
+
+
+def derivative(time: np.ndarray, values: np.ndarray, order: int) -> np.ndarray:
+    """The derivative of `values` [K, C, 3], as the terms take it."""
+    before, own, after = stencils(time)[order].T[..., None, None]
+    result = own * values
+    result[1:] += before[1:] * values[:-1]
+    result[:-1] += after[:-1] * values[1:]
+    return result
+
+
+@njit(cache=True, nogil=True)
+def _reach(linked: np.ndarray, order: int) -> int:
+    """How far from the diagonal a term with weights `linked` [1 or K, C, P] writes."""
+    points, widest = linked.shape[2], 0
+    for k in range(linked.shape[0]):
+        for c in range(linked.shape[1]):
+            first = -1
+            for p in range(points):
+                if abs(linked[k, c, p]) > 1e-9:
+                    first = p if first < 0 else first
+                    widest = max(widest, p - first)
+    return 3 * (order * points + widest) + 2
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _residuals(
+    joints: np.ndarray,
+    weights: np.ndarray,
+    stencil: np.ndarray,
+    targets: np.ndarray,
+    axes: np.ndarray,
+    shares: np.ndarray,
+) -> np.ndarray:
+    out = np.zeros(targets.shape)
+    for k in range(targets.shape[0]):
+        row = min(k, len(weights) - 1)
+        for c in range(targets.shape[1]):
+            if shares[k, c] == 0 or stencil[k, 1] == 0:
+                continue
+            x, y, z = -targets[k, c, 0], -targets[k, c, 1], -targets[k, c, 2]
+            for j in range(weights.shape[2]):
+                if weights[row, c, j] != 0:
+                    for s in range(3):
+                        if stencil[k, s] != 0:
+                            factor, at = weights[row, c, j] * stencil[k, s], k + s - 1
+                            x += factor * joints[at, j, 0]
+                            y += factor * joints[at, j, 1]
+                            z += factor * joints[at, j, 2]
+            for a in range(3):
+                out[k, c, a] = axes[k, c, a, 0] * x + axes[k, c, a, 1] * y + axes[k, c, a, 2] * z
+    return out
+
+
+@njit(cache=True, nogil=True)
+def _trust(residuals: np.ndarray, shares: np.ndarray, robust: float, one_sided: bool) -> np.ndarray:
+    out = np.zeros(shares.shape)
+    for k in range(shares.shape[0]):
+        for c in range(shares.shape[1]):
+            x, y, z = residuals[k, c, 0], residuals[k, c, 1], residuals[k, c, 2]
+            if not (one_sided and x >= 0):
+                out[k, c] = shares[k, c] / (1 + (x * x + y * y + z * z) / robust**2)
+    return out
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _accumulate(
+    linked: np.ndarray,
+    stencil: np.ndarray,
+    axes: np.ndarray,
+    trust: np.ndarray,
+    residuals: np.ndarray,
+    gradient: np.ndarray,
+    band: np.ndarray,
+) -> None:
+    """Add one term to the `gradient` and, unless it is empty, to the Hessian's `band`."""
+    points = linked.shape[2]
+    places, factors = np.empty(3 * points, np.int64), np.empty(3 * points)
+    pull, block = np.empty(3), np.empty((3, 3))
+    for k in range(trust.shape[0]):
+        row = min(k, len(linked) - 1)
+        for c in range(trust.shape[1]):
+            if trust[k, c] == 0:
+                continue
+            count = 0
+            for s in range(3):
+                if stencil[k, s] != 0:
+                    for p in range(points):
+                        if abs(linked[row, c, p]) > 1e-9:
+                            places[count] = 3 * ((k + s - 1) * points + p)
+                            factors[count] = stencil[k, s] * linked[row, c, p]
+                            count += 1
+            for a in range(3):
+                x, y, z = axes[k, c, 0, a], axes[k, c, 1, a], axes[k, c, 2, a]
+                miss = x * residuals[k, c, 0] + y * residuals[k, c, 1] + z * residuals[k, c, 2]
+                pull[a] = trust[k, c] * miss
+                for b in range(3):
+                    inner = x * axes[k, c, 0, b] + y * axes[k, c, 1, b] + z * axes[k, c, 2, b]
+                    block[a, b] = trust[k, c] * inner
+            for m in range(count):
+                for a in range(3):
+                    gradient[places[m] + a] += factors[m] * pull[a]
+                    for n in range(m, count if len(band) else m):
+                        below, both = places[n] - places[m] - a, factors[m] * factors[n]
+                        for b in range(a if n == m else 0, 3):
+                            band[places[m] + a, below + b] += both * block[a, b]

@@ -1,0 +1,37 @@
+"""The travel of a camera that is carried, from feet that are planted and yet seem to move."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from kinemix.core.body import state
+from kinemix.core.body.skeleton import ANKLES
+from kinemix.core.solving.contacts import firmness, legibility
+from kinemix.core.solving.knots import Frames, sum_nearby
+from kinemix.core.solving.points import PELVIS
+
+_REACH = 1.0  # seconds each way over which the feet are averaged
+# A still foot seems to move by this many m/s, and by this share of the person's own speed.
+_NOISE, _STRIDE_ERROR = 0.05, 0.2
+
+
+def camera_travel(time: np.ndarray, seen: Iterable[tuple[Frames, np.ndarray]]) -> np.ndarray:
+    """The camera's way [N, 3] at the rows of one shot, given everybody's frames and their joints.
+
+    The joints [K, J + 1, 3] are placed as if it only turned. So it did, unless the feet disagree.
+    """
+    sums = np.zeros((len(time), 7))
+    for frames, joints in seen:
+        firm = firmness(frames.states[:, state.CONTACTS]) * legibility(frames)
+        firm = np.sqrt(firm[1:] * firm[:-1]) * frames.roving[1:, None]
+        slips = (firm[..., None] * np.diff(joints[:, ANKLES], axis=0)).sum(1)
+        strides = firm.sum(1)[:, None] * np.diff(PELVIS @ joints, axis=0) - slips
+        rows = np.searchsorted(time, frames.time[1:])
+        sums[rows] += np.c_[slips, strides, firm.sum(1) * np.diff(frames.time)]
+    sums = sum_nearby(time, sums, _REACH)
+    slip, stride = (sums[:, a : a + 3] * [1, 0, 1] / (sums[:, 6:] + 0.02) for a in (0, 3))
+    excess = np.linalg.norm(slip, axis=1) / (
+        _NOISE + _STRIDE_ERROR * np.linalg.norm(stride, axis=1)
+    )
+    speed = -slip * np.clip(excess - 1, 0, 1)[:, None]
+    return np.cumsum(speed * np.diff(time, prepend=time[0])[:, None], 0)

@@ -1,0 +1,54 @@
+"""How far the solver trusts each term. `training/solver` learns them on rendered footage."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from kinemix.core.files import ASSETS
+
+PATH = ASSETS / "solver.json"
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Deviations, for a body of 1.70 m and one observation per `mixture.MEMORY` seconds."""
+
+    # Factors on the deviations that the model states, and the seconds for which its errors last.
+    pose_across: float
+    pose_along: float
+    pose_memory: float
+    anchor_across: float
+    anchor_along: float
+    anchor_memory: float
+    vertical: float
+    # Landmarks, in metres at the body, and the share of their lasting miss that is their own bias.
+    trunk_mark: float
+    limb_mark: float
+    limb_bias: float
+    bone: float  # m
+    # Accelerations in m/s^2: of a limb at rest, and more per unit of what is seen nearby.
+    calm: float
+    agility: float
+    sway: float  # m/s^2, of the centre of mass along the floor
+    flight: float  # m/s^2, of the centre of mass from free fall
+    planted: float  # m/s, of an ankle that stays put
+    rolling: float  # m/s, of any other part that bears weight
+    level: float  # m, of its height
+    stride: float  # of the log of the strides that the model gives along the ray
+    # Logistic regressions on `contacts.foot_features`.
+    touching: list[float]
+    still: list[float]
+
+    def smoother(self, factor: float) -> "Weights":
+        """With the accelerations that are tolerated divided by `factor`."""
+        names = "calm", "agility", "sway"
+        return replace(self, **{name: getattr(self, name) / factor for name in names})
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self), indent=1) + "\n")
+
+
+@cache
+def learned() -> Weights:
+    return Weights(**json.loads(PATH.read_text()))
