@@ -82,7 +82,9 @@ def main() -> None:
         video, saved = looped("video", options.clip, "1280:720", seconds), SCRATCH / "saved.npz"
         run(*KINEMIX, "track", video, "-o", saved)
         features = [(f"video to BVH, {cue}", video, ".bvh", cue) for cue in CUES[1:]]
-        features += [(f"saved track to {suffix}", saved, suffix) for suffix in FORMATS]
+        features += [
+            (f"saved track to {suffix}", saved, suffix) for suffix in FORMATS if suffix != ".vrm"
+        ]
         features.append(("fix a flip, to BVH", saved, ".bvh", "auto", True))
         header(f"{seconds} s of 720p", "API", "Command line", "Window")
         for feature in features:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from kinemix.core.batch.job import Job as Job
     from kinemix.core.batch.job import plan as plan
     from kinemix.core.batch.pool import run_jobs as run_jobs
+    from kinemix.core.body.character import Character as Character
     from kinemix.core.capture.journal import Journal as Journal
     from kinemix.core.capture.loop import LiveLoop as LiveLoop
     from kinemix.core.capture.recorder import Recorder as Recorder
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from kinemix.core.evaluation import evaluate as evaluate
     from kinemix.core.formats.export import ExportOptions as ExportOptions
     from kinemix.core.formats.export import export as export
+    from kinemix.core.formats.gltf.character_file import load_character as load_character
     from kinemix.core.formats.track_file import load_track as load_track
     from kinemix.core.formats.vmc import VmcSender as VmcSender
     from kinemix.core.progress import Progress as Progress
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Character": "body.character",
     "Choose": "scene.edits",
     "ExportOptions": "formats.export",
     "Frame": "video.frame",
@@ -72,6 +75,7 @@ _HOMES = {
     "evaluate": "evaluation",
     "export": "formats.export",
     "is_live": "video.live",
+    "load_character": "formats.gltf.character_file",
     "load_track": "formats.track_file",
     "plan": "batch.job",
     "run_jobs": "batch.pool",

@@ -3,7 +3,7 @@
 import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -109,19 +109,25 @@ def _add_output(parser: ArgumentParser, required: bool = False) -> None:
         required=required,
         default=[],
         metavar="FILE",
-        help="a .bvh, .glb, .trc, .csv, .mp4 or .npz file; may repeat. {name} stands for the "
-        "source's name, and a folder gets {name}.bvh",
+        help="a .bvh, .glb, .fbx, .vrma, .vrm, .trc, .csv, .mp4 or .npz file; may repeat. {name} "
+        "stands for the source's name, and a folder gets {name}.bvh",
     )
     add("--fps", type=float, metavar="N", help="frames a second (default: the video's)")
     add("--units", metavar="m|cm", help="of BVH, TRC and CSV files (default: m)")
     add("--in-place", action="store_true", help="keep the hips above the origin")
     add("--together", action="store_true", help="everybody in one .glb, .fbx or .mp4")
+    _add_character(add)
     add(
         "--force",
         action="store_true",
         default=False,
         help="replace any file of that name, and redo the videos of a batch that are done",
     )
+
+
+def _add_character(add: Callable[..., object]) -> None:
+    add("--character", type=Path, metavar="FILE", help="a .glb or .vrm to put the motion on")
+    add("--joint-map", type=Path, metavar="FILE", help="lines of 'LeftArm = the character's name'")
 
 
 def _add_track(parser: ArgumentParser) -> None:

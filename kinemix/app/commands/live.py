@@ -27,6 +27,7 @@ from kinemix.core.batch.destination import Destination, write_all
 from kinemix.core.batch.outputs import check_outputs, name_of, name_outputs
 from kinemix.core.batch.provenance import Origin
 from kinemix.core.batch.summary import summarise
+from kinemix.core.formats.export import check_character
 from kinemix.core.named_files import named_files
 from kinemix.core.progress import announcing_compilation
 from kinemix.core.scene.scene import Scene
@@ -47,6 +48,7 @@ def record(options: Namespace, settings: Settings, how: ExportOptions, console: 
     stem = name_of(recording.path) if recording else f"live-{datetime.now():%Y-%m-%d-%H%M%S}"
     outputs = name_outputs(options.output, stem)
     check_outputs(outputs, [name, *named_files(settings, how)])
+    check_character(how, (output.path for output in outputs))
     destinations = [Destination(output, origin, options.force) for output in outputs]
     for destination in destinations:
         destination.check()

@@ -7,7 +7,7 @@ from kinemix.core.batch.destination import Destination, write_all
 from kinemix.core.batch.outputs import check_outputs, name_of, name_outputs
 from kinemix.core.batch.provenance import Origin
 from kinemix.core.files import fingerprint
-from kinemix.core.formats.export import ExportOptions
+from kinemix.core.formats.export import ExportOptions, check_character
 from kinemix.core.formats.track_file import load_track
 from kinemix.core.named_files import named_files
 from kinemix.core.progress import Progress
@@ -26,6 +26,7 @@ def convert(
     named = [name_outputs(outputs, name_of(group[0])) for group in groups]
     inputs = [*paths, *named_files(options)]
     check_outputs((output for each in named for output in each), inputs)
+    check_character(options, (output.path for output in named[0]))
     written = []
     for group, files in zip(groups, named, strict=True):
         tracks = [_load(path) for path in group]

@@ -12,7 +12,7 @@ from kinemix.core.cues.model import SHIPPED
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import fingerprint
 from kinemix.core.formats.authorship import is_film
-from kinemix.core.formats.export import SEVERAL_PEOPLE, ExportOptions
+from kinemix.core.formats.export import SEVERAL_PEOPLE, ExportOptions, check_character
 from kinemix.core.named_files import named_files
 from kinemix.core.progress import Progress
 from kinemix.core.scene.scene import Scene
@@ -110,6 +110,7 @@ def plan(
         jobs.append(Job(video, files, settings, options, everyone, batch, force))
     inputs = [*videos, *named_files(settings, options)]
     check_outputs((output for job in jobs for output in job.outputs), inputs)
+    check_character(options, (output.path for output in jobs[0].outputs))
     return jobs
 
 

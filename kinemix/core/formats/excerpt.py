@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -19,12 +20,17 @@ CHUNK = 512
 @dataclass(frozen=True)
 class ExportOptions:
     fps: float | None = None  # the video's own if None
-    units: str = "m"  # of BVH, TRC and CSV; glTF is always in metres
+    units: str = "m"  # of BVH, TRC and CSV; glTF is in metres and FBX in centimetres
     in_place: bool = False  # keep the hips above the origin
     span: tuple[float, float] | None = None  # times of the first and last frame to keep, in seconds
     together: bool = False  # everybody in one file, where the format can hold them
+    character: Path | None = None  # a .glb or .vrm to put the motion on, instead of the mannequin
+    joint_map: Path | None = None  # says what the character's rig calls our joints
 
     def __post_init__(self) -> None:
+        for name in ("character", "joint_map"):
+            if path := getattr(self, name):
+                object.__setattr__(self, name, Path(path))
         if self.fps is not None and not 1 <= self.fps <= 480:
             raise KinemixError(f"The frame rate must be from 1 to 480, not {self.fps:g}.")
         if self.units not in UNITS:

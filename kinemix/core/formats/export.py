@@ -22,7 +22,10 @@ __all__ = ["FORMATS", "ExportOptions", "check_output", "export"]
 # Extension: the module with its `write(excerpt, path)`, imported on demand, and what users call it.
 _WRITERS = {
     ".bvh": ("bvh", "BVH animation"),
-    ".glb": ("gltf", "glTF with a mannequin"),
+    ".glb": ("gltf.writer", "glTF"),
+    ".fbx": ("fbx.writer", "FBX"),
+    ".vrma": ("gltf.vrma", "VRM animation"),
+    ".vrm": ("gltf.writer", "VRM character with the animation"),
     ".trc": ("trc", "OpenSim markers"),
     ".csv": ("table", "Table of positions and angles"),
     ".mp4": ("movie", "Video with the 3D view"),
@@ -30,6 +33,7 @@ _WRITERS = {
 }
 FORMATS = {extension: label for extension, (_, label) in _WRITERS.items()}
 SEVERAL_PEOPLE = (".glb", ".fbx", ".mp4")  # the formats that can hold them
+WITH_CHARACTER = (".glb", ".fbx", ".vrm", ".vrma")
 
 
 def check_output(path: str | Path, sources: Iterable[str | Path] = ()) -> None:
@@ -54,6 +58,25 @@ def check_output(path: str | Path, sources: Iterable[str | Path] = ()) -> None:
         raise KinemixError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
+def check_character(options: ExportOptions, paths: Iterable[Path]) -> None:
+    """Refuse, before any tracking, a character that is unusable or that would go into no file."""
+    suffixes = {path.suffix.lower() for path in paths}
+    if ".vrm" in suffixes and not (options.character and _is_vrm(options.character)):
+        raise KinemixError("A .vrm needs a .vrm character. For the motion alone, write a .vrma.")
+    if options.joint_map and not options.character:
+        raise KinemixError("A joint map needs a character.")
+    if options.character:
+        from kinemix.core.formats.gltf.character_file import load_character
+
+        if suffixes and suffixes.isdisjoint(WITH_CHARACTER):
+            raise KinemixError(f"A character goes only into {', '.join(WITH_CHARACTER)} files.")
+        load_character(options.character, options.joint_map)
+
+
+def _is_vrm(character: Path) -> bool:
+    return character.suffix.lower() == ".vrm"
+
+
 def export(
     track: Track | Scene | Sequence[Track],
     path: str | Path,
@@ -71,6 +94,8 @@ def export(
     path = Path(path)
     track, *others = _people(track, path, options.together)
     check_output(path, [track.evidence.source.path, *named_files(options)])
+    if path.suffix.lower() == ".vrm":
+        check_character(options, [path])
     if not force:
         refuse_foreign(path, "Choose another name, or replace it with force=True.")
     advance = partial(Progress.of(progress).advance, f"Writing {path.name}", unit="frames")

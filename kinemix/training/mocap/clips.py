@@ -32,7 +32,7 @@ def read_clips(folder: Path, joint_map: Mapping[str, str] | None = None) -> list
     """Every BVH file under `folder`, retargeted. Subjects come from any `index.tsv` in it."""
     if not folder.is_dir():
         raise KinemixError(f"There is no folder {folder}.")
-    index = {}
+    index: dict[Path, dict[str, str]] = {}
     for table in folder.rglob("index.tsv"):
         with table.open(encoding="utf-8-sig", errors="replace") as file:
             rows = csv.DictReader(file, delimiter="\t")

@@ -35,7 +35,7 @@ def test_only_force_replaces_what_kinemix_did_not_export(tmp_path, name, make):
     assert path.read_bytes() != before
 
 
-@pytest.mark.parametrize("extension", FORMATS)
+@pytest.mark.parametrize("extension", sorted(FORMATS.keys() - {".vrm"}))
 def test_empty_files_and_our_own_are_replaced(tmp_path, extension):
     (path := tmp_path / f"take{extension}").touch()
     export(make_track(2), path)

@@ -5,7 +5,7 @@ from kinemix.core.formats.export import FORMATS, ExportOptions, check_output, ex
 from tests.tracks import make_track
 
 
-@pytest.mark.parametrize("extension", FORMATS)
+@pytest.mark.parametrize("extension", sorted(FORMATS.keys() - {".vrm"}))
 def test_a_single_frame_goes_to_every_format_under_any_name(tmp_path, extension):
     folder = tmp_path / "测试 é %d"
     folder.mkdir()
@@ -15,7 +15,7 @@ def test_a_single_frame_goes_to_every_format_under_any_name(tmp_path, extension)
     assert path.stat().st_size > 1000
 
 
-@pytest.mark.parametrize("extension", FORMATS)
+@pytest.mark.parametrize("extension", sorted(FORMATS.keys() - {".vrm"}))
 def test_a_cancelled_export_leaves_the_old_file_and_nothing_else(tmp_path, extension):
     def cancel(done, total):
         if done:
@@ -31,7 +31,7 @@ def test_a_cancelled_export_leaves_the_old_file_and_nothing_else(tmp_path, exten
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("take.fbx", "must end in .bvh"),
+        ("take.dae", "must end in .bvh"),
         ("missing/take.bvh", "no folder"),
         ("folder.bvh", "not an ordinary file"),
         ("x" * 300 + ".bvh", "Cannot write"),

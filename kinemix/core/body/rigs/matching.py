@@ -89,7 +89,8 @@ def _unplaced(rig: Rig, found: dict[str, int]) -> list[str]:
         above, others = None, {joint for n, joint in found.items() if n[:4] != limb[0][:4]}
         for name in limb:
             joint = found.get(name)
-            if not joint or joint in others or (above and not _is_bone(rig, above, joint)):
+            below = above is None or _is_bone(rig, above, joint)
+            if joint is None or joint in others or not below:
                 missing.append(name)
             else:
                 above = joint

@@ -4,20 +4,19 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 
-from kinemix.core.body.skeleton import BODY
+from kinemix.core.body.hand import FINGERED
 from kinemix.core.errors import KinemixError
 
 SIDES = ("Left", "Right")
 _FINGERS = {
-    "Thumb": "thumb",
-    "Index": "index",
-    "Middle": "middle mid",
-    "Ring": "ring",
-    "Pinky": "pinky little",
+    "Thumb": "thumb thumbfinger",
+    "Index": "index indexfinger",
+    "Middle": "middle mid middlefinger",
+    "Ring": "ring ringfinger",
+    "Pinky": "pinky little littlefinger",
 }
-JOINT_NAMES = BODY.names + tuple(
-    f"{side}Hand{finger}{bone}" for side in SIDES for finger in _FINGERS for bone in (1, 2, 3)
-)
+EYES = ("LeftEye", "RightEye")
+JOINT_NAMES = FINGERED.names + EYES
 
 # The order settles clashes: a rig that has no other name for the upper arm calls it the shoulder,
 # and in CMU's the wrist is the finger base. Rigify numbers its neck and head as part of the spine.
@@ -33,6 +32,7 @@ _ALIASES = {
     "Leg": "lowerleg lowleg loleg lowerleg01 shin calf knee tibia leg",
     "Foot": "ankle foot",
     "ToeBase": "toebase toe toes toe0 ball toe31",
+    "Eye": "eye",
 }
 _PHALANGES = ("proximal", "intermediate", "distal")
 # A thumb's three bones start at the metacarpal in VRM 1.0 and Godot, and at the proximal elsewhere.

@@ -8,7 +8,7 @@ import numpy as np
 @dataclass(frozen=True)
 class Rig:
     names: list[str]
-    parents: list[int]  # parents come first, and a root's is -1
+    parents: list[int]  # a root's is -1
     rest: np.ndarray  # [R, 3] positions in the rest pose
 
     def ancestors(self, joint: int) -> list[int]:
@@ -24,6 +24,8 @@ class Rig:
 
 @dataclass(frozen=True)
 class AnimatedRig(Rig):
+    """Its parents come before their children."""
+
     positions: np.ndarray  # [N, R, 3]
     rotations: np.ndarray  # [N, R, 3, 3] world rotations, from the rest pose
     frame_time: float  # seconds

@@ -1,0 +1,1 @@
+"""Writing binary FBX 7.4."""
