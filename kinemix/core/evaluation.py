@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from kinemix.core.archives import open_archive
+from kinemix.core.body.limbs import CHAINS, chain_angle
 from kinemix.core.body.resample import native_rate
+from kinemix.core.body.rotations import unit
 from kinemix.core.body.skeleton import BODY, HIPS, LIMBS
 from kinemix.core.errors import KinemixError
 from kinemix.core.scene.poses import Poses
@@ -16,6 +18,8 @@ from kinemix.models.rows import chunks
 _KINDS = ("Hip", "Knee", "Ankle", "Shoulder", "Elbow", "Wrist")  # in the order of LIMBS
 LIMB_NAMES = [side + kind for kind in _KINDS for side in ("Left", "Right")]
 _HIPS, _ANKLES, _ENDS = [0, 1], [4, 5], [4, 5, 10, 11]
+_CHAINS = (CHAINS[..., None] == LIMBS).argmax(-1)
+_NOWHERE = 0.5  # lengths of leg and trunk; the ratio to a shorter travel is noise
 _RATE = 30.0  # at which speeds and accelerations are taken
 _MAX_BYTES = 1 << 30
 
@@ -51,6 +55,8 @@ class Scores:
     lag: float  # ms
     coverage: float  # %; NaN without hypotheses
     tracked: float  # % of the reference's valid frames
+    travel: float  # NaN where the reference goes nowhere
+    limb: float  # degrees
 
     @classmethod
     def mean(cls, scores: "list[Scores]") -> "Scores":
@@ -120,7 +126,33 @@ def score(
         float(lag),
         float(coverage),
         100 * float(track.tracked[rows].mean()) if track else np.nan,
+        travel(ours[valid], theirs[valid]),
+        float(limb_errors(ours[valid], theirs[valid]).mean()),
     )
+
+
+def travel(joints: np.ndarray, truth: np.ndarray) -> float:
+    """The hips' distance from first to last frame over the true one, each in its body's size."""
+    ours, theirs = (_distance(*j[[0, -1]][:, _HIPS].mean(1)) / _size(j) for j in (joints, truth))
+    return ours / theirs if theirs > _NOWHERE else np.nan
+
+
+def limb_errors(joints: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Degrees [N, 4] by which each limb's bones point wrong, after the fit per frame."""
+    joints, truth = (points - points.mean(1, keepdims=True) for points in (joints, truth))
+    return chain_angle((joints @ similarity(joints, truth)[1])[:, _CHAINS], truth[:, _CHAINS])
+
+
+def hip_rise(joints: np.ndarray) -> float:
+    """Metres from the first height of the hips of `joints` [N, 12, 3] to their greatest."""
+    heights = joints[:, _HIPS, 1].mean(1)
+    return float(heights.max() - heights[0])
+
+
+def extensions(joints: np.ndarray) -> np.ndarray:
+    """The angles [N, 4] inside elbows and knees, in degrees; 180 is straight."""
+    upper, lower = np.moveaxis(unit(np.diff(joints[:, _CHAINS], axis=2)), 2, 0)
+    return np.degrees(np.arccos(np.clip(-(upper * lower).sum(-1), -1, 1)))
 
 
 def similarity(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -178,6 +210,13 @@ def _covered(poses: Poses, truth: np.ndarray) -> np.ndarray:
 def _sample(time: np.ndarray, joints: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     columns = [np.interp(wanted, time, column) for column in joints.reshape(len(time), -1).T]
     return np.transpose(columns).reshape(len(wanted), -1, 3)
+
+
+def _size(joints: np.ndarray) -> float:
+    """The length of a leg and the trunk."""
+    leg = np.linalg.norm(np.diff(joints[:, _CHAINS[2:]], axis=2), axis=-1).sum(-1)
+    trunk = np.linalg.norm(_centred(joints)[:, _CHAINS[:2, 0]].mean(1), axis=-1)
+    return float(np.median(leg) + np.median(trunk))
 
 
 def _centred(joints: np.ndarray) -> np.ndarray:

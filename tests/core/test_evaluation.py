@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from kinemix.core.body.skeleton import HIPS
+from kinemix.core.body.skeleton import BODY, HIPS
 from kinemix.core.errors import KinemixError
-from kinemix.core.evaluation import LIMBS, Reference, evaluate, score
+from kinemix.core.evaluation import LIMBS, Reference, evaluate, extensions, limb_errors, score
 from kinemix.core.formats.export import export
 from tests.tracks import make_track, walk
 
@@ -42,6 +42,26 @@ def test_slide_is_the_speed_of_planted_feet():
     waving[:, 10, 1] += 0.1 * np.sin(TIME)
     gliding = waving + np.outer(TIME, [0.2, 0, 0])[:, None]
     assert score(TIME, gliding, replace(REFERENCE, joints=waving)).slide == pytest.approx(20)
+
+
+def test_travel_is_the_share_of_the_distance_whatever_the_size():
+    far = TRUTH[:1] + np.outer(TIME, [0.6, 0, 0.8])[:, None]
+    short = 1.2 * (TRUTH[:1] + np.outer(TIME, [0.75, 0, 0])[:, None])
+    short[1:-1, 10, 1] += 0.01  # so that something moves about the hips
+    far[1:-1, 10, 1] += 0.01
+    assert score(TIME, short, replace(REFERENCE, joints=far)).travel == pytest.approx(0.75)
+    far -= np.outer(TIME, [0.6, 0, 0.8])[:, None]
+    assert np.isnan(score(TIME, short, replace(REFERENCE, joints=far)).travel)
+
+
+def test_a_turned_forearm_is_half_its_limb_s_error():
+    straight = BODY.standing()[None, LIMBS]
+    bent = straight.copy()
+    bent[0, 10] = bent[0, 8] + 0.245 * np.array([np.cos(0.7), 0, np.sin(0.7)])
+    assert extensions(bent)[0] == pytest.approx([180 - np.degrees(0.7), 180, 180, 180], abs=0.01)
+    errors = limb_errors(bent @ Rotation.from_euler("x", 1).as_matrix(), straight)[0]
+    assert errors[0] == pytest.approx(np.degrees(0.7) / 2, abs=0.5)
+    assert errors[1:].max() < 6  # the fit shares a little of it out
 
 
 def test_coverage_is_ninety_percent_for_honest_spread():

@@ -25,6 +25,8 @@ _COLUMNS = {
     "lag": ("ms", 0),
     "coverage": ("%", 0),
     "tracked": ("%", 0),
+    "travel": ("ratio", 2),
+    "limb": ("deg", 1),
 }
 
 

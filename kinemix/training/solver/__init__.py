@@ -1,0 +1,1 @@
+"""Learning the solver's weights on rendered footage, seen through the real network."""
