@@ -99,7 +99,7 @@ def test_export_converts_a_saved_track(here, run):
         ("track old.bvh -o new.bvh", "old.bvh is not a video"),
         ("track 97 -o old.bvh", "no camera 97"),
         ("track walk.mp4", "Name a file to write"),
-        ("track walk.mp4 -o new.fbx", "must end in .bvh"),
+        ("track walk.mp4 -o new.dae", "must end in .bvh"),
         ("track walk.mp4 -o absent/new.bvh", "no folder absent"),
         ("track walk.mp4 -o ./walk.mp4", "overwrite the source"),
         ("track walk.mp4 -o new.bvh -o NEW.bvh", "written twice"),

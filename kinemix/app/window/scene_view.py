@@ -71,8 +71,7 @@ class SceneView(Canvas):
                 self._draw_trail(painter, lens, each.trail)
         selected = figure if figure and depths[id(figure)] > NEAR else None
         labels = self._draw_ghosts(painter, lens, selected) if selected else []
-        for each in sorted(visible, key=lambda each: -depths[id(each)]):
-            self._draw_body(painter, lens, each)
+        self._draw_bodies(painter, lens, sorted(visible, key=lambda each: -depths[id(each)]))
         if selected:
             if self.highlighted:
                 hypothesis = doubt.ranking(selected.poses)[self.highlighted]
@@ -134,10 +133,11 @@ class SceneView(Canvas):
             painter.setPen(ink)
             painter.drawLines(lines(pixels[part], pixels[part + 1]))
 
-    def _draw_body(self, painter: QPainter, lens: Lens, figure: Figure) -> None:
+    def _draw_bodies(self, painter: QPainter, lens: Lens, figures: list[Figure]) -> None:
         if self._renderer:
-            self._renderer.draw(painter, figure, lens)
-        else:
+            self._renderer.draw(painter, figures, lens)
+            return
+        for figure in figures:
             pixels = lens.project(figure.poses.joints)[0]
             draw_sticks(painter, pixels, 0.05 * _metre(lens, figure), colour("text"), sides=True)
 

@@ -8,6 +8,7 @@ import numpy as np
 from kinemix.core.body.face_rig import FaceRig
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.quaternions import to_quaternions
+from kinemix.core.body.rigs.foot_lock import FootLock
 from kinemix.core.body.rigs.humanoid import Humanoid
 from kinemix.core.body.rigs.onto_rig import onto_rig
 from kinemix.core.body.rotations import rotate
@@ -32,21 +33,21 @@ class Character:
     def has_expressions(self) -> bool:
         return bool(self.face.gains)
 
-    def moves(self, motion: Motion) -> np.ndarray:
+    def moves(self, motion: Motion, lock: FootLock) -> np.ndarray:
         """Matrices [N, D, 4, 4] that take what each driven joint carries from rest to its place.
 
         The place is in the motion's world, to the scale of the character's legs.
         """
         eyes = None if motion.face is None else self.face.eyes(motion.face)
-        joints, turns = onto_rig(motion, self.humanoid, eyes)
+        joints, turns = onto_rig(motion, self.humanoid, lock, eyes)
         moves = np.tile(np.eye(4), (*joints.shape[:2], 1, 1))
         moves[..., :3, :3], moves[..., :3, 3] = turns, joints - rotate(turns, self.humanoid.rest)
         return moves @ self.humanoid.placement
 
-    def curves(self, motion: Motion) -> Curves:
+    def curves(self, motion: Motion, lock: FootLock) -> Curves:
         """The motion as an animation of the model's own nodes."""
         nodes, model = self.humanoid.nodes, self.model
-        moves = self.moves(motion)
+        moves = self.moves(motion, lock)
         # The parent in the file may be carried by another joint than ours is, or by none.
         still = np.broadcast_to(np.eye(4), (len(moves), 1, 4, 4))
         carriers = np.concatenate([moves, still], 1)[:, self._carriers]

@@ -7,11 +7,14 @@ import numpy as np
 
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.quaternions import without_flips
+from kinemix.core.body.rigs.foot_lock import FootLock
 from kinemix.core.body.skinned import Curves
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.excerpt import Excerpt
 
 MAX_KEYS = 45_000_000  # frames times joints in one animation, all of which are held in memory
+
+Animator = Callable[[Motion, FootLock], Curves]
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Animation:
     people: list[Curves]
 
 
-def animations(excerpt: Excerpt, curves: Callable[[Motion], Curves]) -> list[Animation]:
+def animations(excerpt: Excerpt, curves: Animator) -> list[Animation]:
     """Each clip of the excerpt, with everybody who goes into the file."""
     return [
         Animation(name, clip.count, [_whole(person, curves) for person in clip.people()])
@@ -34,10 +37,10 @@ def first_frame(excerpt: Excerpt) -> Motion:
     return excerpt.track.motion_of(slice(1))
 
 
-def _whole(excerpt: Excerpt, curves: Callable[[Motion], Curves]) -> Curves:
-    whole = Curves({}, {}, {})
+def _whole(excerpt: Excerpt, curves: Animator) -> Curves:
+    whole, lock = Curves({}, {}, {}), FootLock()
     for samples in excerpt:
-        part = curves(samples.motion)
+        part = curves(samples.motion, lock)
         if len(part.rotations) * excerpt.count > MAX_KEYS:
             most = MAX_KEYS // len(part.rotations)
             raise KinemixError(f"This format takes at most {most:,} frames of this skeleton.")

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from kinemix.core.body.mannequin import Mannequin
+from kinemix.core.body.motion import Motion
 from kinemix.core.body.skeleton import ANKLES, TOES, Skeleton
 from kinemix.core.scene.evidence import Sightings
 from kinemix.core.scene.poses import Poses
@@ -62,6 +63,19 @@ class Figure:
         mannequin = _mannequin(_Build(skeleton, bool(self.poses.face.size)))
         face = self.poses.face if self.poses.face.size else None
         return mannequin, *mannequin.pose(joints, rotations, face)
+
+    def motion(self) -> Motion:
+        """This instant as a motion of one frame."""
+        skeleton, joints, rotations = self.poses.figure(self.skeleton)
+        face, contacts = self.poses.face[None], self.poses.contacts[None]
+        return Motion(
+            self.sighting.time,
+            joints[:1],
+            rotations[None],
+            skeleton,
+            face if face.size else None,
+            contacts,
+        )
 
     def ghosts(self) -> np.ndarray:
         """[5] from 0 to 1: how strongly to draw each hypothesis beside the selected one."""

@@ -10,10 +10,10 @@ import numpy as np
 from kinemix.core.body.hand import FINGERED
 from kinemix.core.body.legs import sole_heights
 from kinemix.core.body.motion import Motion
+from kinemix.core.body.rigs.foot_lock import FootLock
 from kinemix.core.body.rigs.humanoid import Humanoid
-from kinemix.core.body.rotations import cross, rotate, swing, unit
+from kinemix.core.body.rotations import rotate, swing, unit
 from kinemix.core.body.skeleton import (
-    ANKLE_HEIGHT,
     ANKLES,
     ELBOWS,
     HIPS,
@@ -36,7 +36,12 @@ _UP, _SIDES = np.array([0, 1.0, 0]), np.array([[1.0], [-1]])
 
 
 def plant_feet(
-    motion: Motion, humanoid: Humanoid, scale: float, joints: np.ndarray, rotations: np.ndarray
+    motion: Motion,
+    humanoid: Humanoid,
+    scale: float,
+    joints: np.ndarray,
+    rotations: np.ndarray,
+    lock: FootLock,
 ) -> np.ndarray:
     """Put the feet where the person's are, to scale. Return how far [N] the hips must rise."""
     ours, skeleton = motion.joints(), motion.skeleton
@@ -45,17 +50,13 @@ def plant_feet(
     hold = np.maximum(planted, _fade(heights, _NEAR_FLOOR))
     heights = np.maximum(heights * (1 - planted * _fade(heights, _HOVERING)), 0)
 
-    # A foot rolls about its ball. The stance widens with the hips, measured across each foot so
-    # that a planted one stays still while the body turns above it.
-    rest, feet = humanoid.rest[humanoid.match], rotations[:, ANKLES]
-    our_ball = skeleton.offsets[TOES, 2], np.full(2, ANKLE_HEIGHT * skeleton.scale)
-    ball = rotate(humanoid.pose[ANKLES].swapaxes(1, 2), rest[TOES] - rest[ANKLES])[:, 2]
-    longer = np.where(ball > 0, ball - scale * our_ball[0], 0)[:, None]
-    higher = (rest[ANKLES, 1] - scale * our_ball[1])[:, None]
+    # The stance widens with the hips.
+    rest = humanoid.rest[humanoid.match]
     wider = (np.ptp(rest[HIPS, 0]) - scale * np.ptp(skeleton.offsets[HIPS, 0])) / 2
-    across, up, ahead = np.moveaxis(feet, -1, 0)
-    wanted = scale * ours[:, ANKLES] + wider * _SIDES * across
-    wanted += higher * up + longer * (cross(across, _UP) - ahead)
+    wanted = scale * ours[:, ANKLES] + wider * _SIDES * rotations[:, :1, :, 0]
+    balls = wanted + joints[:, TOES] - joints[:, ANKLES]
+    feet = scale * ours[:, np.stack([ANKLES, TOES], 1)], np.stack([wanted, balls], 2)
+    wanted += lock.corrections(motion.time, *feet, planted)
     wanted[..., 1] = scale * heights - _lowest(humanoid, rotations)
     wanted = joints[:, ANKLES] + hold[..., None] * (wanted - joints[:, ANKLES])
 

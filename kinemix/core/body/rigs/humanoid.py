@@ -82,6 +82,9 @@ def find_humanoid(
     driven = owners[match]
     rest, skin = rig.rest[nodes], vertices @ axes
     feet = _feet(rest[driven], skin, owners[carriers], driven)
+    ends = rig.rest[bone_ends(rig, match, FINGERED)]
+    for side in np.flatnonzero(match[ANKLES] == match[TOES]):  # the skin shows where it points
+        ends[ANKLES[side]] += max(feet[side, 0], key=lambda point: np.hypot(*point[::2]))
     placement = np.eye(4)
     placement[:3, :3], placement[:3, 3] = axes.T, -rest[0]
     placement[1, 3] = -(feet[..., 1] + rest[driven[[ANKLES, TOES]].T, 1, None]).min()
@@ -92,7 +95,7 @@ def find_humanoid(
         placement,
         owners[:-1],
         driven,
-        rest_pose(rig.rest[match], rig.rest[bone_ends(rig, match, FINGERED)], FINGERED),
+        rest_pose(rig.rest[match], ends, FINGERED),
         np.array([sources[node] for node in nodes], float),
         tuple((index[node], side, share) for node, side, share in twists),
         tuple((index[node], side) for node, side in eyes),

@@ -1,7 +1,4 @@
-"""Moving our skeleton's motion onto a character's rig.
-
-Each frame stands alone, so the live view, a seek, a loop and an export all give the same pose.
-"""
+"""Moving our skeleton's motion onto a character's rig."""
 
 import numpy as np
 
@@ -10,6 +7,7 @@ from kinemix.core.body.motion import Motion
 from kinemix.core.body.quaternions import slerp, to_matrices, to_quaternions
 from kinemix.core.body.rigs.axes import leg_length
 from kinemix.core.body.rigs.contacts import join_hands, plant_feet
+from kinemix.core.body.rigs.foot_lock import FootLock
 from kinemix.core.body.rigs.humanoid import Humanoid
 from kinemix.core.body.rotations import from_vector
 from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, ELBOWS, HIPS, WRISTS, Skeleton
@@ -24,7 +22,7 @@ def stride_scale(humanoid: Humanoid, skeleton: Skeleton) -> float:
 
 
 def onto_rig(
-    motion: Motion, humanoid: Humanoid, eyes: np.ndarray | None = None
+    motion: Motion, humanoid: Humanoid, lock: FootLock, eyes: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The driven joints' positions [N, D, 3], and their world rotations [N, D, 3, 3] from rest.
 
@@ -38,11 +36,12 @@ def onto_rig(
     turns = rig_turns(rotations, humanoid)
     joints = humanoid.joints(0 * root, turns)[:, humanoid.match]
     joints += (root - joints[:, HIPS].mean(1))[:, None]
-    joints[..., 1] += plant_feet(motion, humanoid, scale, joints, rotations)[:, None]
+    joints[..., 1] += plant_feet(motion, humanoid, scale, joints, rotations, lock)[:, None]
     join_hands(motion, humanoid, scale, joints, rotations)
     turns = rig_turns(rotations, humanoid)
-    for joint, side in humanoid.eyes if eyes is not None else ():
-        turns[:, joint] @= eyes[:, side]  # type: ignore[index]
+    if eyes is not None:
+        for joint, side in humanoid.eyes:
+            turns[:, joint] @= eyes[:, side]
     return humanoid.joints(joints[:, 0], turns), turns
 
 

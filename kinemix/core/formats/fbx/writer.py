@@ -41,7 +41,7 @@ def write(excerpt: Excerpt, path: Path) -> None:
     else:
         models = [mannequin_model(m.skeleton, m.face is not None) for m in map(first_frame, people)]
         names = [model.nodes.names for model in models]
-        clips = animations(excerpt, mannequin_curves)
+        clips = animations(excerpt, lambda motion, _: mannequin_curves(motion))
     if len(people) > 1:
         names = [[f"Person{n}:{name}" for name in each] for n, each in enumerate(names, 1)]
     objects = Objects()

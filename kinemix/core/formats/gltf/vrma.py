@@ -9,6 +9,7 @@ from kinemix.core.body import expressions
 from kinemix.core.body.hand import FINGERED
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.quaternions import to_quaternions
+from kinemix.core.body.rigs.foot_lock import FootLock
 from kinemix.core.body.rigs.humanoid import Humanoid
 from kinemix.core.body.rigs.names import vrm_name
 from kinemix.core.body.rigs.onto_rig import onto_rig
@@ -65,10 +66,12 @@ def _lone(name: str) -> Nodes:
     return Nodes([name], [-1], np.zeros((1, 3)), np.array([[0, 0, 0, 1]]), np.ones((1, 3)))
 
 
-def _curves(bones: Nodes, joints: list[int], humanoid: Humanoid | None, motion: Motion) -> Curves:
+def _curves(
+    bones: Nodes, joints: list[int], humanoid: Humanoid | None, motion: Motion, lock: FootLock
+) -> Curves:
     root, world = motion.root, motion.rotations[:, joints]
     if humanoid:
-        places, turns = onto_rig(motion, humanoid)
+        places, turns = onto_rig(motion, humanoid, lock)
         root, world = places[:, 0], turns[:, humanoid.match[joints]]
     local = world[:, bones.parents].swapaxes(-1, -2) @ world
     local[:, 0] = world[:, 0]

@@ -23,7 +23,7 @@ def write(excerpt: Excerpt, path: Path) -> None:
         starts = [0, *_add_copies(document, character.model.nodes, len(people) - 1)]
     else:
         document, starts = Document(), []
-        clips = animations(excerpt, mannequin_curves)
+        clips = animations(excerpt, lambda motion, _: mannequin_curves(motion))
         for number, motion in enumerate(map(first_frame, people), 1):
             model = mannequin_model(motion.skeleton, motion.face is not None)
             starts.append(add_nodes(document, model.nodes))
