@@ -22,7 +22,7 @@ from kinemix.core.evaluation import Reference, Scores, score
 from kinemix.core.scene.evidence import Evidence, Sightings
 from kinemix.core.scene.track import Track
 from kinemix.core.solving.stretch import STEPS
-from kinemix.core.tracking.passes import record_landmarks
+from kinemix.core.tracking.keyframed import record_landmarks
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import RATE, read_clips, split
 from kinemix.training.recipes.landmarks.faults import detect

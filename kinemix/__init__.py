@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from kinemix.core.tracking.live import Tracker as Tracker
     from kinemix.core.tracking.offline import track as track
     from kinemix.core.tracking.offline import track_everyone as track_everyone
+    from kinemix.core.tracking.offline import track_scene as track_scene
     from kinemix.core.video.frame import Frame as Frame
     from kinemix.core.video.live import LiveSource as LiveSource
     from kinemix.core.video.live import is_live as is_live
@@ -82,6 +83,7 @@ _HOMES = {
     "solve": "solving.solve",
     "track": "tracking.offline",
     "track_everyone": "tracking.offline",
+    "track_scene": "tracking.offline",
 }
 __all__ = list(_HOMES)
 

@@ -33,7 +33,7 @@ from kinemix.core.progress import announcing_compilation
 from kinemix.core.scene.scene import Scene
 from kinemix.core.scene.track import MAX_FRAMES
 from kinemix.core.tracking.choice import choose_cue
-from kinemix.core.tracking.tape import Tape
+from kinemix.core.tracking.log import EstimateLog
 
 _ADVICE_PAUSE = 5.0  # seconds, so that a flickering status does not flood the terminal
 
@@ -53,8 +53,8 @@ def record(options: Namespace, settings: Settings, how: ExportOptions, console: 
     for destination in destinations:
         destination.check()
     with _journalled(bool(outputs) and not recording, settings, console) as recorder:
-        if tape := _capture(options, recording, settings, recorder, console):
-            if not (track := tape.track()):
+        if log := _capture(options, recording, settings, recorder, console):
+            if not (track := log.track()):
                 if recorder and (journal := recorder.stop()):
                     journal.discard()
                 raise KinemixError("Nobody was seen, so there is nothing to write.")
@@ -94,7 +94,7 @@ def _capture(
     settings: Settings,
     recorder: Recorder | None,
     console: Console,
-) -> Tape | None:
+) -> EstimateLog | None:
     """Run the live loop. Without outputs nothing is kept, so that it can stream all day."""
     with ExitStack() as stack:
         vmc = options.vmc and stack.enter_context(VmcSender(options.vmc, mirror=options.mirror))
@@ -111,23 +111,23 @@ def _capture(
             lambda problem: console.say(f"{problem} The take goes on without a journal."),
         )
         loop.tracker, loop.recorder = tracker, recorder
-        tape, advised = Tape(tracker, recording) if options.output else None, 0.0
+        log, advised = EstimateLog(tracker, recording) if options.output else None, 0.0
         console.say("Tracking. Press Ctrl-C to finish.")
         for count, step in enumerate(loop.run(_in_real_time(source, console.cancel), console), 1):
             assert step.estimate
-            if tape:
-                tape.add(step.estimate)
+            if log:
+                log.add(step.estimate)
             advice = (vmc and vmc.error) or step.estimate.status.advice
             if advice and step.frame.time - advised > _ADVICE_PAUSE:
                 console.notify(advice)
                 advised = step.frame.time
             console.advance("Tracking", count, None, "frames")
-            if tape and count == MAX_FRAMES:
+            if log and count == MAX_FRAMES:
                 console.say(f"The take ends here, at the limit of {MAX_FRAMES:,} frames.")
                 break
     if source.warning:
         console.say(source.warning)
-    return tape
+    return log
 
 
 def _in_real_time(source: LiveSource | Recording, cancel: threading.Event) -> Iterator[Frame]:

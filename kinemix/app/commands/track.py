@@ -12,7 +12,7 @@ from kinemix.app.commands.options import given
 def run(options: Namespace) -> int:
     chosen = given(Settings, options)
     everyone = chosen.get("person") == "all"
-    settings = Settings(**(chosen | {"person": 1} if everyone else chosen))
+    settings = Settings(**(chosen | {"person": None} if everyone else chosen))
     how = ExportOptions(**given(ExportOptions, options))
     if how.together and not everyone:
         raise KinemixError("--together goes with --person all.")

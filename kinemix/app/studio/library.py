@@ -9,7 +9,7 @@ import numpy as np
 from kinemix import Journal, Recorder
 from kinemix.app.studio.doubt import Overview
 from kinemix.app.studio.footage import Footage
-from kinemix.app.studio.take import Click, Take, Version
+from kinemix.app.studio.take import Take, Version
 from kinemix.app.studio.tasks import Task, Tasks
 from kinemix.core.capture.journal import EmptyTakeError
 from kinemix.core.capture.masks import Masks
@@ -38,7 +38,7 @@ class Library:
             if path.suffix.lower() == ".npz":
                 return self._adopt(take, load_track(path))
             take.video = Footage(path)
-            version = self._track(take, task, settings, ())
+            version = self._track(take, task, settings)
             if task.cancel.is_set() and take in self.takes:
                 self._tasks.tell("Tracking was cancelled. The part before that is kept.")
             return version
@@ -76,7 +76,7 @@ class Library:
             return
         version = take.finished
         if version is None or replace(version.settings, height=settings.height) != settings:
-            self._retrack(take, settings, version.clicks if version else ())
+            self._retrack(take, settings)
             return
         old = version.track
 
@@ -85,13 +85,6 @@ class Library:
             return replace(version, track=track, overview=Overview.of(track), settings=settings)
 
         self._run(take, "Solving for the new height", work)
-
-    def follow(self, take: Take, click: Click) -> None:
-        if take.task:
-            self._tasks.tell("To follow someone else, wait for the tracking to end, or cancel it.")
-        elif version := take.finished:
-            earlier = tuple(other for other in version.clicks if other[0] < click[0])
-            self._retrack(take, version.settings, (*earlier, click))
 
     def choose(self, take: Take, row: int, hypothesis: int) -> None:
         if not take.ready or (version := take.finished) is None:
@@ -139,9 +132,9 @@ class Library:
         else:
             take.mark_saved(None)
 
-    def _retrack(self, take: Take, settings: Settings, clicks: tuple[Click, ...]) -> None:
+    def _retrack(self, take: Take, settings: Settings) -> None:
         def work(task: Task) -> Version:
-            version = self._track(take, task, settings, clicks)
+            version = self._track(take, task, settings)
             task.report("")  # if cancelled, the whole old version beats part of a new one
             return version
 
@@ -183,14 +176,12 @@ class Library:
         settings = Settings(cue, model, causal=track.causal, height=height)
         return Version(track, Overview.of(track), settings, Masks())
 
-    def _track(
-        self, take: Take, task: Task, settings: Settings, clicks: tuple[Click, ...]
-    ) -> Version:
+    def _track(self, take: Take, task: Task, settings: Settings) -> Version:
         masks, video = Masks(), take.video
         assert video is not None
 
         def version(track: Track) -> Version:
-            return Version(track, Overview.of(track), settings, masks, clicks)
+            return Version(track, Overview.of(track), settings, masks)
 
         def partial(track: Track) -> None:
             take.preview = version(track)
@@ -202,6 +193,5 @@ class Library:
             progress=task,
             partial=None if take.finished else partial,
             watch=masks.keep,
-            follows=clicks,
         )
         return version(track)

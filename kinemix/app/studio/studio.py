@@ -241,9 +241,7 @@ class Studio:
         moment = self.moments[0]
         if moment is None or (moment.figure and moment.figure.covers(pixel)):
             return
-        if self.replay:
-            self.library.follow(self.replay.take, (moment.time, pixel))
-        elif self.live:
+        if self.live and not self.replay:
             self.live.follow(pixel)
 
     def choose(self, time: float, hypothesis: int) -> None:

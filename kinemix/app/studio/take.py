@@ -13,8 +13,6 @@ from kinemix.core.scene.track import Track
 
 UNDO_FRAMES = 200_000  # in all the versions kept for undoing, beyond the latest
 
-Click = tuple[float, tuple[float, float]]  # a time, and the pixel of the person to follow
-
 
 @dataclass(frozen=True, eq=False)
 class Version:
@@ -24,7 +22,6 @@ class Version:
     overview: Overview
     settings: Settings
     masks: Masks
-    clicks: tuple[Click, ...] = ()
 
 
 class Take:
@@ -90,4 +87,4 @@ class Take:
 
 
 def _edited(version: Version) -> bool:
-    return bool(version.track.pins or version.clicks)
+    return bool(version.track.pins)

@@ -15,9 +15,8 @@ from kinemix.core.formats.authorship import is_film
 from kinemix.core.formats.export import SEVERAL_PEOPLE, ExportOptions, check_character
 from kinemix.core.named_files import named_files
 from kinemix.core.progress import Progress
-from kinemix.core.scene.scene import Scene
 from kinemix.core.scene.settings import Settings
-from kinemix.core.tracking.offline import each_track
+from kinemix.core.tracking.offline import track_scene
 from kinemix.core.video.recording import FOLDER_FPS, Recording, videos_in
 
 
@@ -52,16 +51,11 @@ class Job:
 
     def run(self, progress: Progress) -> Outcome:
         """Track and write. Once cancelled, writes what there is."""
-        recording = Recording(
-            self.source,
-            self.options.fps or FOLDER_FPS,
-            rotate=self.settings.rotate or 0,
-            capture_fps=self.settings.capture_fps,
-        )
+        recording = Recording(self.source, self.options.fps or FOLDER_FPS)
         origin, outputs = self._origin(), self.outputs
         for output in outputs:
             Destination(output, origin, self.force).check()
-        scene = self._track(recording, progress)
+        scene = track_scene(recording, self.settings, everyone=self.everyone, progress=progress)
         cut_short, tracks = progress.cancelled, scene.tracks
         if cut_short:
             outputs = tuple(map(self._for_a_part, outputs))
@@ -72,9 +66,6 @@ class Job:
         written = write_all(destinations, chosen, self.options, progress, self.batch)
         summary = summarise(scene, None if self.everyone else scene.main)
         return Outcome(written, summary, progress.notices, interrupted=cut_short)
-
-    def _track(self, recording: Recording, progress: Progress) -> Scene:
-        return Scene(tuple(each_track(recording, self.settings, self.everyone, progress)))
 
     def _origin(self) -> Origin:
         return Origin(self.source, fingerprint(self.source), recipe(self.settings, self.options))

@@ -17,7 +17,10 @@ class Masks:
         return len(self._packed)
 
     def keep(self, time: float, observation: Observation) -> None:
+        """Add one person's mask to those of the others at that time."""
         if (mask := observation.mask) is not None:
+            others = self.at(time)
+            mask = mask if others is None else mask | others
             self._packed[round(time * 1e4)] = mask.shape, zlib.compress(np.packbits(mask).data, 1)
 
     def at(self, time: float) -> np.ndarray | None:

@@ -1,60 +1,59 @@
-"""What a person is wearing: enough to tell them from somebody who crosses."""
+"""The colours of a person's hair and clothes, part by part."""
 
 import cv2
 import numpy as np
 
-
-def _samples() -> np.ndarray:
-    """[parts, 9, 10]: points on chest, belly, thighs, shins and arms, as mixes of the joints."""
-    table = np.zeros((5, 9, 10), np.float32)
-    shoulders, elbows, hips, knees, ankles = np.arange(10).reshape(5, 2)
-    quads = [
-        (shoulders, hips, (0.1, 0.25, 0.4), (0.25, 0.5, 0.75)),
-        (shoulders, hips, (0.5, 0.62, 0.75), (0.25, 0.5, 0.75)),
-        (hips, knees, (0.15, 0.3, 0.45), (0.0, 1.0, 1.0)),
-        (knees, ankles, (0.2, 0.4, 0.6), (0.0, 0.0, 1.0)),
-        (shoulders, elbows, (0.3, 0.5, 0.7), (0.0, 0.0, 1.0)),
-    ]
-    for part, (top, bottom, downs, acrosses) in enumerate(quads):
-        down, across = (grid.ravel() for grid in np.meshgrid(downs, acrosses))
-        for ends, share in ((top, 1 - down), (bottom, down)):
-            table[part, :, ends[0]], table[part, :, ends[1]] = share * (1 - across), share * across
-    return table
-
-
-_SAMPLES = _samples()
-_WEIGHTS = np.array([1.5, 1.5, 1.0, 0.5, 0.5])
-_SCALE = np.array([0.3, 1.0, 1.0])  # light changes lightness far more than hue
+# Each of these comes twice, left and then right.
+KEYPOINTS = ("ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+# Each part lies between two keypoints: at these shares of the way, and from left (0) to right (1).
+_MIDDLE, _BOTH = (0.25, 0.5, 0.75), (0.0, 0.0, 1.0, 1.0)
+PARTS = {
+    "head": ("shoulder", "ear", (1.0, 1.1, 1.2), _MIDDLE),
+    "chest": ("shoulder", "hip", (0.1, 0.25, 0.4), _MIDDLE),
+    "belly": ("shoulder", "hip", (0.5, 0.62, 0.75), _MIDDLE),
+    "thighs": ("hip", "knee", (0.15, 0.3, 0.45), _BOTH),
+    "shins": ("knee", "ankle", (0.2, 0.4, 0.6), _BOTH),
+    "upper arms": ("shoulder", "elbow", (0.3, 0.5, 0.7), _BOTH),
+    "forearms": ("elbow", "wrist", (0.1, 0.3, 0.5), _BOTH),
+}
+_SAMPLE_COUNT = 12  # per part
+_SCALE = np.array([0.3, 1.0, 1.0], np.float32)  # light changes lightness far more than hue
+_VISIBLE = 0.6  # the visibility below which a part's colour is somebody or something else's
+# Where head, chest, belly, thighs and shins begin and end, as shares of a standing body's height.
+_BANDS = ((0.02, 0.1), (0.2, 0.32), (0.34, 0.44), (0.52, 0.62), (0.76, 0.86))
 
 
-def appearance(image: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Colours [5, 3] of a person's parts; NaN where one is unseen.
-
-    `points` [10, 3] are x, y and visibility of both shoulders, elbows, hips, knees and ankles.
-    """
-    samples = _SAMPLES @ points
-    colours = cv2.remap(
-        image, samples[..., 0], samples[..., 1], cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE
-    )
-    parts = np.sort(cv2.cvtColor(colours, cv2.COLOR_BGR2Lab), 1)[:, 3:6].mean(1) * _SCALE
-    parts[samples[..., 2].mean(1) < 0.6] = np.nan
-    return parts
+def _sample_weights() -> np.ndarray:
+    """[parts, samples, 14]: each sample as a mix of the keypoints."""
+    table = np.zeros((len(PARTS), _SAMPLE_COUNT, len(KEYPOINTS), 2), np.float32)
+    for part, (start, end, alongs, acrosses) in enumerate(PARTS.values()):
+        along, across = (np.resize(g, _SAMPLE_COUNT) for g in np.meshgrid(alongs, acrosses))
+        for name, share in ((start, 1 - along), (end, along)):
+            table[part, :, KEYPOINTS.index(name)] = (share * [1 - across, across]).T
+    return table.reshape(len(PARTS), _SAMPLE_COUNT, -1)
 
 
-class Wardrobe:
-    """A person's recent appearances. Turning or raising the arms changes them, so many are kept."""
+_SAMPLES = _sample_weights()
 
-    def __init__(self, time: float, looks: np.ndarray) -> None:
-        self._time, self._looks = time, looks[None]
 
-    def add(self, time: float, looks: np.ndarray) -> None:
-        if time - self._time > 0.25:
-            self._time, self._looks = time, np.concatenate([self._looks[-40:], looks[None]])
+def part_colours(image: np.ndarray, keypoints: np.ndarray) -> np.ndarray:
+    """Scaled Lab colours [parts, 3] at `keypoints` [14, 3] of x, y, visibility. NaN if unseen."""
+    samples = _SAMPLES @ keypoints.astype(np.float32)
+    x, y, visibility = samples.transpose(2, 0, 1)
+    pixels = cv2.remap(image, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    third = _SAMPLE_COUNT // 3  # the middle third is robust to samples that miss the body
+    colours = np.sort(cv2.cvtColor(pixels, cv2.COLOR_BGR2Lab), 1)[:, third:-third].mean(1)
+    colours[visibility.mean(1) < _VISIBLE] = np.nan
+    return (colours * _SCALE).astype(np.float32)
 
-    def difference(self, looks: np.ndarray) -> float:
-        """From the most similar: about 5 for the same person, and 0 if nothing can be compared."""
-        distance = np.linalg.norm(self._looks - looks, axis=-1)
-        weights = ~np.isnan(distance) @ _WEIGHTS
-        comparable = weights > 0.6 * weights.max()
-        means = np.nan_to_num(distance[comparable]) @ _WEIGHTS / weights[comparable]
-        return float(means.min()) if len(means) else 0.0
+
+def band_colours(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The same for a `mask` of the picture's size, without the arms, as if the person stood."""
+    x, y, width, height = cv2.boundingRect(mask)
+    colours = np.full((len(PARTS), 1, 3), np.nan, np.float32)
+    for part, (top, bottom) in enumerate(_BANDS):
+        band = np.s_[y + int(top * height) : y + int(bottom * height) + 1, x : x + width]
+        if mask[band].any():
+            mean = np.array([[cv2.mean(image[band], mask[band])[:3]]], np.uint8)
+            colours[part] = cv2.cvtColor(mean, cv2.COLOR_BGR2Lab)
+    return colours[:, 0] * _SCALE

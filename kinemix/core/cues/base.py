@@ -1,38 +1,102 @@
-"""The interface that every cue implements."""
+"""The interface that every cue implements.
+
+A cue measures people in pictures. Where and when it looks, and who is who, is up to `core.people`.
+"""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from kinemix.core.cues.region import Region
 from kinemix.core.scene.status import Status
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording
 
+_SAME_BODY = 0.06  # sides of the region, about 14 cm: two trunks cannot be nearer than this
+
 
 @dataclass(frozen=True)
 class Observation:
-    """A person in one frame. Positions are in the frame's pixels."""
+    """A person in one frame, described for the model. Positions are in the frame's pixels."""
 
     descriptor: np.ndarray  # [D] float32, the model's input
     window: np.ndarray  # (x, y, side): centre and size of the square that was described
-    landmarks: np.ndarray | None = None  # [L, 3] of x, y and visibility
+    landmarks: np.ndarray | None = None  # [33, 3 or more] of x, y and visibility
     mask: np.ndarray | None = None  # [h, w] uint8, non-zero on the person, spanning the frame
 
 
+@dataclass(frozen=True, eq=False, kw_only=True, slots=True)
+class Detection:
+    """A person as a cue measured them in one frame. Each cue's subclass adds what it needs."""
+
+    time: float
+    region: Region
+    keypoints: np.ndarray  # [14, 3] x, y and visibility, as `appearance.KEYPOINTS` lists them
+    colours: np.ndarray  # [parts, 3] see `appearance.part_colours`
+    sure: bool = False  # whether it passes for a person on its looks alone
+    observation: Observation | Status = Status.TRACKED  # from a cue that is not sparse
+
+    def coincides(self, other: "Detection", shift: np.ndarray | float = 0.0) -> bool:
+        """Whether `other`, once moved by `shift` pixels [2], shows the same body."""
+        # Means of left and right, since a cue may swap the two.
+        own, theirs = (d.keypoints[:, :2].reshape(-1, 2, 2).mean(1) for d in (self, other))
+        apart = np.linalg.norm(own - theirs - shift, axis=1)[:2].mean()  # head and shoulders
+        return bool(apart < _SAME_BODY * max(self.region.side, other.region.side))
+
+
+class Carrier:
+    """Brings one person from frame to frame without look-ahead.
+
+    This base class serves a cue that measures every frame.
+    """
+
+    drift = np.inf  # grows as the last measurement goes stale; 1 is as much as is harmless
+
+    def __init__(self, detection: Detection) -> None:
+        self.detection = detection
+
+    def carry(self, frame: Frame) -> Region | None:
+        """Move on to `frame`, and say where the person has got to, if that is known."""
+        return None
+
+    def correct(self, frame: Frame, detection: Detection) -> None:
+        """Take a measurement of the frame that was last carried to."""
+        self.detection = detection
+
+    def observe(self, frame: Frame) -> Observation | Status:
+        return self.detection.observation
+
+
 class Cue(ABC):
-    """Follows one person through frames that come in order."""
+    """Finds and measures people in frames."""
 
-    @abstractmethod
-    def observe(self, frame: Frame, expected: np.ndarray | None) -> Observation | Status:
-        """Describe the person, or say why not.
+    sparse = False  # whether it may skip frames and go back to them, filling in between
+    sees_motion = False  # whether it finds people by their having moved, so never a picture of one
+    search_cost = 1.0  # of one `propose`, in runs of the face detector
 
-        `expected` [J, 2] is where the previous frame's pose put the joints, if it was tracked.
+    def prepare(self, frame: Frame, posed: Mapping[Detection, np.ndarray]) -> Status:
+        """Start on the next frame, and say why anybody might be missing from it.
+
+        `posed` gives the joints [J, 2] of the poses that the last frame's detections led to.
         """
+        return Status.NOBODY
 
     @abstractmethod
-    def follow(self, pixel: tuple[float, float]) -> None:
-        """From the next frame on, follow whoever is at `pixel`."""
+    def propose(self, frame: Frame, window: np.ndarray) -> list[Region]:
+        """Everywhere in a square (x, y, side) that a person may be."""
+
+    @abstractmethod
+    def detect(self, frame: Frame, region: Region) -> Detection | None:
+        """The person who is roughly in `region`, if there is one."""
+
+    @abstractmethod
+    def measure(self, frame: Frame, region: Region, near: Detection) -> Detection | None:
+        """The person of `near`, a detection in a nearby frame, who should now be in `region`."""
+
+    def carrier(self, frame: Frame, detection: Detection) -> Carrier:
+        return Carrier(detection)
 
     def warm_up(self) -> None:  # noqa: B027
         """Load or compile now what would otherwise hold up a frame."""

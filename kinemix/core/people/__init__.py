@@ -1,1 +1,1 @@
-"""Finding people and following them: search, keyframes and identity."""
+"""Finding people and following them with any cue: search, keyframes and identity."""

@@ -6,11 +6,10 @@ stands on their hands, and the posture, the movement and the scenery have to tel
 
 from collections.abc import Iterator
 from itertools import chain, islice
-from pathlib import Path
 
 import numpy as np
 
-from kinemix.core.cues.landmarks.blazepose import Detector, Landmarker
+from kinemix.core.cues.landmarks.blazepose import PoseNetworks
 from kinemix.core.descriptors import landmarks
 from kinemix.core.descriptors.scenery import describe_turns
 from kinemix.core.files import ASSETS
@@ -32,9 +31,9 @@ _SCENERY = 3.0  # the most that the scenery may add or take; it errs on one scen
 _FAR = 0.45  # lengths of the trunk
 
 
-def notice_rotation(recording: Recording, networks: Path) -> int:
+def notice_rotation(recording: Recording, networks: PoseNetworks) -> int:
     """The degrees clockwise that make `recording` upright. An upright person ends the search."""
-    detector, landmarker, sightings = Detector(networks), Landmarker(networks), []
+    (detector, landmarker), sightings = networks, []
     for frame in chain(islice(recording, 1), recording.spread(_SAMPLES)):
         regions = _regions(*frame.image.shape[1::-1])
         crop = next((c for region in regions for c in detector(frame.image, region, _LEAST)), None)

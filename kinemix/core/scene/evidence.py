@@ -46,6 +46,8 @@ class Sightings(Rows):
     # Likewise for the hands, left then right. A hand that is not seen has a weight of 0.
     hand_points: np.ndarray = optional(hand.POINT_COUNT, 3)  # [N, H, 21, 3] x, y, depth in pixels
     hand_weights: np.ndarray = optional()  # [N, H] up to 1, where the network has just looked
+    # The landmark network's second choice of shoulders, elbows, wrists, hips, knees and ankles.
+    second_peaks: np.ndarray = optional(3, dtype=np.float16)  # [N, 12, 3] pixels off, and height
 
     @classmethod
     def blank(cls, time: np.ndarray, status: Status = Status.NOBODY) -> "Sightings":

@@ -7,6 +7,7 @@ from kinemix.core.body.skeleton import HEIGHT
 from kinemix.core.errors import KinemixError
 
 CUES = ("auto", "landmarks", "silhouette", "hog")
+QUALITIES = ("balanced", "best")
 HEIGHTS = (0.5, 2.6)  # metres
 ROTATIONS = (0, 90, 180, 270)
 CAPTURE_RATES = (1, 2000)  # frames a second; phones film at up to 1920
@@ -20,13 +21,14 @@ class Settings:
     background: Path | None = None  # a picture of the empty scene, for the silhouette cue
     height: float = HEIGHT  # the person's, in metres
     focal: float | None = None  # in pixels of the upright picture; estimated if None
-    person: int = 1  # in order of appearance; of those who appear together, the largest first
-    successors: bool = True  # whether a newcomer is followed once person 1 has gone
+    person: int | None = None  # in order of appearance, from 1; the main person if None
+    successors: bool = True  # whether a live `Tracker` passes to a newcomer once they have gone
     networks: Path | None = None  # a folder with the landmark networks, instead of a download
     rotate: int | None = None  # degrees clockwise to turn a recording by; noticed if None
     capture_fps: float | None = None  # the rate at which slow motion was filmed; the file's if None
     face: bool = False  # also the head's rotation, gaze and expressions; needs the networks
     hands: bool = False  # also wrists and fingers; needs the networks
+    quality: str = "balanced"  # or "best": the heavy network and more looks, several times slower
 
     def __post_init__(self) -> None:
         if self.cue not in CUES:
@@ -35,6 +37,8 @@ class Settings:
             raise KinemixError(f"The {self.cue} cue cannot see a face. Use the landmarks cue.")
         if self.hands and self.cue not in ("auto", "landmarks"):
             raise KinemixError(f"The {self.cue} cue cannot see fingers. Use the landmarks cue.")
+        if self.quality not in QUALITIES:
+            raise KinemixError(f"The quality is balanced or best, not {self.quality!r}.")
         low, high = HEIGHTS
         if not low <= self.height <= high:
             raise KinemixError(
@@ -42,7 +46,7 @@ class Settings:
             )
         if self.focal is not None and not 100 <= self.focal <= 100_000:
             raise KinemixError(f"The focal length is in pixels, from 100 up, not {self.focal:g}.")
-        if self.person < 1:
+        if self.person is not None and self.person < 1:
             raise KinemixError("People are numbered from 1.")
         if self.rotate == "auto":  # as the command line spells it
             object.__setattr__(self, "rotate", None)

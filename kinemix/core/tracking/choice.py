@@ -1,20 +1,28 @@
-"""Turning settings into a cue and its model."""
+"""Turning settings into a cue, its model and any detail trackers."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
 
 from kinemix.core.cues.base import Cue
+from kinemix.core.cues.details import DetailFactory
+from kinemix.core.cues.landmarks.blazepose import PEAKED, PoseNetworks
 from kinemix.core.cues.landmarks.networks import NetworksUnavailableError, find_networks
 from kinemix.core.cues.model import SHIPPED, PoseModel
+from kinemix.core.errors import KinemixError
 from kinemix.core.progress import Progress
+from kinemix.core.scene.evidence import POINT_COUNT, Sightings
 from kinemix.core.scene.settings import Settings
+from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording
 
 
 @dataclass(frozen=True)
 class Choice:
     model: PoseModel
-    networks: Path | None  # the folder, for the landmarks cue
+    networks: PoseNetworks | None  # for the landmarks cue
+    details: tuple[DetailFactory, ...] = ()
 
     def make_cue(self, settings: Settings) -> Cue:
         # Each cue is imported only when it is used, to keep the start short.
@@ -28,31 +36,61 @@ class Choice:
             return SilhouetteCue(self.model.descriptor, self.model.arrays, settings)
         from kinemix.core.cues.hog.cue import HogCue
 
-        return HogCue(self.model.descriptor, self.model.arrays, settings)
+        return HogCue(self.model.descriptor, self.model.arrays)
+
+    def blank(self, time: np.ndarray) -> Sightings:
+        """Untracked rows, with room in every optional column that will be filled."""
+        rows = Sightings.blank(time)
+        columns = {
+            name: np.zeros((len(time), *shape), getattr(rows, name).dtype)
+            for name, shape in self._column_shapes.items()
+        }
+        return replace(rows, **columns)
+
+    @cached_property
+    def _column_shapes(self) -> dict[str, tuple[int, ...]]:
+        shapes: dict[str, tuple[int, ...]] = {}
+        if self.networks:
+            shapes["second_peaks"] = len(PEAKED), 3
+        nothing = Frame(0.0, np.zeros((64, 64, 3), np.uint8)), np.zeros((POINT_COUNT, 3))
+        for factory in self.details:
+            shapes |= {name: np.shape(row) for name, row in factory().step(*nothing).items()}
+        return shapes
 
 
 def choose_cue(
     settings: Settings, progress: Progress, recording: Recording | None = None
 ) -> Choice:
     """`auto` takes a model file's own cue, else landmarks, else what the footage allows."""
-    cue = settings.cue
-    if settings.model not in SHIPPED:
-        model = PoseModel.load(None if cue == "auto" else cue, settings.model)
-        return Choice(
-            model, find_networks(settings.networks, progress) if model.cue == "landmarks" else None
-        )
-    networks = None
-    if cue == "auto" and settings.background:
-        cue = "silhouette"
-    elif cue in ("auto", "landmarks"):
+    cue, folder = settings.cue, None
+    model = (
+        None
+        if settings.model in SHIPPED
+        else PoseModel.load(None if cue == "auto" else cue, settings.model)
+    )
+    if cue == "auto" and (model or settings.background):
+        cue = model.cue if model else "silhouette"
+    needed = settings.hands or settings.face or settings.quality == "best"
+    if cue in ("auto", "landmarks"):
         try:
-            networks, cue = find_networks(settings.networks, progress), "landmarks"
+            folder, cue = find_networks(settings.networks, progress), "landmarks"
         except NetworksUnavailableError as error:
-            if cue == "landmarks":
+            if cue == "landmarks" or needed:
                 raise
             cue = _built_in(recording)
             progress.notify(f"{error} Using the {cue} cue, which is less accurate.")
-    return Choice(PoseModel.load(cue, settings.model), networks)
+    elif needed:
+        raise KinemixError(f"Hands, face and the best quality need the landmarks cue, not {cue}.")
+    model = model or PoseModel.load(cue, settings.model)
+    if folder is None:
+        return Choice(model, None)
+    return Choice(model, PoseNetworks.load(folder), detail_factories(settings, progress))
+
+
+def detail_factories(settings: Settings, progress: Progress) -> tuple[DetailFactory, ...]:
+    """A maker for each detail tracker that `settings` ask for."""
+    factories: list[DetailFactory] = []
+    return tuple(factories)
 
 
 def _built_in(recording: Recording | None) -> str:

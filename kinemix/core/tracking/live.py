@@ -1,7 +1,9 @@
 """Tracking frame by frame, without look-ahead."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -10,8 +12,14 @@ from kinemix.core.body import state
 from kinemix.core.body.skeleton import BODY, Skeleton
 from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Observation
+from kinemix.core.cues.details import DetailTracker
+from kinemix.core.cues.landmarks.blazepose import PEAKED, SECOND_PEAK
 from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
+from kinemix.core.people.identity import Person
+from kinemix.core.people.live import LiveFollower
+from kinemix.core.people.selection import LiveSelection, plausible_people
+from kinemix.core.people.tracklet import Tracklet
 from kinemix.core.progress import Progress, announcing_compilation
 from kinemix.core.scene.evidence import POINT_COUNT, Evidence, Sightings
 from kinemix.core.scene.poses import Poses
@@ -27,11 +35,23 @@ from kinemix.models.filter import MixtureFilter
 from kinemix.models.mixture import Mixture
 
 STAGES = ("cue", "model", "filter", "world")
+_CLICKED = 0.15  # sides of a person's window within which a pixel is on them
+
+
+@dataclass(frozen=True)
+class PersonEstimate:
+    """One person in one frame."""
+
+    poses: Poses
+    skeleton: Skeleton  # it settles in their first seconds
+    sighting: Sightings  # one row
+    observation: Observation
+    tracklet: Tracklet = field(repr=False)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """What one frame gave."""
+    """What one frame gave: of the person who is followed, and in `people` of everybody."""
 
     time: float
     status: Status
@@ -39,6 +59,8 @@ class Estimate:
     observation: Observation | None
     sighting: Sightings  # one row; join these to solve the take as a whole
     timings: dict[str, float]  # seconds per stage
+    person: int | None = None  # the id of whoever is followed, in view or not
+    people: dict[int, PersonEstimate] = field(default_factory=dict)  # everybody in view, by id
 
 
 class Tracker:
@@ -51,14 +73,19 @@ class Tracker:
         choice: Choice | None = None,
     ) -> None:
         self.settings, progress = settings or Settings(), progress or Progress()
-        choice = choice or choose_cue(self.settings, progress)
-        self._model, self.cue = choice.model, choice.model.cue
-        self._cue = choice.make_cue(self.settings)
-        self._filter = _new_filter(self._model)
+        self.choice = choice or choose_cue(self.settings, progress)
+        self._model, self.cue = self.choice.model, self.choice.model.cue
+        self._cue = self.choice.make_cue(self.settings)
+        self._follower = LiveFollower(self._cue, self.settings.quality == "best")
+        self._selection = LiveSelection(self.settings.person, self.settings.successors)
         self._camera: Camera | None = None
-        self._expected: np.ndarray | None = None
-        self._stage: LiveGrounding | None = None
-        self._time = -np.inf
+        self._filters: dict[Tracklet, tuple[MixtureFilter, list[DetailTracker]]] = {}
+        self._groundings: dict[Person, LiveGrounding] = {}
+        self._people: dict[int, PersonEstimate] = {}  # of the last frame
+        self._followed: Person | None = None
+        self._time, self._shot, self._timings = -np.inf, -1, dict.fromkeys(STAGES, 0.0)
+        # The person's bones. They settle in the first seconds.
+        self.skeleton = BODY.with_stature(self.settings.height)
         with announcing_compilation(progress):
             self._cue.warm_up()
             self._warm_up()
@@ -68,22 +95,30 @@ class Tracker:
         descriptor = self._model.basis.arrays["centre"]
         rates = self._model.rates(descriptor, np.zeros(state.SIZE))
         _new_filter(self._model).step(0.0, self._model.predict(descriptor), rates)
-
-    @property
-    def skeleton(self) -> Skeleton:
-        """The person's bones. They settle in the first seconds."""
-        if self._stage:
-            return self._stage.skeleton
-        return BODY.with_stature(self.settings.height)
+        self.choice.blank(np.zeros(1))
 
     def preview(self, recording: Recording) -> None:
         """Let the cue look over a recording before its first frame, if it may look ahead."""
         if not self.settings.causal:
             self._cue.preview(recording)
 
+    def select(self, person: int | None) -> None:
+        """From the next frame on, follow the person with this id and nobody else.
+
+        With None, or an id that is no longer known, the tracker chooses again.
+        """
+        known = self._follower.identities.people
+        self._selection.hold(next((other for other in known if other.id == person), None))
+
     def follow(self, pixel: tuple[float, float]) -> None:
-        """From the next frame on, follow whoever is at `pixel`."""
-        self._cue.follow(pixel)
+        """From the next frame on, follow whoever is at `pixel`, if anybody is."""
+        apart = {
+            id_: np.linalg.norm(seen.poses.pixels - pixel, axis=1).min()
+            / seen.observation.window[2]
+            for id_, seen in self._people.items()
+        }
+        if apart and min(apart.values()) < _CLICKED:
+            self.select(min(apart, key=apart.__getitem__))
 
     def evidence(self, sightings: Sightings, source: Source | None = None) -> Evidence:
         """Joined sightings of this tracker, ready for `solve`."""
@@ -93,41 +128,96 @@ class Tracker:
         )
 
     def step(self, frame: Frame) -> Estimate:
+        if not frame.time > self._time:
+            raise KinemixError("Each frame's time must be later than the one before.")
+        self._time, self._timings = frame.time, dict.fromkeys(STAGES, 0.0)
+        if frame.shot != self._shot:
+            self._start_shot(frame)
+        with self._timing("cue"):
+            posed = {seen.tracklet: seen.poses.pixels for seen in self._people.values()}
+            status = self._follower.step(frame, posed)
+            known = plausible_people(self._follower.identities.people, len(frame.image))
+            seen = {
+                person: self._follower.carriers[person.tracklets[-1]].observe(frame)
+                for person in known
+                if person.tracklets[-1].open
+            }
+            before, chosen = self._followed, self._selection.update(known, frame.time)
+            blank = self._blank_row(frame)
+        self._people = {
+            person.id: self._estimate(frame, person, observation, blank)
+            for person, observation in seen.items()
+            if isinstance(observation, Observation)
+        }
+        self._followed = chosen or before
+        own, id_ = (self._people.get(chosen.id), chosen.id) if chosen else (None, None)
+        if chosen and before not in (None, chosen) and before in known:
+            status, own = Status.SOMEBODY_ELSE, None  # so that their motions are never joined
+        elif chosen and isinstance(reason := seen.get(chosen), Status):
+            status = reason
+        rest = self._timings, id_, self._people
+        if own is None:
+            blank.status[0] = status
+            return Estimate(frame.time, status, None, None, blank, *rest)
+        self.skeleton = own.skeleton
+        return Estimate(frame.time, Status.TRACKED, own.poses, own.observation, own.sighting, *rest)
+
+    def _start_shot(self, frame: Frame) -> None:
         if self._camera is None:
             height, width = frame.image.shape[:2]
             self._camera = Camera.usual(width, height, self.settings.focal)
-            self._stage = LiveGrounding(LiveWorld(self._camera), self.settings.height)
-            # The silhouette cue has no pose to give while the camera moves.
-            self._motion = None if self.cue == "silhouette" else CameraMotion(self._camera)
-        if not frame.time > self._time:
-            raise KinemixError("Each frame's time must be later than the one before.")
-        self._time, clock = frame.time, [time.perf_counter()]
-        seen = self._cue.observe(frame, self._expected)
-        sighting = Sightings.blank(np.array([frame.time]))
-        turn = self._motion.step(frame, self._expected) if self._motion else np.zeros(3)
-        sighting.turn[0] = turn
-        clock.append(time.perf_counter())
-        if isinstance(seen, Status):
-            self._expected, sighting.status[0] = None, seen
-            if seen == Status.SOMEBODY_ELSE and self._stage:
-                self._filter.reset()
-                self._stage.reset()
-            return Estimate(frame.time, seen, None, None, sighting, {"cue": clock[1] - clock[0]})
+            self._world = LiveWorld(self._camera)
+        else:
+            self._world.cut()
+        self._shot, self._groundings, self._people = frame.shot, {}, {}
+        # A cue that finds people by their motion has no pose to give while the camera moves.
+        self._motion = None if self._cue.sees_motion else CameraMotion(self._camera)
 
-        experts, space = self._model.predict(seen.descriptor), self._model.space
-        sighting.fill(0, seen.window, states := space.decode(experts))
-        rates = self._model.rates(seen.descriptor, states.means[states.weights.argmax()])
-        sighting.points[0] = _points(seen, self._camera)
-        clock.append(time.perf_counter())
-        placed = state.place(experts.means, experts.variances, self._camera.normalise(seen.window))
-        posterior = self._filter.step(frame.time, Mixture(experts.weights, *placed), rates)
-        clock.append(time.perf_counter())
-        assert self._stage
-        poses = self._stage.step(frame.time, space.decode(posterior), turn)
-        self._expected = poses.pixels
-        clock.append(time.perf_counter())
-        timings = dict(zip(STAGES, np.diff(clock).tolist(), strict=True))
-        return Estimate(frame.time, Status.TRACKED, poses, seen, sighting, timings)
+    def _blank_row(self, frame: Frame) -> Sightings:
+        """An untracked row with what everybody shares: the shot and the camera's turn."""
+        row = self.choice.blank(np.array([frame.time]))
+        row.shot[0] = frame.shot
+        if self._motion:
+            main = self._followed and self._people.get(self._followed.id)
+            row.turn[0] = self._motion.step(frame, main.poses.pixels if main else None)
+        return row
+
+    def _estimate(
+        self, frame: Frame, person: Person, seen: Observation, blank: Sightings
+    ) -> PersonEstimate:
+        assert self._camera
+        tracklet, model, sighting = person.tracklets[-1], self._model, blank[[0]]
+        if tracklet not in self._filters:
+            self._filters = {t: kept for t, kept in self._filters.items() if t.open}
+            self._filters[tracklet] = _new_filter(model), [make() for make in self.choice.details]
+        if person not in self._groundings:
+            known = self._follower.identities.people
+            self._groundings = {p: kept for p, kept in self._groundings.items() if p in known}
+            self._groundings[person] = LiveGrounding(self._world, self.settings.height)
+        (mixture_filter, details), grounding = self._filters[tracklet], self._groundings[person]
+        with self._timing("cue"):
+            _keep_points(sighting, seen, self._camera)
+            for detail in details:
+                for name, row in detail.step(frame, sighting.points[0]).items():
+                    getattr(sighting, name)[0] = row
+        with self._timing("model"):
+            experts = model.predict(seen.descriptor)
+            sighting.fill(0, seen.window, states := model.space.decode(experts))
+            rates = model.rates(seen.descriptor, states.means[states.weights.argmax()])
+        with self._timing("filter"):
+            window = self._camera.normalise(seen.window)
+            placed = state.place(experts.means, experts.variances, window)
+            posterior = mixture_filter.step(frame.time, Mixture(experts.weights, *placed), rates)
+        with self._timing("world"):
+            turn = sighting.turn[0].astype(float)
+            poses = grounding.step(frame.time, model.space.decode(posterior), turn)
+        return PersonEstimate(poses, grounding.skeleton, sighting, seen, tracklet)
+
+    @contextmanager
+    def _timing(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self._timings[stage] += time.perf_counter() - start
 
 
 def _new_filter(model: PoseModel) -> MixtureFilter:
@@ -137,15 +227,14 @@ def _new_filter(model: PoseModel) -> MixtureFilter:
     return MixtureFilter(scales, state.TEMPERATURE)
 
 
-def _points(seen: Observation, camera: Camera) -> np.ndarray:
-    """The 2D evidence [33, 3] to keep: landmarks, or points spread along the outline."""
+def _keep_points(sighting: Sightings, seen: Observation, camera: Camera) -> None:
+    """Store the 2D evidence: landmarks, or points spread along the outline."""
     if seen.landmarks is not None:
-        return seen.landmarks
-    points = np.zeros((POINT_COUNT, 3))
-    if seen.mask is not None:
+        sighting.points[0] = seen.landmarks[:, :3]
+        sighting.second_peaks[0] = seen.landmarks[PEAKED, SECOND_PEAK]
+    elif seen.mask is not None:
         outlines = cv2.findContours(seen.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-        if outlines:
-            outline = max(outlines, key=len)[:, 0]
-            picked = outline[np.arange(POINT_COUNT) * len(outline) // POINT_COUNT] + 0.5
-            points[:, :2], points[:, 2] = picked * camera.width / seen.mask.shape[1], 1
-    return points
+        outline = max(outlines, key=len)[:, 0]
+        picked = outline[np.arange(POINT_COUNT) * len(outline) // POINT_COUNT] + 0.5
+        sighting.points[0, :, :2] = picked * camera.width / seen.mask.shape[1]
+        sighting.points[0, :, 2] = 1

@@ -1,6 +1,6 @@
-"""Tracking a recording."""
+"""Tracking a recording, in one pass."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -9,125 +9,145 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from kinemix.core.cues.base import Observation
+from kinemix.core.cues.landmarks.blazepose import PoseNetworks
+from kinemix.core.cues.landmarks.networks import networks_at_hand
 from kinemix.core.errors import KinemixError
+from kinemix.core.people.orientation import notice_rotation
 from kinemix.core.progress import OnFrames, OnNotice, Progress, announcing_compilation
+from kinemix.core.scene.scene import Scene
 from kinemix.core.scene.settings import Settings
 from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import MAX_FRAMES, Track
 from kinemix.core.tracking.choice import Choice, choose_cue
-from kinemix.core.tracking.claims import Claims
-from kinemix.core.tracking.passes import EveryFrame, Keyframes, Pass, Watch
+from kinemix.core.tracking.keyframed import KeyframedPass
+from kinemix.core.tracking.live import Tracker
+from kinemix.core.tracking.log import EstimateLog
 from kinemix.core.video.ahead import read_ahead
+from kinemix.core.video.frame import Frame, Latent
 from kinemix.core.video.recording import Recording
 
-_MOST_PEOPLE = 8  # whom the cues that follow one person at a time look for
-Clicks = Sequence[tuple[float, tuple[float, float]]]  # from a time on, who is at a pixel
+Video = str | Path | Recording
+Watch = Callable[[float, Observation], None]
 
 
-def track(
-    source: str | Path | Recording,
+def track(source: Video, settings: Settings | None = None, **keywords: Any) -> Track:
+    """Track one person through a video: the main one, unless `settings.person` names another.
+
+    The keywords are those of `track_scene`.
+    """
+    return track_scene(source, settings, everyone=False, **keywords).tracks[0]
+
+
+def track_everyone(source: Video, settings: Settings | None = None, **keywords: Any) -> list[Track]:
+    """One track per person, in order of appearance and in one world."""
+    settings = replace(settings or Settings(), person=None)
+    return list(track_scene(source, settings, **keywords).tracks)
+
+
+def track_scene(
+    source: Video,
     settings: Settings | None = None,
     *,
+    everyone: bool = True,
     progress: Progress | OnFrames | None = None,
     notify: OnNotice | None = None,
     cancel: Event | None = None,
-    **more: Any,
-) -> Track:
-    """Track one person through a video. `more` are the keywords of `each_track`."""
-    progress = Progress.of(progress, notify, cancel)
-    (only,) = each_track(source, settings or Settings(), False, progress, **more)
-    return only
+    partial: Callable[[Track], None] | None = None,
+    partial_scene: Callable[[Scene], None] | None = None,
+    watch: Watch | None = None,
+) -> Scene:
+    """Everybody in a video, in one world. Without `everyone`, only the main person is solved.
 
-
-def track_everyone(
-    source: str | Path | Recording,
-    settings: Settings | None = None,
-    *,
-    progress: Progress | OnFrames | None = None,
-    notify: OnNotice | None = None,
-    cancel: Event | None = None,
-    **more: Any,
-) -> list[Track]:
-    """One track per person, in order of appearance."""
-    progress = Progress.of(progress, notify, cancel)
-    return list(each_track(source, settings or Settings(), True, progress, **more))
-
-
-def each_track(
-    source: str | Path | Recording,
-    settings: Settings,
-    everyone: bool,
-    progress: Progress,
-    partial: Callable[[Track], None] | None = None,  # gets the take so far, at growing intervals
-    watch: Watch | None = None,  # gets each observation of a cue that looks at every frame
-    follows: Clicks = (),
-) -> Iterator[Track]:
-    """The tracks of a video, made one at a time. There is at least one."""
+    `partial` and `partial_scene` get the main person's track and the scene so far, at growing
+    intervals. `watch` gets each observation of a cue that looks at every frame.
+    """
+    settings, progress = settings or Settings(), Progress.of(progress, notify, cancel)
     recording = source if isinstance(source, Recording) else Recording(source)
     if recording.is_longer_than(MAX_FRAMES):
         raise KinemixError(f"{recording.path} has more than {MAX_FRAMES:,} frames. Split it.")
-    settings, count = settings.scaled(recording.scale), 0
-    choice, claims = choose_cue(settings, progress, recording), Claims()
+    settings = settings.scaled(recording.scale)
     # Small matrix products are slower with threads, and the decoder wants the other cores.
     with threadpool_limits(1, "blas"), announcing_compilation(progress):
-        for run in _passes(recording, settings, choice, everyone, watch):
-            _read_through(recording, run, progress, partial, follows)
-            anybody = False
-            for found in map(claims.unclaimed, run.tracks()):
-                anybody = True
-                if found:
-                    count += 1
-                    yield found
-                del found  # or it would stay in memory while the next is solved
-            if not anybody or progress.cancelled:
-                break
+        choice = choose_cue(settings, progress, recording)
+        adjust(recording, settings, choice, progress)
+        run: KeyframedPass | _EveryFramePass
+        if choice.networks and not settings.causal:
+            run = KeyframedPass(recording, settings, choice)
         else:
-            if everyone and isinstance(run, EveryFrame):
-                progress.notify(f"Stopped looking for people after the first {_MOST_PEOPLE}.")
-    if recording.warning:
-        progress.notify(recording.warning)
-    if not count and progress.cancelled:
+            run = _EveryFramePass(recording, settings, choice, watch)
+        due = 0.5 if partial or partial_scene else float("inf")
+        with closing(read_ahead(recording.latents(run.sparse))) as frames:
+            for done, latent in enumerate(frames, 1):
+                run.add_frame(latent)
+                progress.advance("Tracking", done, recording.expected_frames, "frames")
+                if latent.time > due:
+                    due = 2 * latent.time + 0.5
+                    _show(run.scene(everyone and bool(partial_scene)), partial, partial_scene)
+                if progress.cancelled:
+                    break
+        run.finish()
+        if recording.warning:
+            progress.notify(recording.warning)
+        if scene := run.scene(everyone):
+            return scene
+    if progress.cancelled:
         raise KinemixError("Stopped before anybody was seen.")
-    if not count:
-        person = 1 if everyone else settings.person
-        who = "Nobody was" if person == 1 else f"Person {person} was not"
-        reason = run.reason()
-        why = "" if reason in (Status.NOBODY, Status.LEARNING) else f" {reason.advice}"
-        raise KinemixError(f"{who} seen in {recording.path}.{why}")
+    who = f"Person {settings.person} was not" if run.people() else "Nobody was"
+    why = "" if (reason := run.reason()) in (Status.NOBODY, Status.LEARNING) else reason.advice
+    raise KinemixError(f"{who} seen in {recording.path}. {why}".strip())
 
 
-def _passes(
-    recording: Recording, settings: Settings, choice: Choice, everyone: bool, watch: Watch | None
-) -> Iterator[Pass]:
-    if choice.networks and not settings.causal:
-        yield Keyframes(recording, settings, choice, everyone)
-    elif not everyone:
-        yield EveryFrame(recording, settings, choice, watch)
-    else:
-        for person in range(1, _MOST_PEOPLE + 1):
-            alone = replace(settings, person=person, successors=False)
-            yield EveryFrame(recording, alone, choice, watch)
+def adjust(recording: Recording, settings: Settings, choice: Choice, progress: Progress) -> None:
+    """Turn `recording` upright and put it on the real clock."""
+    if settings.capture_fps:
+        recording.slowdown *= settings.capture_fps / recording.rate
+    elif recording.slowdown != 1:
+        progress.notify(
+            f"The video is slow motion, filmed at {recording.rate:g} frames a second, "
+            "so the motion is in real time."
+        )
+    if settings.rotate is not None:
+        recording.rotate = settings.rotate
+    elif not recording.rotate:
+        folder = None if choice.networks else networks_at_hand(settings.networks)
+        networks = PoseNetworks.load(folder) if folder else choice.networks
+        if networks and (degrees := notice_rotation(recording, networks)):
+            recording.rotate = degrees
+            progress.notify(
+                f"The video was stored {'upside down' if degrees == 180 else 'sideways'}, so it "
+                f"was turned by {degrees} degrees clockwise. --rotate 0 leaves it as it is."
+            )
 
 
-def _read_through(
-    recording: Recording,
-    run: Pass,
-    progress: Progress,
+def _show(
+    scene: Scene | None,
     partial: Callable[[Track], None] | None,
-    follows: Clicks,
+    partial_scene: Callable[[Scene], None] | None,
 ) -> None:
-    clicks, due = sorted(follows), 0.5
-    with closing(read_ahead(recording.latents(run.sparse))) as frames:
-        for done, (time, develop, _) in enumerate(frames, 1):
-            if clicks and clicks[0][0] <= time:
-                run.follow(clicks.pop(0)[1])
-            run.add(time, develop)
-            progress.advance("Tracking", done, recording.expected_frames, "frames")
-            if partial and time > due:
-                due = 2 * time + 0.5
-                if so_far := next(run.tracks(), None):
-                    partial(so_far)
-                del so_far
-            if progress.cancelled:
-                break
-    run.finish()
+    if scene and partial:
+        partial(scene.tracks[scene.main])
+    if scene and partial_scene:
+        partial_scene(scene)
+
+
+class _EveryFramePass(EstimateLog):
+    """Runs the live tracker on each frame."""
+
+    sparse = False
+
+    def __init__(
+        self, recording: Recording, settings: Settings, choice: Choice, watch: Watch | None
+    ) -> None:
+        super().__init__(Tracker(settings, None, choice), recording)
+        self._tracker.preview(recording)
+        self._watch = watch
+
+    def add_frame(self, latent: Latent) -> None:
+        assert latent.develop
+        self.add(estimate := self._tracker.step(Frame(latent.time, latent.develop(), latent.shot)))
+        for seen in estimate.people.values() if self._watch else ():
+            self._watch(latent.time, seen.observation)  # type: ignore[misc]
+
+    def finish(self) -> None:
+        self.finished = True

@@ -10,13 +10,12 @@ from kinemix.core.cues.landmarks.networks import NetworksUnavailableError, find_
 from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
 from kinemix.core.progress import Progress
-from kinemix.core.scene.evidence import Evidence
+from kinemix.core.scene.evidence import Evidence, Sightings
 from kinemix.core.scene.settings import Settings
 from kinemix.core.solving.smoothing import smooth_take
 from kinemix.core.tracking.choice import Choice
 from kinemix.core.tracking.live import Tracker
-from kinemix.core.tracking.offline import track
-from kinemix.core.tracking.tape import Tape
+from kinemix.core.tracking.offline import track_everyone
 from kinemix.core.video.recording import Recording
 from kinemix.models.adaptation import adapt_experts
 from kinemix.models.manifold import neighbour_graph
@@ -113,22 +112,23 @@ def read_footage(
     model: PoseModel, recording: Recording, labels: bool, settings: Settings, most: int
 ) -> Examples:
     """Up to `most` evenly spread frames in which `model`'s cue sees somebody."""
-    tracker, descriptors = Tracker(settings, None, Choice(model, None)), []
+    tracker, descriptors, sightings = Tracker(settings, None, Choice(model, None)), [], []
     tracker.preview(recording)
-    tape = Tape(tracker, recording)
-    for frame in recording:
-        tape.add(estimate := tracker.step(frame))
+    for estimate in map(tracker.step, recording):
         if estimate.observation:
             descriptors.append(estimate.observation.descriptor.astype(np.float16))
+            sightings.append(estimate.sighting)
     if not descriptors:
         raise KinemixError(f"The {model.cue} cue saw nobody in {recording.path}.")
     stride = -(-len(descriptors) // max(most, 1))
-    own = tape.evidence()
-    rows = np.flatnonzero(own.sightings.tracked)[::stride]
+    own = tracker.evidence(Sightings.join(sightings[::stride]))
+    rows = np.arange(len(own.sightings))
     states = np.full((len(rows), state.SIZE), np.nan, np.float32)
     if labels:
-        teacher = track(recording, replace(settings, cue="landmarks", model="bme"))
-        states = label(own, rows, teacher.evidence)
+        for teacher in track_everyone(
+            recording, replace(settings, cue="landmarks", model="bme", rotate=0)
+        ):
+            states = np.where(np.isnan(states), label(own, rows, teacher.evidence), states)
     return Examples(np.array(descriptors[::stride], np.float32), states)
 
 

@@ -119,7 +119,7 @@ def test_one_click_fixes_a_flip_which_is_undone_redone_and_saved(user, video, tm
     assert user.wait_for_take().video.path == video
 
 
-def test_height_rescales_and_a_click_asks_for_another_person(user, video):
+def test_height_rescales(user, video):
     take = user.open(video)
     tall = take.finished.track.skeleton.offsets
     box = user.workspace.sidebar.person_height
@@ -127,11 +127,6 @@ def test_height_rescales_and_a_click_asks_for_another_person(user, video):
     QTest.keyClick(box, QtCore.Qt.Key_Enter)
     user.wait(lambda: take.can_undo)
     assert take.finished.track.skeleton.offsets == pytest.approx(tall * 1.2 / 1.7, abs=0.01)
-    picture = user.workspace.picture
-    user.wait(lambda: picture.moment)
-    QTest.mouseClick(picture, LEFT)
-    [(time, pixel)] = user.wait(lambda: take.finished.clicks)
-    assert (time, *pixel) == pytest.approx((0, 320, 240), abs=3)
 
 
 @pytest.mark.parametrize("cue", ["Silhouette", "HOG", "Landmarks"])
@@ -154,20 +149,6 @@ def test_kernel_model_tracks_again_and_is_undone(user, video, cue, request):
     user.press("Ctrl+Z")
     user.wait(lambda: picker.currentText() == "BME")
     assert take.finished.track is before
-
-
-def test_click_on_a_passer_by_follows_her(user, data, networks):
-    user.studio.change_settings(cue="landmarks")
-    take = user.open(data / "clips/sports2d/demo.mp4")
-    before, picture, woman = take.finished.track, user.workspace.picture, np.array([570, 690])
-    scrub(user, before.time[150])
-    user.wait(lambda: picture.moment and picture.moment.time == before.time[150])
-    offset = (woman - [1768 / 2, 994 / 2]) * min(picture.width() / 1768, picture.height() / 994)
-    QTest.mouseClick(picture, LEFT, pos=picture.rect().center() + QtCore.QPoint(*map(int, offset)))
-    after = user.wait(lambda: take.can_undo and take.finished.track)
-    assert np.linalg.norm(before.poses[150].pixels[0] - woman) > 300
-    assert np.linalg.norm(after.poses[150].pixels[0] - woman) < 100
-    assert after.tracked[150:170].all()
 
 
 def test_change_of_person_does_not_look_like_a_loss(user, tmp_path):

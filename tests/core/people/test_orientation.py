@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from kinemix.core.cues.landmarks.blazepose import PoseNetworks
 from kinemix.core.descriptors import landmarks
 from kinemix.core.people.orientation import decide, notice_rotation
 from kinemix.core.video.recording import Recording
@@ -48,7 +49,9 @@ def test_a_video_is_turned_only_if_its_person_cannot_be(points, turn):
     ],
 )
 def test_real_clips(data, networks, clip, stored, turn):
-    assert notice_rotation(Recording(data / clip, rotate=stored), networks) == turn
+    assert (
+        notice_rotation(Recording(data / clip, rotate=stored), PoseNetworks.load(networks)) == turn
+    )
 
 
 def test_the_scenery_s_weights_learn_a_bright_sky():

@@ -6,7 +6,7 @@ import pytest
 
 import kinemix
 from kinemix.core.tracking import offline
-from kinemix.core.tracking.tape import Tape
+from kinemix.core.tracking.log import EstimateLog
 from kinemix.training.synthesis.demo import Demo
 from tests.footage import walking_in, write_video
 
@@ -17,16 +17,15 @@ def demo():
 
 
 @pytest.mark.parametrize("cue", ["silhouette", "hog"])
-def test_successive_people_share_a_take_or_get_one_each(demo, tmp_path, cue):
+def test_successive_people_get_a_take_each(demo, tmp_path, cue):
     visit, pause = walking_in(demo), [demo.room] * 60
     # The second visitor has the first one's shape, in other colours.
     other = [np.where((i != demo.room).any(2)[..., None], i[..., [1, 2, 0]], i) for i in visit]
     write_video(tmp_path / "two.mp4", pause[:15] + visit + pause + other)
     settings = kinemix.Settings(cue)
     takes = kinemix.track_everyone(tmp_path / "two.mp4", settings)
-    takes.append(kinemix.track(tmp_path / "two.mp4", settings))
     visits = [(take.tracked[:135].any(), take.tracked[135:].any()) for take in takes]
-    assert visits == [(True, False), (False, True), (True, True)]
+    assert visits == [(True, False), (False, True)]
 
 
 @pytest.mark.parametrize("cue", ["landmarks", "silhouette"])
@@ -49,12 +48,12 @@ def test_too_long_a_video_is_refused_before_any_frame(demo, tmp_path, monkeypatc
     assert not kinemix.Recording(tmp_path / name).is_longer_than(90)
 
 
-def test_a_tape_outgrows_its_room_and_keeps_every_row(demo):
+def test_a_long_log_keeps_every_row(demo):
     tracker = kinemix.Tracker(kinemix.Settings("hog", causal=True))
-    tape, estimates = Tape(tracker), [tracker.step(demo.frame(n)) for n in (155, 156, 157)]
+    log, estimates = EstimateLog(tracker), [tracker.step(demo.frame(n)) for n in (155, 156, 157)]
     for row in range(2500):
-        tape.add(estimates[row % 3])
-    track = tape.track()
+        log.add(estimates[row % 3])
+    track = log.track()
     assert np.array_equal(track.time, np.resize([e.time for e in estimates], 2500))
     roots = np.resize([e.poses.joints[0] for e in estimates], (2500, 3))
     assert track.joints[:, 0] == pytest.approx(roots, abs=1e-5)

@@ -1,145 +1,122 @@
-"""The HOG cue: the detector finds a person, and from then on their pose carries the window."""
+"""The HOG cue: a detector proposes people, the descriptor's gauge decides, and poses lead on."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from kinemix.core.body.skeleton import ANKLES, BODY, ELBOWS, HIPS, KNEES, SHOULDERS
-from kinemix.core.cues.appearance import Wardrobe, appearance
-from kinemix.core.cues.base import Cue, Observation
-from kinemix.core.cues.hog.search import EXPECTED, KEPT, Search, Sight, convincing, in_picture, look
-from kinemix.core.descriptors.crop import SIDE, window_around
-from kinemix.core.descriptors.hog import Reader
+from kinemix.core.body.skeleton import ANKLES, BODY, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
+from kinemix.core.cues.appearance import part_colours
+from kinemix.core.cues.base import Cue, Detection, Observation
+from kinemix.core.cues.pedestrians import find_people
+from kinemix.core.cues.region import Region
+from kinemix.core.descriptors.crop import SIDE, change_window, crop, window_around, window_change
+from kinemix.core.descriptors.hog import Reader, Reading
 from kinemix.core.errors import KinemixError
-from kinemix.core.scene.settings import Settings
 from kinemix.core.scene.status import Status
 from kinemix.core.video.frame import Frame
 
-_SMALLEST = 0.6 * SIDE  # pixels along the window's side
-_TRUSTED = 1.5  # log odds that presence must keep up on average
+# Log odds of a person: to start on looks alone, to start on one who moves or was just there, to
+# keep up on average, and to keep up in every frame.
+_SURE, _LIKELY, _TRUSTED, _KEPT = 7.5, 4.0, 1.5, -1.0
+_PER_SCORE = 2.0  # log odds that each unit of the detector's score adds
 _MEMORY = 0.3  # seconds of that average
-_PATIENCE = 1.5  # seconds for which a lost person's place is watched, and nobody else takes it
-_SAME = 14.0  # a difference of appearance below which two sights are of one person
-_MOST_PEOPLE = 30  # who are remembered
+_SMALLEST = 0.6 * SIDE  # pixels along the window's side
+_SNUG = np.array([0.06, 0.06, 0.12])  # twice the framing error that models are trained on
+_OVERLAPPING = (0.15, 0.35, 0.7)  # a change of window within which it shows the same person
+_PROPOSALS = 6
+_IN_PICTURE = 0.6, 0.35  # shares of the joints that must be, to start and to go on
+_KEYPOINTS = np.r_[[BODY.index["Head"]] * 2, SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES]
 
 
-@dataclass(eq=False)
-class _Person:
-    time: float  # of the last sight
-    window: np.ndarray
-    wardrobe: Wardrobe
-    company: set["_Person"] = field(default_factory=set)  # seen together, so somebody else
+@dataclass(frozen=True, eq=False, kw_only=True, slots=True)
+class HogDetection(Detection):
+    trust: float  # the running average of the log odds
+
+    def coincides(self, other: Detection, shift: np.ndarray | float = 0.0) -> bool:
+        return _overlap(self.region.window, other.region.moved(shift).window)
 
 
 class HogCue(Cue):
-    """A newcomer takes the place of person 1 once they have gone; a bystander never does."""
+    search_cost = 8.0
 
-    def __init__(self, descriptor: str, arrays: dict[str, np.ndarray], settings: Settings) -> None:
+    def __init__(self, descriptor: str, arrays: dict[str, np.ndarray]) -> None:
         self._reader = Reader(descriptor, arrays)
-        self._search, self._number = Search(self._reader), settings.person
-        self._successors = settings.successors and settings.person == 1
-        self._people: list[_Person] = []
-        self._chosen: _Person | None = None
-        self._trust = -np.inf  # the running average of the chosen person's presence
-        self._pointed: np.ndarray | None = None
+        self._posed: Mapping[Detection, np.ndarray] = {}
 
     def warm_up(self) -> None:
         try:
-            self._reader.read(np.zeros((SIDE, SIDE, 3), np.uint8)).joints.reshape(
-                len(BODY.names), 2
-            )
+            reading = self._reader.read(np.zeros((SIDE, SIDE, 3), np.uint8))
+            reading.joints.reshape(len(BODY.names), 2)
         except (KeyError, ValueError, IndexError) as error:
             raise KinemixError("The model does not fit the descriptor that it names.") from error
 
-    def follow(self, pixel: tuple[float, float]) -> None:
-        self._pointed = np.array(pixel)
+    def prepare(self, frame: Frame, posed: Mapping[Detection, np.ndarray]) -> Status:
+        self._posed = posed
+        return Status.NOBODY
 
-    def observe(self, frame: Frame, expected: np.ndarray | None) -> Observation | Status:
-        before, sight = self._chosen, self._choose(frame)
-        if before not in (None, self._chosen):
-            return Status.SOMEBODY_ELSE
-        sight = sight or self._carry(frame, expected) or self._recover(frame)
-        person = self._chosen
-        if sight is None or person is None:
-            just_lost = person is not None and frame.time - person.time < _PATIENCE
-            return Status.NOT_A_PERSON if just_lost else Status.NOBODY
-        person.wardrobe.add(frame.time, _looks(frame.image, sight))
-        person.time, person.window = frame.time, sight.fitted
-        if sight.window[2] < _SMALLEST:
-            return Status.TOO_SMALL
-        return Observation(sight.reading.descriptor, sight.window)
+    def propose(self, frame: Frame, window: np.ndarray) -> list[Region]:
+        regions = [Region.of(window[:2], len(frame.image))]  # where a subject usually stands
+        for left, top, right, bottom, score in find_people(frame.image, threshold=-0.5)[
+            :_PROPOSALS
+        ]:
+            centre = np.array([left + right, top + bottom]) / 2
+            regions.append(Region.of(centre, 1.15 * (bottom - top), score=score))
+        return regions
 
-    def _carry(self, frame: Frame, expected: np.ndarray | None) -> Sight | None:
-        """The chosen person, if they are still where their pose was."""
-        person = self._chosen
-        if person is None or frame.time - person.time > _PATIENCE:
-            self._trust = -np.inf
-            return None
-        if self._trust < _TRUSTED:
-            sight = look(self._reader, frame.image, person.window, 3)
-            same = person.wardrobe.difference(_looks(frame.image, sight)) < _SAME
-            found = same and convincing(sight, frame.image, EXPECTED)
-            return self._start(person, sight) if found else None
-        posed = person.window if expected is None else window_around(expected)
-        sight = look(self._reader, frame.image, (posed + person.window) / 2, 3)
-        novelty = -np.expm1((person.time - frame.time) / _MEMORY)
-        self._trust += (sight.presence - self._trust) * novelty
-        if sight.presence < KEPT or in_picture(sight, frame.image) < 0.35:
-            self._trust = -np.inf
-        return sight if self._trust >= _TRUSTED else None
+    def detect(self, frame: Frame, region: Region) -> Detection | None:
+        window, reading = self._read(frame.image, region.window, 4)
+        odds = reading.presence
+        odds += _PER_SCORE * np.clip(region.score, 0, 2) * _overlap(window, region.window)
+        # A picture holds many more small windows than large ones, and so more that deceive.
+        odds += 1.5 * min(np.log(window[2] / (0.6 * min(frame.image.shape[:2]))), 0)
+        found = _detection(frame, window, reading, reading.presence, odds > _SURE)
+        whole = found.keypoints[:, 2].mean() > _IN_PICTURE[0]
+        return found if odds > _LIKELY and _is_snug(reading) and whole else None
 
-    def _recover(self, frame: Frame) -> Sight | None:
-        """Search for the chosen person, or for somebody to choose."""
-        seen, chosen = self._recognise(frame, self._search.when_due(frame)), self._chosen
-        if chosen is None and len(self._people) >= self._number:
-            chosen = self._people[self._number - 1]
-        elif chosen and chosen not in seen and self._successors:
-            gone = not chosen.company or frame.time - chosen.time > _PATIENCE
-            chosen = next((p for p in seen if gone and p not in chosen.company), chosen)
-        return self._start(chosen, seen[chosen]) if chosen in seen else None
+    def measure(self, frame: Frame, region: Region, near: Detection) -> Detection | None:
+        assert isinstance(near, HogDetection)
+        fitted = near.region.window
+        posed = window_around(self._posed[near]) if near in self._posed else fitted
+        window, reading = self._read(frame.image, (posed + fitted) / 2, 3)
+        novelty = -np.expm1((near.time - frame.time) / _MEMORY)
+        trust = near.trust + (reading.presence - near.trust) * novelty
+        found = _detection(frame, window, reading, trust, trust > _LIKELY)
+        in_picture = found.keypoints[:, 2].mean() > _IN_PICTURE[1]
+        return found if reading.presence >= _KEPT and trust >= _TRUSTED and in_picture else None
 
-    def _choose(self, frame: Frame) -> Sight | None:
-        """Whoever is nearest to the pixel that the user has just pointed at."""
-        pixel, self._pointed = self._pointed, None
-        if pixel is None:
-            return None
-        seen = self._recognise(frame, self._search.around(frame.image, pixel))
-        if not seen:
-            return None
-        person = min(seen, key=lambda p: np.linalg.norm(seen[p].joints - pixel, axis=1).min())
-        return self._start(person, seen[person])
-
-    def _start(self, person: _Person, sight: Sight) -> Sight:
-        self._chosen, self._trust = person, sight.presence
-        return sight
-
-    def _recognise(self, frame: Frame, sights: list[Sight]) -> dict[_Person, Sight]:
-        """Match sights to the people met so far, likest first, and number the rest in order."""
-        looks = [_looks(frame.image, sight) for sight in sights]
-        pairs = [
-            (person.wardrobe.difference(looks[k]) * (0.5 if near else 1), k, person)
-            for k, sight in enumerate(sights)
-            for person in self._people
-            for near in [frame.time - person.time < _PATIENCE and sight.overlaps(person.window)]
-        ]
-        owners: dict[int, _Person] = {}
-        for doubt, k, person in sorted(pairs, key=lambda pair: pair[0]):
-            if doubt < _SAME and k not in owners and person not in owners.values():
-                owners[k] = person
-        for k, sight in enumerate(sights):
-            if k not in owners:
-                owners[k] = _Person(frame.time, sight.window, Wardrobe(frame.time, looks[k]))
-                if len(self._people) < _MOST_PEOPLE:
-                    self._people.append(owners[k])
-        for k, person in owners.items():
-            person.time, person.window = frame.time, sights[k].window
-            person.wardrobe.add(frame.time, looks[k])
-            person.company |= set(owners.values()).intersection(self._people) - {person}
-        return {owners[k]: sight for k, sight in enumerate(sights)}
+    def _read(
+        self, image: np.ndarray, window: np.ndarray, tries: int
+    ) -> tuple[np.ndarray, Reading]:
+        """Read `window`, and move it until it fits, unless it is plainly empty."""
+        window = np.append(window[:2], np.clip(window[2], 16, 4 * max(image.shape)))
+        reading = self._reader.read(crop(image, window))
+        if tries == 1 or _is_snug(reading) or reading.presence < _KEPT - 2:
+            return window, reading
+        return self._read(image, change_window(window, reading.change), tries - 1)
 
 
-def _looks(image: np.ndarray, sight: Sight) -> np.ndarray:
-    """The colours of the clothes."""
-    joints = sight.joints[np.concatenate([SHOULDERS, ELBOWS, HIPS, KNEES, ANKLES])]
-    visible = ((joints >= 0) & (joints < image.shape[1::-1])).all(1)
-    return appearance(image, np.column_stack([joints, visible]).astype(np.float32))
+def _detection(
+    frame: Frame, window: np.ndarray, reading: Reading, trust: float, sure: bool
+) -> HogDetection:
+    joints = window[:2] + window[2] * reading.joints[_KEYPOINTS]
+    visible = ((joints >= 0) & (joints < frame.image.shape[1::-1])).all(1)
+    keypoints, fitted = np.column_stack([joints, visible]), change_window(window, reading.change)
+    seen = Observation(reading.descriptor, window) if window[2] >= _SMALLEST else Status.TOO_SMALL
+    return HogDetection(
+        time=frame.time,
+        region=Region.of(fitted[:2], fitted[2]),
+        keypoints=keypoints,
+        colours=part_colours(frame.image, keypoints),
+        sure=bool(sure),
+        observation=seen,
+        trust=trust,
+    )
+
+
+def _is_snug(reading: Reading) -> bool:
+    return bool((np.abs(reading.change) < _SNUG).all())
+
+
+def _overlap(window: np.ndarray, other: np.ndarray) -> bool:
+    return bool((np.abs(window_change(window, other)) < _OVERLAPPING).all())

@@ -1,13 +1,28 @@
 """The BlazePose detector and landmark networks, with the decoding of their outputs."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from kinemix.core.cues.landmarks.findings import Crop, Landmarks
 from kinemix.core.cues.landmarks.litert import Network, pruned
 from kinemix.core.cues.landmarks.networks import DETECTOR, LANDMARKER
+from kinemix.core.cues.region import Region
+
+# The columns of landmarks [33, 8]. Depth is in metres, about the hips, and grows away from the
+# camera. Confidence is the height of the heat map's peak. The second peak is an offset in pixels
+# and a height, and is 0 for all but the PEAKED landmarks.
+XY, VISIBILITY, DEPTH, CONFIDENCE, SECOND_PEAK = slice(0, 2), 2, 3, 4, slice(5, 8)
+PEAKED = np.r_[11:17, 23:29]  # the joints of the limbs
+_PEAK_RADIUS = 3  # cells of the heat map that one peak covers
+_FAINTEST = 0.05  # height of a second peak that is worth keeping
+
+
+class Landmarks(NamedTuple):
+    points: np.ndarray  # [33, 8]
+    region: Region  # where the network would have liked to look
+    score: float  # that there is a person at all
 
 
 class Detector:
@@ -20,9 +35,9 @@ class Detector:
             [g.repeat(k, 0) for g, k in zip(grids, (2, 2, 6), strict=True)]
         )
 
-    def __call__(self, image: np.ndarray, region: np.ndarray, least: float = 0.4) -> list[Crop]:
-        """Crops of the people in a square `region` (x, y of its centre, side), the surest first."""
-        x, y, side = region
+    def __call__(self, image: np.ndarray, window: np.ndarray, least: float = 0.4) -> list[Region]:
+        """People in a square `window` (x, y of its centre, side), the surest first."""
+        x, y, side = window
         matrix = np.array([[side, 0, x - side / 2], [0, side, y - side / 2]])
         self._network.run(image, matrix)
         scores = _sigmoid(self._network.output(1)[:, 0])
@@ -30,47 +45,79 @@ class Detector:
         # Six pairs: the face's centre and size, then hips, rim, and two that are not used.
         pairs = self._network.output(0)[kept].reshape(-1, 6, 2) / self._network.size
         points = (pairs[:, [0, 2, 3]] + self._anchors[kept, None]) * side + matrix[:, 2]
-        scores, crops = scores[kept], []
+        scores, regions = scores[kept], []
         while scores.any():
             best = scores.argmax()
             apart = np.linalg.norm(points[:, 0] - points[best, 0], axis=1)
             near = apart <= 0.7 * abs(pairs[best, 1, 0]) * side
             _, centre, rim = np.average(points[near], 0, scores[near])
-            crops.append(Crop(centre, rim, float(scores[best])))
+            regions.append(Region(centre, rim, float(scores[best])))
             scores[near] = 0
-        return crops
+        return regions
 
 
 class Landmarker:
-    """Finds one person's landmarks in a crop. Not thread-safe."""
+    """Finds one person's landmarks in a region. Not thread-safe."""
 
-    def __init__(self, folder: Path) -> None:
-        # Landmarks, score and heat map. The mask, which is not used, takes 40% of the time.
-        model = pruned((folder / LANDMARKER).read_bytes(), [0, 1, 3])
+    def __init__(self, folder: Path, name: str = LANDMARKER) -> None:
+        # Landmarks, score, heat map and 3D. The mask, which is not used, takes 40% of the time.
+        model = pruned((folder / name).read_bytes(), [0, 1, 3, 4])
         self._network = Network(model, 0, cv2.BORDER_REPLICATE)
 
-    def __call__(self, image: np.ndarray, crop: Crop) -> Landmarks:
-        network, matrix = self._network, crop.matrix()
+    def __call__(self, image: np.ndarray, region: Region, mirrored: bool = False) -> Landmarks:
+        """With `mirrored` the network sees the mirror image, so its left is the person's right."""
+        network, matrix = self._network, region.matrix()
+        if mirrored:
+            matrix = matrix @ [[-1, 0, 1], [0, 1, 0], [0, 0, 1]]
         network.run(image, matrix)
-        rows = network.output(0).reshape(39, 5)
-        pixels = _sharpen(rows[:, :2] / network.size, network.output(2)) @ matrix[:, :2].T
-        pixels += matrix[:, 2]
-        points = np.column_stack([pixels[:33], _sigmoid(rows[:33, 3])]).astype(np.float32)
-        return Landmarks(points, Crop(pixels[33], pixels[34]), float(network.output(1)[0]))
+        rows, heat = network.output(0).reshape(39, 5), network.output(2)
+        unit, confidence = _sharpen(rows[:, :2] / network.size, heat)
+        pixels = unit @ matrix[:, :2].T + matrix[:, 2]
+        points = np.zeros((33, 8), np.float32)
+        points[:, XY], points[:, VISIBILITY] = pixels[:33], _sigmoid(rows[:33, 3])
+        points[:, DEPTH] = network.output(3).reshape(39, 3)[:33, 2]
+        points[:, CONFIDENCE] = confidence[:33]
+        offsets, heights = _second_peaks(unit[PEAKED], heat)
+        points[PEAKED, SECOND_PEAK] = np.column_stack([offsets @ matrix[:, :2].T, heights])
+        return Landmarks(points, Region(pixels[33], pixels[34]), float(network.output(1)[0]))
 
 
-def _sharpen(points: np.ndarray, heat: np.ndarray) -> np.ndarray:
-    """Move unit-square points [L, 2] to the centre of the heat map [S, S, L] around them."""
-    size = len(heat)
-    cells = np.floor(points * size).astype(int)[:, :, None] + np.arange(-3, 4)
+class PoseNetworks(NamedTuple):
+    detector: Detector
+    landmarker: Landmarker
+
+    @classmethod
+    def load(cls, folder: Path, landmarker: str = LANDMARKER) -> "PoseNetworks":
+        return cls(Detector(folder), Landmarker(folder, landmarker))
+
+
+def _sharpen(points: np.ndarray, heat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Unit-square points [L, 2] moved to the peaks of the heat map [S, S, L], and their heights."""
+    size, reach = len(heat), np.arange(-_PEAK_RADIUS, _PEAK_RADIUS + 1)
+    cells = np.floor(points * size).astype(int)[:, :, None] + reach
     inside = (cells >= 0) & (cells < size)
     x, y = cells.clip(0, size - 1).transpose(1, 0, 2)
     patches = _sigmoid(heat[y[:, :, None], x[:, None], np.arange(len(points))[:, None, None]])
     patches *= inside[:, 1, :, None] & inside[:, 0, None]
-    total = patches.sum((1, 2))[:, None] + 1e-9
+    total, heights = patches.sum((1, 2))[:, None] + 1e-9, patches.max((1, 2))
     centre = np.column_stack([(patches.sum(1) * x).sum(1), (patches.sum(2) * y).sum(1)]) / total
-    trust = np.clip((patches.max((1, 2)) - 0.4) / 0.2, 0, 1)[:, None]
-    return points + trust * (centre / size - points)
+    trust = np.clip((heights - 0.4) / 0.2, 0, 1)[:, None]  # a low peak is vaguer than the point
+    return points + trust * (centre / size - points), heights
+
+
+def _second_peaks(points: np.ndarray, heat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets [12, 2] from the PEAKED `points` to their next highest peaks, and the heights."""
+    size, maps = len(heat), np.ascontiguousarray(heat.take(PEAKED, 2))
+    tops = (maps >= cv2.dilate(maps, None)) & (maps > np.log(_FAINTEST / (1 - _FAINTEST)))
+    y, x, joint = np.unravel_index(np.flatnonzero(tops), maps.shape)
+    found = np.column_stack(
+        [np.column_stack([x, y]) / size - points[joint], _sigmoid(maps[y, x, joint])]
+    )
+    other = np.flatnonzero(np.abs(found[:, :2]).max(1, initial=0) * size > _PEAK_RADIUS)
+    other = other[np.argsort(found[other, 2])]  # of several for one joint, the last is kept
+    peaks = np.zeros((len(PEAKED), 3))
+    peaks[joint[other]] = found[other]
+    return peaks[:, :2], peaks[:, 2]
 
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:

@@ -1,98 +1,78 @@
-"""The landmarks cue without look-ahead: the network on keyframes, optical flow between."""
-
-from collections import deque
-from pathlib import Path
+"""The landmarks cue: a face detector proposes people, and the landmark network measures them."""
 
 import numpy as np
 
 from kinemix.core.camera import Camera
-from kinemix.core.cues.base import Cue, Observation
-from kinemix.core.cues.landmarks.allowance import LONGEST, Allowance
-from kinemix.core.cues.landmarks.crowd import Crowd
-from kinemix.core.cues.landmarks.flow import Flow
+from kinemix.core.cues.appearance import part_colours
+from kinemix.core.cues.base import Carrier, Cue, Detection
+from kinemix.core.cues.landmarks.blazepose import VISIBILITY, XY, Landmarks, PoseNetworks
+from kinemix.core.cues.landmarks.carrier import FlowCarrier, LandmarkDetection
 from kinemix.core.cues.landmarks.history import describe_at
-from kinemix.core.cues.landmarks.person import Person
-from kinemix.core.cues.landmarks.sides import Sides
-from kinemix.core.descriptors.landmarks import HIPS, MOMENTS, SHOULDERS
+from kinemix.core.cues.region import Region
+from kinemix.core.descriptors.landmarks import ANKLES, EARS, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
 from kinemix.core.scene.settings import Settings
-from kinemix.core.scene.status import Status
 from kinemix.core.video.frame import Frame
 
-_RATE = 9.0  # keyframes a second, in the long run
-_PAUSE = 0.05  # seconds between steps of the search, which would else fill a core in an empty room
-_CENSUS = 1.0  # seconds between steps of the search for other people
+_KEYPOINTS = EARS + SHOULDERS + ELBOWS + WRISTS + HIPS + KNEES + ANKLES
+# Scores of the landmark network: that people reach and furniture seldom does, to start on somebody
+# who moves, and to go on.
+_SURE, _LIKELY, _KEPT = 0.99, 0.8, 0.5
+_SURE_FACE = 0.62  # the same for the detector
+_SETTLED = 0.15  # sides within which, on a real person, the network agrees with its own region
+_WELL_FRAMED = 0.1  # sides by which a region may be off before its landmarks suffer
+_SMALLEST, _LARGEST = 24, 12  # a region's side in pixels, and in pictures
+_EDGE = 0.02  # sides over which visibility fades at the picture's edge
 
 
 class LandmarksCue(Cue):
-    def __init__(self, networks: Path, settings: Settings) -> None:
-        self._crowd = Crowd(networks, settings.person, settings.successors)
+    sparse = True
+
+    def __init__(self, networks: PoseNetworks, settings: Settings) -> None:
+        self._detector, self._landmarker = networks
         self._focal = settings.focal
-        self._allowance = Allowance(_RATE, 30)
-        self._flow: Flow | None = None
-        self._person: Person | None = None
-        self._history: deque[tuple[float, np.ndarray]] = deque()
-        self._searched = -np.inf
 
     def warm_up(self) -> None:
-        describe_at(np.zeros(1), np.ones((1, 33, 3), np.float32), np.zeros(1), Camera.usual(64, 64))
+        describe_at(np.zeros(1), np.ones((1, 33, 8), np.float32), np.zeros(1), Camera.usual(64, 64))
 
-    def follow(self, pixel: tuple[float, float]) -> None:
-        self._crowd.point_at(pixel)
+    def propose(self, frame: Frame, window: np.ndarray) -> list[Region]:
+        return self._detector(frame.image, window)[:6]
 
-    def observe(self, frame: Frame, expected: np.ndarray | None) -> Observation | Status:
-        crowd, person, busy = self._crowd, self._person, False
-        if person and person.followed and self._flow:
-            busy = self._carry(person, self._flow, frame)
-        lost = not (person and person.followed)
-        pause = _PAUSE if crowd.searching else _CENSUS
-        if not crowd.pointed and (busy or frame.time - self._searched < pause):
-            if lost:
-                return Status.NOBODY
-        else:
-            self._searched = frame.time
-            crowd.search(frame)
-            found = next((person for person in crowd.wanted if person.followed), None)
-            if found is None:
-                return Status.NOBODY
-            if found is not person:
-                self._history.clear()
-            if lost or found is not person:
-                self._person, points = found, found.landmarks.points
-                self._sides = Sides(frame.time, points)
-                self._flow = Flow(frame.image, points, np.zeros((len(points), 2)))
-        assert self._flow
-        seen = self._describe(frame, self._flow.points.copy())
-        return seen if person in (None, self._person) else Status.SOMEBODY_ELSE
+    def detect(self, frame: Frame, region: Region) -> Detection | None:
+        first = self._run(frame.image, region)
+        second = first and self._run(frame.image, first.region)
+        if not (first and second and second.region.distance(first.region) < _SETTLED):
+            return None
+        sure = region.score > _SURE_FACE and first.score > 0.9 and second.score > _SURE
+        return _detection(frame, second, sure) if second.score > _LIKELY else None
 
-    def _carry(self, person: Person, flow: Flow, frame: Frame) -> bool:
-        """Bring the landmarks to this frame, and say whether that took the network."""
-        elapsed = frame.time - self._history[-1][0]
-        flow.step(frame.image, elapsed)
-        if flow.doubt < self._allowance.thrift and frame.time - person.time < LONGEST:
-            return False
-        self._allowance.spend(frame.time)
-        moved = (flow.points - person.landmarks.points)[SHOULDERS + HIPS, :2]
-        crop = person.landmarks.crop.moved(moved.mean(0))
-        keyed = person.time
-        if found := self._crowd.follow(person, frame, crop):
-            # Where flow and network nearly agree, their mean is steadier than either.
-            points = self._sides.step(frame.time, found.points).copy()
-            gap = flow.points[:, :2] - points[:, :2]
-            apart = np.hypot(*gap.T)[:, None] / (0.012 * crop.side)
-            points[:, :2] += gap * 0.5 / (1 + apart**2)
-            # The flow drifted little by little, so put the frames since the last keyframe right.
-            drift = (points - flow.points)[:, :2] / (frame.time - keyed)
-            for time, past in self._history:
-                past[:, :2] += drift * max(time - keyed, 0)
-            self._flow = Flow(frame.image, points, flow.velocity)
-        return True
+    def measure(self, frame: Frame, region: Region, near: Detection) -> Detection | None:
+        found = self._run(frame.image, region)
+        if found and found.region.distance(region) > _WELL_FRAMED:
+            found = self._run(frame.image, found.region) or found
+        return found and _detection(frame, found, found.score > _SURE)
 
-    def _describe(self, frame: Frame, points: np.ndarray) -> Observation:
-        history = self._history
-        history.append((frame.time, points))
-        while len(history) > 2 and history[1][0] < frame.time + MOMENTS.min():
-            history.popleft()
-        times, past = (np.array(column) for column in zip(*history, strict=True))
-        camera = Camera.usual(frame.image.shape[1], frame.image.shape[0], self._focal)
-        descriptors, windows = describe_at(times, past, times[-1:], camera)
-        return Observation(descriptors[0], windows[0], points.copy())
+    def carrier(self, frame: Frame, detection: Detection) -> Carrier:
+        height, width = frame.image.shape[:2]
+        return FlowCarrier(frame, detection, Camera.usual(width, height, self._focal))
+
+    def _run(self, image: np.ndarray, region: Region) -> Landmarks | None:
+        found = self._landmarker(image, region)
+        # What lies beyond the picture's edge is a guess, however visible the network thinks it.
+        pixels, size = found.points[:, XY], np.array(image.shape[1::-1])
+        inside = np.minimum(pixels, size - pixels).min(1) / (_EDGE * found.region.side + 1)
+        found.points[:, VISIBILITY] *= np.clip(inside + 0.5, 0, 1)
+        plausible = found.score > _KEPT and _SMALLEST < found.region.side < _LARGEST * size.max()
+        has_trunk = (found.points[SHOULDERS + HIPS, VISIBILITY] > 0.3).any()
+        return found if plausible and has_trunk else None
+
+
+def _detection(frame: Frame, found: Landmarks, sure: bool) -> LandmarkDetection:
+    keypoints = found.points[_KEYPOINTS, :3]
+    return LandmarkDetection(
+        time=frame.time,
+        region=found.region,
+        keypoints=keypoints,
+        colours=part_colours(frame.image, keypoints),
+        sure=sure,
+        points=found.points,
+    )

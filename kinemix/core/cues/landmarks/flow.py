@@ -34,7 +34,7 @@ class Flow:
         self._box = np.s_[top:bottom, left:right]
         self._origin = (first + (self._scale - 1) / 2).astype(np.float32)  # of the first pixel
         self._patch = self._cut(image)
-        self.doubt = 0.0  # grows as points move fast or change their look
+        self.drift = 0.0  # grows as points move fast or change their look
 
     def step(self, image: np.ndarray, elapsed: float) -> None:
         patch = self._cut(image)
@@ -55,7 +55,7 @@ class Flow:
         if good.any():
             shift[~self._seen] = shift[good].mean(0)
         trouble = np.where(good, np.hypot(*shift.T) / 12 + error[:, 0] / 60, 0.6) * self._seen
-        self.doubt += float(np.sort(trouble[_SLOT[LIMBS]])[-2:].mean())
+        self.drift += float(np.sort(trouble[_SLOT[LIMBS]])[-2:].mean())
         shift = shift[_SLOT] * self._scale * _DRAG
         self.points[:, :2] += shift
         self.velocity, self._patch = shift / elapsed, patch

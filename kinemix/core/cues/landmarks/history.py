@@ -13,10 +13,10 @@ def describe_at(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Descriptors [N, D] and windows [N, 3] in pixels at the times `wanted` [N].
 
-    `points` [K, 33, 3] are the landmarks measured at the increasing `times` [K].
+    `points` [K, 33, 3 or more] are the landmarks measured at the increasing `times` [K].
     """
     moments = (wanted[:, None] + landmarks.MOMENTS).ravel()
-    sampled = interpolate(times, np.ascontiguousarray(points[:, landmarks.USED]), moments)
+    sampled = interpolate(times, np.ascontiguousarray(points[:, landmarks.USED, :5]), moments)
     sampled[..., :2] = camera.normalise(sampled[..., :2])
     descriptors, window = landmarks.describe(sampled.reshape(len(wanted), -1, *sampled.shape[1:]))
     return descriptors, window * camera.focal + [*camera.centre, 0]
@@ -24,11 +24,11 @@ def describe_at(
 
 @njit(cache=True, nogil=True)
 def interpolate(times: np.ndarray, points: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Points [K, L, 3] at the times `wanted`: a cubic through x and y, a line through visibility.
+    """Points [K, L, C] at the times `wanted`: a cubic through x and y, a line through the rest.
 
     Outside the measured times, and in gaps, the visibility is 0.
     """
-    out = np.zeros((len(wanted), points.shape[1], 3), np.float32)
+    out = np.zeros((len(wanted), points.shape[1], points.shape[2]), np.float32)
     last = len(times) - 1
     for n, time in enumerate(wanted):
         a, high = -1, last + 1
@@ -44,7 +44,8 @@ def interpolate(times: np.ndarray, points: np.ndarray, wanted: np.ndarray) -> np
         left, right = times[a] - times[before], times[after] - times[b]
         u = 0.0 if a == b else (time - times[a]) / span
         for j in range(points.shape[1]):
-            out[n, j, 2] = (1 - u) * points[a, j, 2] + u * points[b, j, 2]
+            for k in range(2, points.shape[2]):
+                out[n, j, k] = (1 - u) * points[a, j, k] + u * points[b, j, k]
             for k in range(2):
                 step = points[b, j, k] - points[a, j, k]
                 # How each end's tangent departs from the chord, by the parabola through three

@@ -57,7 +57,7 @@ def find_networks(
         if faulty := _faulty(folder, wanted):
             raise KinemixError(f"{folder / faulty[0]} is missing, or is not the expected network.")
         return folder
-    cache = user_cache_path("kinemix", appauthor=False) / "networks"
+    cache = _cache()
     if _faulty(cache, wanted):
         try:
             cache.mkdir(parents=True, exist_ok=True)
@@ -69,6 +69,17 @@ def find_networks(
             message = f"The landmark networks could not be downloaded: {str(error).rstrip('.')}."
             raise NetworksUnavailableError(message) from error
     return cache
+
+
+def networks_at_hand(folder: Path | None) -> Path | None:
+    """The same for the body's networks, if that takes no download."""
+    folder = folder or _cache()
+    usable = importlib.util.find_spec("ai_edge_litert") and not _faulty(folder, BODY_NETWORKS)
+    return folder if usable else None
+
+
+def _cache() -> Path:
+    return user_cache_path("kinemix", appauthor=False) / "networks"
 
 
 def _faulty(folder: Path, wanted: Collection[str]) -> list[str]:

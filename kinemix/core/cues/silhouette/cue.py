@@ -1,6 +1,7 @@
 """The silhouette cue: background subtraction, and a descriptor of the outline."""
 
-from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 
 import cv2
@@ -8,11 +9,12 @@ import numpy as np
 
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.camera import Camera
-from kinemix.core.cues.base import Cue, Observation
-from kinemix.core.cues.silhouette import alignment, pixels, survey
+from kinemix.core.cues.appearance import band_colours
+from kinemix.core.cues.base import Cue, Detection, Observation
+from kinemix.core.cues.region import Region
+from kinemix.core.cues.silhouette import alignment, pixels, screening, survey
 from kinemix.core.cues.silhouette.background import Background
 from kinemix.core.cues.silhouette.figures import Figure
-from kinemix.core.cues.silhouette.roster import Roster
 from kinemix.core.cues.silhouette.subtractor import Subtractor
 from kinemix.core.descriptors import silhouettes
 from kinemix.core.errors import KinemixError
@@ -23,6 +25,9 @@ from kinemix.core.video.recording import Recording
 from kinemix.core.video.stills import read_image
 
 _FEWEST = 5  # pictures that line up; with fewer, a recording is tracked as if it were live
+_MARGIN = 1.25  # a region's side over the figure's height
+# A mask has no keypoints, so those of somebody standing serve: their heights in the region.
+_STANDING = np.outer(np.repeat([-0.35, -0.25, -0.1, 0, 0, 0.2, 0.37], 2), [0, 1, 0])
 
 
 def is_still(recording: Recording) -> bool:
@@ -33,94 +38,131 @@ def is_still(recording: Recording) -> bool:
     return sum(steady) >= 0.7 * len(steady)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True, slots=True)
+class FigureDetection(Detection):
+    figure: Figure
+    frames: tuple[tuple[float, np.ndarray], ...]  # the times and frames of its last LOOK_BACK
+
+    def coincides(self, other: Detection, shift: np.ndarray | float = 0.0) -> bool:
+        return isinstance(other, FigureDetection) and other.figure is self.figure
+
+
 class SilhouetteCue(Cue):
-    """Follows `settings.person`, as `Roster` counts them, in front of a still camera."""
+    """Sees everybody in front of a still camera at once, so that searching costs nothing."""
+
+    sees_motion, search_cost = True, 0.0
 
     def __init__(self, descriptor: str, arrays: dict[str, np.ndarray], settings: Settings) -> None:
         self._descriptor, self._arrays = silhouettes.check_descriptor(descriptor), arrays
-        self._settings, self._roster = settings, Roster(settings.person, settings.successors)
+        self._settings = settings
         self._empty = None if settings.background is None else read_image(settings.background)
-        self._survey: survey.Survey | None = None
+        self._recording: Recording | None = None
         self._subtractor: Subtractor | None = None
-        self._camera = Camera.usual(1, 1)
-        self._pointed: tuple[float, float] | None = None
-        self._frames: deque[tuple[float, np.ndarray, Figure]] = deque()  # the latest described
+        self._camera, self._shot = Camera.usual(1, 1), 0
+        self._picture, self._zoom = np.zeros((1, 1, 3), np.uint8), np.ones(2)
+        self._people: list[Figure] = []  # in view now
 
     def preview(self, recording: Recording) -> None:
-        if self._empty is not None:
-            return
-        pictures = [pixels.reduce(frame.image) for frame in recording.spread(survey.MOST)]
-        pictures = _line_up(pictures)
-        if len(pictures) >= _FEWEST:
-            self._survey = survey.survey(pictures)
+        self._recording = recording
 
-    def follow(self, pixel: tuple[float, float]) -> None:
-        self._pointed = pixel
+    def prepare(self, frame: Frame, posed: Mapping[Detection, np.ndarray]) -> Status:
+        self._picture, size = pixels.reduce(frame.image), frame.image.shape[1::-1]
+        changed = (*size, frame.shot) != (self._camera.width, self._camera.height, self._shot)
+        if changed or not self._subtractor:
+            self._camera, self._shot = Camera.usual(*size, self._settings.focal), frame.shot
+            self._subtractor = self._start(self._picture, frame.time)
+        self._zoom = np.divide(size, self._picture.shape[1::-1])
+        joints = {
+            d.figure: j / self._zoom for d, j in posed.items() if isinstance(d, FigureDetection)
+        }
+        status = self._subtractor.step(self._picture, frame.time, joints)
+        self._people = [f for f in self._subtractor.figures if f.is_person and f.time == frame.time]
+        return status
 
-    def observe(self, frame: Frame, expected: np.ndarray | None) -> Observation | Status:
-        picture, (height, width) = pixels.reduce(frame.image), frame.image.shape[:2]
-        if not self._subtractor or (width, height) != (self._camera.width, self._camera.height):
-            self._camera = Camera.usual(width, height, self._settings.focal)
-            self._subtractor = self._start(picture, frame.time)
-        zoom = np.array([width / picture.shape[1], height / picture.shape[0]])
-        if self._pointed is not None:
-            self._roster.point_at(self._pointed / zoom)
-            self._pointed = None
-        joints = None if expected is None else expected / zoom
-        status = self._subtractor.step(picture, frame.time, joints)
-        if status != Status.TRACKED or not self._roster.chosen:
-            return status
-        seen = self._describe(self._roster.chosen, picture, zoom, frame.time)
-        likeness = silhouettes.likeness(self._arrays, seen.descriptor)
-        return seen if self._roster.believe(likeness, frame.time) else Status.NOT_A_PERSON
+    def propose(self, frame: Frame, window: np.ndarray) -> list[Region]:
+        return [self._region(figure) for figure in self._people]
+
+    def detect(self, frame: Frame, region: Region) -> Detection | None:
+        fitting = (f for f in self._people if self._region(f).distance(region) == 0)
+        figure = next(fitting, None)
+        return figure and self._detection(figure, frame.time, ())
+
+    def measure(self, frame: Frame, region: Region, near: Detection) -> Detection | None:
+        assert isinstance(near, FigureDetection)
+        if near.figure not in self._people:
+            return None
+        self._people.remove(near.figure)  # the search need not find them
+        return self._detection(near.figure, frame.time, near.frames)
+
+    def warm_up(self) -> None:
+        picture = self._picture = np.zeros((64, 64, 3), np.uint8)
+        subtractor = Subtractor(picture, 0.0)
+        subtractor.use(subtractor.background, 0.0)
+        cv2.drawMarker(picture, (32, 32), (255, 255, 255), cv2.MARKER_CROSS, 40, 6)
+        for time in (0.0, 0.01):
+            subtractor.step(
+                picture, time, dict.fromkeys(subtractor.figures, BODY.offsets[:, :2] + 32)
+            )
+        self._describe(subtractor.figures[0], ((0.0, subtractor.figures[0].frame),))
 
     def _start(self, picture: np.ndarray, time: float) -> Subtractor:
-        subtractor, (height, width) = Subtractor(picture, time, self._roster), picture.shape[:2]
-        if self._empty is not None:
+        """Learn a shot's background: from the given picture, the recording, or as it goes."""
+        subtractor, (height, width) = Subtractor(picture, time), picture.shape[:2]
+        if self._empty is not None and self._shot == 0:
             if abs(np.log(self._empty.shape[1] / self._empty.shape[0] * height / width)) > 0.03:
                 raise KinemixError(f"{self._settings.background} does not have the video's shape.")
             empty = cv2.resize(pixels.reduce(self._empty), (width, height))
             subtractor.use(Background(pixels.to_planes(empty)), time)
-        elif self._survey and self._survey.masks.shape[1:] == (height, width):
-            subtractor.adopt(self._survey, 0, time)
-        self._survey = None
+        elif self._recording:
+            later = (frame for frame in self._recording.spread(survey.MOST) if frame.time > time)
+            pictures = _line_up([picture, *(pixels.reduce(frame.image) for frame in later)])
+            if len(pictures) >= _FEWEST:
+                subtractor.adopt(survey.survey(pictures[: survey.MOST]), 0, time)
         return subtractor
 
+    def _region(self, figure: Figure) -> Region:
+        return Region.of(figure.frame[:2] * self._zoom, _MARGIN * figure.frame[2] * self._zoom[1])
+
+    def _detection(
+        self, figure: Figure, time: float, earlier: tuple[tuple[float, np.ndarray], ...]
+    ) -> Detection:
+        stale = sum(time - then >= silhouettes.LOOK_BACK - 1e-3 for then, _ in earlier)
+        frames = (*earlier[max(stale - 1, 0) :], (time, figure.frame * self._zoom[[0, 1, 1, 0]]))
+        seen: Observation | Status = figure.verdict
+        if seen == Status.TRACKED:
+            seen = self._describe(figure, frames)
+            likeness = silhouettes.likeness(self._arrays, seen.descriptor)
+            elapsed = time - earlier[-1][0] if earlier else 0.0
+            seen = seen if screening.believe(figure, likeness, elapsed) else Status.NOT_A_PERSON
+        region = self._region(figure)
+        keypoints = np.append(region.centre, 1) + region.side * _STANDING
+        colours = band_colours(self._picture, figure.mask)
+        return FigureDetection(
+            time=time,
+            region=region,
+            keypoints=keypoints,
+            colours=colours,
+            sure=True,
+            observation=seen,
+            figure=figure,
+            frames=frames,
+        )
+
     def _describe(
-        self, figure: Figure, picture: np.ndarray, zoom: np.ndarray, time: float
+        self, figure: Figure, frames: tuple[tuple[float, np.ndarray], ...]
     ) -> Observation:
-        camera, frame = self._camera, figure.frame * zoom[[0, 1, 1, 0]]
+        camera, ((then, before), (time, frame)) = self._camera, (frames[0], frames[-1])
         bounds = np.array([[-camera.width, -camera.height, camera.width, camera.height]]) / 2
-        motion = self._motion(time, frame, figure)
+        span, motion = (time - then) / silhouettes.LOOK_BACK, np.full(4, np.nan)
+        if 0.5 <= span <= 2:  # else the person has only just been found
+            motion = silhouettes.frame_motion(frame, before) / span
         rest = silhouettes.circumstances(
             camera.normalise(frame[None]), bounds / camera.focal, motion[None]
         )
         shape = silhouettes.describe(
-            self._descriptor, self._arrays, picture, figure.mask, figure.frame
+            self._descriptor, self._arrays, self._picture, figure.mask, figure.frame
         )
         return Observation(np.append(shape, rest), frame[:3], mask=figure.mask * np.uint8(255))
-
-    def _motion(self, time: float, frame: np.ndarray, figure: Figure) -> np.ndarray:
-        """The `frame_motion` over LOOK_BACK, or NaN if the person has only just been found."""
-        frames = self._frames
-        if frames and frames[-1][2] is not figure:
-            frames.clear()
-        frames.append((time, frame, figure))
-        while len(frames) > 1 and time - frames[1][0] >= silhouettes.LOOK_BACK - 1e-3:
-            frames.popleft()
-        span = (time - frames[0][0]) / silhouettes.LOOK_BACK
-        if not 0.5 <= span <= 2:
-            return np.full(4, np.nan)
-        return silhouettes.frame_motion(frame, frames[0][1]) / span
-
-    def warm_up(self) -> None:
-        picture, roster = np.zeros((64, 64, 3), np.uint8), Roster(1)
-        subtractor = Subtractor(picture, 0.0, roster)
-        subtractor.use(subtractor.background, 0.0)
-        cv2.drawMarker(picture, (32, 32), (255, 255, 255), cv2.MARKER_CROSS, 40, 6)
-        for time in (0.0, 0.01):
-            subtractor.step(picture, time, BODY.offsets[:, :2] + 32)
-        self._describe(subtractor.figures[0], picture, np.ones(2), 0.0)
 
 
 def _grey(picture: np.ndarray) -> np.ndarray:

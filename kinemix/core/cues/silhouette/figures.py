@@ -1,4 +1,4 @@
-"""Who is who: keeping the pieces of foreground with the people they belong to."""
+"""Cutting the foreground into figures, each of which goes on from the frame before."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -25,11 +25,12 @@ class Figure:
     mask: np.ndarray  # spans the picture
     time: float  # when it was last seen
     colours: np.ndarray  # its palette
-    number: int = 0  # in order of appearance, or 0 until it is known to be a person
+    is_person: bool = False
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))  # pixels per second
     travel: float = 0.0  # the furthest that its frame has been from the first, in pixels
-    doubts: int = 0  # grows while it seems not to be a person after all
-    likeness: float = np.nan  # smoothed log odds that it is a whole person, once it is followed
+    strikes: int = 0  # grows while it seems not to be a person after all
+    likeness: float = np.nan  # smoothed log odds that it is a whole person, once it is described
+    believed: bool = False  # by those odds
     crowded: bool = False  # touching another person
 
     def __post_init__(self) -> None:
@@ -62,7 +63,7 @@ class Figure:
             self.travel = max(self.travel, x, y, height / 2, width / 2)
             self.alone = self.area, frame[2]
         area, judged = self._judged
-        if abs(self.area - area) > 0.1 * area or time - judged > (0.15 if self.number else 0):
+        if abs(self.area - area) > 0.1 * area or time - judged > (0.15 if self.is_person else 0):
             verdict, self._judged = judge(mask), (self.area, time)
             self.convincing, self.verdict = verdict == self.verdict == Status.TRACKED, verdict
 
@@ -87,7 +88,7 @@ def follow_figures(
         piece = np.zeros(foreground.shape, np.uint8)
         piece[box] = labels == label
         owners = [f for f in figures if overlaps[f][label] > 0.1 * min(areas[label], f.area)]
-        people = _rivals([figure for figure in owners if figure.number])
+        people = _rivals([figure for figure in owners if figure.is_person])
         if len(people) > 1:
             crowded.update(people)
             for figure, share in zip(people, _divide(piece, people, planes, time), strict=True):
@@ -113,7 +114,7 @@ def follow_figures(
             masks[Figure(piece, time, cutting.palette(piece, 0 * piece))] = piece
     for figure, mask in masks.items():
         figure.see(mask, time)
-    hidden = [f for f in figures if f not in masks and f.number and time - f.time < _PATIENCE]
+    hidden = [f for f in figures if f not in masks and f.is_person and time - f.time < _PATIENCE]
     return [*masks, *hidden]
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from kinemix.core.cues.people import SURE, find_people
+from kinemix.core.cues.pedestrians import SURE, find_people
 from kinemix.core.cues.silhouette import pixels
 from kinemix.core.cues.silhouette.blobs import LEAST, surround
 from kinemix.core.cues.silhouette.body import CORE, LIMB

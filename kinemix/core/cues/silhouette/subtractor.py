@@ -1,22 +1,22 @@
 """Background subtraction, frame by frame."""
 
-from functools import partial
+from collections.abc import Mapping
+from functools import partial, reduce
 
 import cv2
 import numpy as np
 
-from kinemix.core.cues.silhouette import body, cutting, pixels
+from kinemix.core.cues.silhouette import body, cutting, pixels, screening
 from kinemix.core.cues.silhouette.alignment import negligible, warp
 from kinemix.core.cues.silhouette.background import Background
 from kinemix.core.cues.silhouette.blobs import boxes_around, grow, surround
 from kinemix.core.cues.silhouette.figures import Figure, follow_figures
 from kinemix.core.cues.silhouette.opening import Opening
-from kinemix.core.cues.silhouette.roster import Roster
 from kinemix.core.cues.silhouette.survey import Survey
 from kinemix.core.scene.status import Status
 
-LESSON = 0.19  # seconds between updates of the background
-_SETTLING = 8  # lessons at rest after which a thing that is no person joins the background
+UPDATE = 0.19  # seconds between updates of the background
+_SETTLING = 8  # updates at rest after which a thing that is no person joins the background
 _GHOST = 0.7  # a `presence` below which a figure is the gap that something has left
 # Log odds by the zone of the expected body: where the background is unknown, and everywhere.
 _GUESSES = np.resize(np.array([-3, -1, 0.3, 1.3], np.float32), 256)
@@ -24,34 +24,30 @@ _LEANINGS = np.resize(np.array([-0.7, 0, 0, 0.8], np.float32), 256)
 
 
 class Subtractor:
-    """Finds the people in the reduced pictures of a still camera, and enters them in `roster`."""
+    """Finds the `figures` in the reduced pictures of a still camera."""
 
-    def __init__(self, picture: np.ndarray, time: float, roster: Roster) -> None:
+    def __init__(self, picture: np.ndarray, time: float) -> None:
         """Start with `picture` as the background, to be corrected if somebody moves in it."""
-        self._roster = roster
         self._restart(picture, time, Status.LEARNING)
 
     def use(self, background: Background, time: float) -> None:
         """Start afresh on a background that has nobody in it."""
         self.background = background
         self.figures: list[Figure] = []
-        self._roster.clear()
         self._opening: Opening | None = None
         self._trouble = Status.NOBODY, time  # what to report, and until when
-        self._started = self._taught = time
+        self._started = self._updated = time
         self._busy = np.zeros(background.trust.shape, np.uint8)  # all the figures
         self._colours = self._scene = cutting.palette(self._busy, self._busy)
         self._odds: np.ndarray | None = None  # of those two palettes
 
     def adopt(self, survey: Survey, index: int, time: float) -> None:
         """Start afresh on a survey, whose picture `index` is the next to come."""
-        chosen = self._roster.chosen
         self.use(survey.background, time)
-        self._roster.favour(chosen)
         self._busy, self._colours = survey.masks[index], survey.colours / len(survey.masks)
 
-    def step(self, picture: np.ndarray, time: float, joints: np.ndarray | None) -> Status:
-        """Update the figures, given where the chosen person's `joints` [J, 2] last were."""
+    def step(self, picture: np.ndarray, time: float, joints: Mapping[Figure, np.ndarray]) -> Status:
+        """Update the figures, given their last `joints` [J, 2], and say why any is missing."""
         planes, odds = self.background.compare(picture, self._busy)
         corners, area = self.background.misfit(odds, self._busy)
         if corners > 0.4 or area > 0.5:
@@ -71,15 +67,14 @@ class Subtractor:
         for figure in self.figures:
             self._busy |= figure.mask
         is_ghost = partial(self._is_ghost, planes)
-        newcomers = self._roster.admit(self.figures, is_ghost, vouched=time == self._started)
-        if newcomers or time - self._taught >= LESSON:
-            self._taught = time
-            self._roster.review(self.figures, is_ghost)
+        newcomers = screening.admit(self.figures, is_ghost, vouched=time == self._started)
+        if newcomers or time - self._updated >= UPDATE:
+            self._updated = time
+            screening.review(self.figures, is_ghost)
             self._learn_colours(planes, odds, time)
             self.background.learn(planes, odds, 1 - self._occupied(zones))
-        self._roster.choose(self.figures, time)
-        status, (trouble, until) = self._roster.status(self.figures, time), self._trouble
-        return trouble if status != Status.TRACKED and time < until else status
+        trouble, until = self._trouble
+        return trouble if time < until else screening.reason(self.figures)
 
     def _restart(self, picture: np.ndarray, time: float, status: Status) -> None:
         self.use(Background(pixels.to_planes(picture)), time)
@@ -112,16 +107,18 @@ class Subtractor:
             self._restart(picture, time, Status.LEARNING if still else Status.CAMERA_MOVED)
         return self.background.compare(picture, self._busy)
 
-    def _zones(self, joints: np.ndarray | None, time: float) -> np.ndarray:
+    def _zones(self, joints: Mapping[Figure, np.ndarray], time: float) -> np.ndarray:
         """Where bodies are expected: see `draw_body`. Without a pose, anywhere may be a limb."""
-        chosen = self._roster.chosen
-        if chosen is None or joints is None:
+        if not any(figure in joints for figure in self.figures):
             return np.full_like(self._busy, body.LIMB)
-        zones = body.draw_body(joints + chosen.drift(time), self._busy.shape)
-        for other in self.figures:
-            if other.number and other is not chosen:
-                zones = np.maximum(zones, body.LIMB * grow(other.mask, 6))
-        return zones
+        zones = (
+            body.draw_body(joints[figure] + figure.drift(time), self._busy.shape)
+            if figure in joints
+            else body.LIMB * grow(figure.mask, 6)
+            for figure in self.figures
+            if figure.is_person or figure in joints
+        )
+        return reduce(np.maximum, zones)
 
     def _cut_out(self, planes: np.ndarray, odds: np.ndarray, zones: np.ndarray) -> np.ndarray:
         """The foreground, sought only around what has changed and around the last figures."""
@@ -153,7 +150,7 @@ class Subtractor:
         sure = (odds[box] > pixels.SURE) & (self.background.trust[box] > 0.5)
         self._colours = 0.98 * self._colours
         for figure in self.figures:
-            if figure.number and figure.time == time and not (figure.crowded or figure.doubts):
+            if figure.is_person and figure.time == time and not (figure.crowded or figure.strikes):
                 figure.colours = 0.9 * figure.colours + cutting.palette(bins, figure.mask[box])
                 self._colours += 0.02 * cutting.person_colours(bins, figure.mask[box], sure)
         self._odds = self._learn_scene(bins, self._busy[box])
@@ -164,7 +161,7 @@ class Subtractor:
         occupied = (zones == body.CORE).view(np.uint8)
         for figure in self.figures:
             # What rests beyond a person's reach is furniture, though it may touch them.
-            occupied |= figure.mask & (lively | (zones > body.FAR) if figure.number else lively)
+            occupied |= figure.mask & (lively | (zones > body.FAR) if figure.is_person else lively)
         return grow(occupied, 3) & ~(self._busy & ~occupied)
 
 

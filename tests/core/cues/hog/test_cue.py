@@ -2,10 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from kinemix.core.cues.base import Observation
 from kinemix.core.cues.hog.cue import HogCue
 from kinemix.core.cues.model import PoseModel
-from kinemix.core.cues.people import find_people
+from kinemix.core.cues.pedestrians import find_people
 from kinemix.core.errors import KinemixError
 from kinemix.core.evaluation import LIMBS, pose_error
 from kinemix.core.scene.settings import Settings
@@ -28,9 +27,8 @@ def model():
     return PoseModel.load("hog", "bme")
 
 
-@pytest.fixture
-def make_cue(model):
-    return lambda **settings: HogCue(model.descriptor, model.arrays, Settings(**settings))
+def make_tracker(**settings):
+    return Tracker(Settings("hog", **settings))
 
 
 @pytest.fixture(scope="module")
@@ -52,11 +50,11 @@ def test_the_detector_boxes_the_figure(demo):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (16, 16), (20, 900), (900, 20), (480, 640)])
-def test_noise_of_any_size_is_nobody(make_cue, shape):
-    cue, rng = make_cue(), np.random.default_rng(0)
+def test_noise_of_any_size_is_nobody(shape):
+    tracker, rng = make_tracker(), np.random.default_rng(0)
     for time in range(3):
         image = rng.integers(0, 256, (*shape, 3), np.uint8)
-        assert cue.observe(Frame(time, image), None) == Status.NOBODY
+        assert tracker.step(Frame(time, image)).status == Status.NOBODY
 
 
 @pytest.mark.parametrize("camera", [iter, shake])
@@ -69,40 +67,34 @@ def test_the_pose_carries_the_window_through_a_wave_a_squat_and_a_turn(demo, cam
     assert error < 0.08  # metres; measured: about 0.06
 
 
-def test_a_person_who_vanishes_is_lost_at_once_and_found_again(demo, make_cue):
-    cue, image = make_cue(), demo.frame(STANDING).image
-    assert cue.observe(Frame(0.0, demo.room), None) == Status.NOBODY
-    assert isinstance(cue.observe(Frame(0.5, image), None), Observation)
-    assert cue.observe(Frame(0.53, demo.room), demo.pixels[STANDING]) == Status.NOT_A_PERSON
-    assert isinstance(cue.observe(Frame(0.56, image), None), Observation)
-    assert cue.observe(Frame(5.0, demo.room), None) == Status.NOBODY
+def test_a_person_who_vanishes_is_lost_at_once_and_found_again(demo):
+    tracker, image = make_tracker(), demo.frame(STANDING).image
+    frames = map(Frame, (0, 0.5, 0.53, 0.56, 5), (demo.room, image, demo.room, image, demo.room))
+    estimates = [tracker.step(frame) for frame in frames]
+    assert [bool(estimate.poses) for estimate in estimates] == [False, True, False, True, False]
+    assert estimates[1].person == estimates[3].person
 
 
-@pytest.mark.parametrize(("person", "x"), [(1, 480), (2, 160)])
-def test_people_are_numbered_largest_first(make_cue, pair, person, x):
-    seen = make_cue(person=person).observe(Frame(0.0, pair), None)
-    assert seen.window[0] == pytest.approx(x, abs=25)
+@pytest.mark.parametrize(("person", "x"), [(None, 480), (1, 480), (2, 160)])
+def test_people_are_numbered_largest_first(pair, person, x):
+    estimate = make_tracker(person=person).step(Frame(0.0, pair))
+    assert estimate.observation.window[0] == pytest.approx(x, abs=25)
+    assert len(estimate.people) == 2
 
 
-def test_a_missing_person_is_nobody(make_cue, pair):
-    assert make_cue(person=3).observe(Frame(0.0, pair), None) == Status.NOBODY
+def test_a_missing_person_is_nobody(pair):
+    assert make_tracker(person=3).step(Frame(0.0, pair)).status == Status.NOBODY
 
 
-def test_a_bystander_never_takes_over(demo, make_cue, pair):
-    cue, alone = make_cue(), np.hstack([pair[:, :320], demo.room[:, 160:480]])
-    cue.observe(Frame(0.0, pair), None)
-    assert all(isinstance(cue.observe(Frame(time, alone), None), Status) for time in (0.5, 2, 6))
-
-
-def test_a_click_chooses_the_person(make_cue, pair):
-    cue = make_cue()
-    cue.observe(Frame(0.0, pair), None)
-    cue.follow((150, 250))
-    assert cue.observe(Frame(0.03, pair), None) == Status.SOMEBODY_ELSE
+def test_a_click_chooses_the_person(pair):
+    tracker = make_tracker()
+    tracker.step(Frame(0.0, pair))
+    tracker.follow((160, 250))
+    assert tracker.step(Frame(0.03, pair)).status == Status.SOMEBODY_ELSE
     for time in (0.06, 0.09):
-        assert cue.observe(Frame(time, pair), None).window[0] == pytest.approx(160, abs=25)
+        assert tracker.step(Frame(time, pair)).observation.window[0] == pytest.approx(160, abs=25)
 
 
 def test_arrays_of_another_descriptor_are_refused(model):
     with pytest.raises(KinemixError, match="does not fit"):
-        HogCue("hmax", model.arrays, Settings()).warm_up()
+        HogCue("hmax", model.arrays).warm_up()

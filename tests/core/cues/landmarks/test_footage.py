@@ -9,7 +9,6 @@ import pytest
 import kinemix
 from kinemix.core.body.skeleton import ANKLES, SHOULDERS, WRISTS
 from kinemix.core.evaluation import LIMBS, Reference, pose_error
-from kinemix.core.scene.status import Status
 from tests.footage import write_video
 
 FRAMES = 90
@@ -71,7 +70,7 @@ def crossed(lab, squat):
 
 @both_ways
 def test_the_chosen_person_stays_chosen_when_another_crosses(tracked, crossed, causal):
-    track = tracked(crossed, causal=causal)
+    track = tracked(crossed, causal=causal, person=1)
     hips = track.poses.pixels[track.tracked, 0, 0]
     assert np.abs(hips - hips[0]).max() < 45
     assert track.tracked.mean() > 0.75
@@ -91,14 +90,6 @@ def test_each_person_gets_a_track_and_a_number(tracked, crossed):
     assert np.ptp(first.poses.pixels[first.tracked, 0, 0]) < 60
     for walker in (second, tracked(crossed, person=2)):
         assert np.ptp(walker.poses.pixels[walker.tracked, 0, 0]) > 400
-
-
-def test_a_click_changes_whom_to_follow(crossed, tmp_path):
-    write_video(tmp_path / "clip.mp4", crossed)
-    track = kinemix.track(tmp_path / "clip.mp4", follows=[(2.5, (480, 400))])
-    assert (track.evidence.sightings.status == Status.SOMEBODY_ELSE).sum() == 1
-    assert track.poses.pixels[10, 0, 0] < 350
-    assert track.poses.pixels[85, 0, 0] > 480
 
 
 @both_ways

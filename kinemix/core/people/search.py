@@ -1,0 +1,170 @@
+"""Looking for people a step at a time, so that no frame waits long."""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+
+import cv2
+import numpy as np
+
+from kinemix.core.cues.base import Cue, Detection
+from kinemix.core.cues.pedestrians import find_people, search_heights
+from kinemix.core.cues.region import Region
+from kinemix.core.people.budget import InferenceBudget
+from kinemix.core.people.identity import is_shown
+from kinemix.core.people.tracklet import Tracklet
+from kinemix.core.video.frame import Frame
+from kinemix.core.video.sizes import shrink
+
+WATCH = 1.0  # seconds for which a lost person's place is watched, and a new shot is searched
+# Steps a second while there is reason to look, and seconds between steps while there is none:
+_ALONE, _IN_COMPANY = (20.0, 0.25), (1.5, 1.5)  # with nobody followed, and with somebody
+_BURST = 12.0  # steps that can be saved up
+_KNOWN = 0.13  # sides within which a proposal is somebody who is followed already
+_TILE = 0.55  # of the picture's longer side
+_ZOOM = 1.5  # a window's side over that of the box that it looks at
+_SMALL, _LATELY, _CHANGE = 160, 0.3, 18  # for motion: pixels a side, seconds, and grey levels
+_LEAST_MOTION = 25  # pixels of that picture
+
+
+class MotionMap:
+    """What has changed in the picture lately."""
+
+    def __init__(self) -> None:
+        self._before, self._since = np.zeros((0, 0, 3), np.uint8), -np.inf
+        self._changed, self._scale = np.zeros((1, 1), np.uint8), 1.0
+
+    def update(self, frame: Frame) -> None:
+        self._scale = max(_SMALL / max(frame.image.shape), 1 / min(frame.image.shape[:2]))
+        small = shrink(frame.image, self._scale)
+        if self._before.shape == small.shape:
+            gain = (sum(cv2.mean(small)) + 1) / (sum(cv2.mean(self._before)) + 1)  # of exposure
+            change = cv2.absdiff(small, cv2.convertScaleAbs(self._before, alpha=gain))
+            self._changed = 1 - cv2.inRange(change, (0,) * 3, (_CHANGE,) * 3) // 255
+        if frame.time - self._since > _LATELY:
+            self._before, self._since = small, frame.time
+
+    def stirs(self, detection: Detection) -> bool:
+        """Whether the picture has changed at a fair share of somebody's keypoints."""
+        near = cv2.dilate(self._changed, np.ones((3, 3), np.uint8))
+        pixels = detection.keypoints[detection.keypoints[:, 2] > 0.5, :2] * self._scale
+        x, y = np.clip(pixels, 0, np.array(near.shape[::-1]) - 1).astype(int).T
+        return bool(near[y, x].sum() > 0.2 * len(x))
+
+    def unexplained(self, followed: Sequence[Tracklet]) -> list[np.ndarray]:
+        """Windows (x, y, side) around what has moved away from those followed, largest first."""
+        changed = self._changed.copy()
+        for tracklet in followed:
+            points = tracklet.last.keypoints[:, :2] * self._scale
+            margin = 0.15 * tracklet.last.region.side * self._scale  # for hands, hair and lag
+            corners = np.array([points.min(0) - margin, points.max(0) + margin]).astype(int)
+            cv2.rectangle(changed, *corners.tolist(), 0, cv2.FILLED)
+        if cv2.countNonZero(changed) < _LEAST_MOTION / 2:
+            return []
+        joined = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, np.ones((9, 5), np.uint8))
+        blobs = cv2.connectedComponentsWithStats(joined)[2][1:]
+        blobs = blobs[np.argsort(-blobs[:, 4])][: (blobs[:, 4] > _LEAST_MOTION).sum()]
+        return [_window(np.r_[b[:2], b[:2] + b[2:4]] / self._scale) for b in blobs]
+
+
+class Search:
+    """Searches one shot: eagerly at its start, after a loss and where something moves."""
+
+    def __init__(self, cue: Cue, start: float) -> None:
+        self._cue, self._start, self._searched = cue, start, -np.inf
+        self._motion, self._watched = MotionMap(), -np.inf
+        self._moving: list[np.ndarray] = []
+        self._budget = InferenceBudget(0, _BURST)
+        self._proposals: list[Region] = []  # that wait to be checked, the largest last
+        self._plan: Iterator[list[np.ndarray]] | None = None
+        self._steps = 0
+
+    def step(
+        self, frame: Frame, followed: Sequence[Tracklet], lost: Sequence[Tracklet]
+    ) -> list[Detection] | None:
+        """Newly found people, or None if no step is due. `lost` are those who have just gone."""
+        cue, self._frame = self._cue, frame
+        if cue.search_cost and frame.time - self._watched > _LATELY / 3:
+            self._watched = frame.time
+            self._motion.update(frame)
+            self._moving = self._motion.unexplained(followed)
+        self._steps += 1
+        if lost and (not cue.sparse or self._steps % 2):
+            watched = lost[self._steps // 2 % len(lost)]
+            found = self._check(frame, [watched.predict(frame.time)], followed, expected=True)
+            if found or cue.sparse:
+                return found
+        if not (self._proposals or self._is_due(frame.time, followed, bool(lost))):
+            return None
+        self._searched = frame.time
+        self._budget.spend(cue.search_cost)
+        if not self._proposals:
+            self._propose(frame, followed)
+        # A sparse cue's network is slow, so it checks one proposal a step.
+        count = 1 if cue.sparse else len(self._proposals)
+        regions, self._proposals = self._proposals[-count:], self._proposals[:-count]
+        return self._check(frame, regions[::-1], followed, expected=False)
+
+    def _is_due(self, time: float, followed: Sequence[Tracklet], loss: bool) -> bool:
+        cost, company = self._cue.search_cost, any(t.alive for t in followed) and not loss
+        self._budget.rate, pause = _IN_COMPANY if company else _ALONE
+        self._budget.earn(time)
+        eager = loss or self._moving or time - self._start < WATCH
+        return self._budget.saved >= cost and bool(eager or time - self._searched >= pause * cost)
+
+    def _propose(self, frame: Frame, followed: Sequence[Tracklet]) -> None:
+        height, width = frame.image.shape[:2]
+        whole = np.array([width / 2, height / 2, max(width, height)])
+        if self._cue.sparse:
+            self._plan = self._plan or self._windows(whole)
+            regions = [r for window in next(self._plan) for r in self._cue.propose(frame, window)]
+        else:  # it takes in the whole picture at once, but may miss whoever is not upright
+            regions = self._cue.propose(frame, whole)
+            regions += [Region.of(window[:2], window[2]) for window in self._moving[:1]]
+        known = [tracklet.predict(frame.time) for tracklet in followed if self._cue.search_cost]
+        new = [r for r in regions if all(r.distance(other) > _KNOWN for other in known)]
+        self._proposals = sorted(new, key=lambda region: region.side)
+
+    def _windows(self, whole: np.ndarray) -> Iterator[list[np.ndarray]]:
+        """Where a face detector looks, step by step. It misses small people unless it zooms."""
+        width, height, side = *(2 * whole[:2]), _TILE * whole[2]
+        tiles = [
+            np.array([x, y, side]) for y in _centres(height, side) for x in _centres(width, side)
+        ]
+        heights, halves = cycle(search_heights(width, height)[::-1]), cycle((0, 0.4 * width))
+        for step, tile in enumerate(cycle(tiles)):
+            if step % 2 == 0:
+                yield [whole]
+            for rank in range(2):
+                if len(self._moving) > rank:
+                    yield [self._moving[(rank * (step + 1)) % len(self._moving)]]
+            yield [tile]
+            if step % 2 and (tall := next(heights, None)):
+                for left in next(halves), next(halves):  # to keep each step short
+                    part = np.array([left, 0, left + 0.6 * width, height])
+                    boxes = find_people(self._frame.image, part, np.array([tall]), threshold=0.3)
+                    yield [_window(box) for box in boxes[:1]]
+
+    def _check(
+        self, frame: Frame, regions: list[Region], followed: Sequence[Tracklet], expected: bool
+    ) -> list[Detection]:
+        """Cues take some furniture for people, but weakly, and furniture does not move."""
+        found: list[Detection] = []
+        for region in regions:
+            detection = self._cue.detect(frame, region)
+            if not detection or not (detection.sure or expected or self._motion.stirs(detection)):
+                continue
+            doubles = [is_shown(tracklet, detection) for tracklet in followed]
+            if not any([*doubles, *map(detection.coincides, found)]):
+                found.append(detection)
+        return found
+
+
+def _window(box: np.ndarray) -> np.ndarray:
+    """(x, y, side) around a box (left, top, right, bottom)."""
+    return np.append((box[:2] + box[2:4]) / 2, _ZOOM * (box[2:4] - box[:2]).max())
+
+
+def _centres(length: float, side: float) -> np.ndarray:
+    """The centres of tiles that overlap by about 40% along one side of the picture."""
+    count = 1 + int(np.ceil((length - 1.15 * side) / (0.6 * side)))
+    return np.linspace(side / 2, length - side / 2, count) if count > 1 else np.array([length / 2])
