@@ -83,6 +83,7 @@ class PictureView(Canvas):
             draw_overlay(
                 picture,
                 figure.poses.pixels if shown.skeleton else None,
+                hands=figure.poses.hand_pixels[figure.poses.hands_seen & shown.skeleton],
                 mask=figure.mask if shown.mask else None,
                 window=figure.sighting.window[0] if shown.box else None,
                 landmarks=figure.sighting.points[0] if shown.landmarks else None,

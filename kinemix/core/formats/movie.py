@@ -71,7 +71,8 @@ def _pictures(excerpt: Excerpt, video: "_Video | None", height: int) -> Iterator
             canvas[:, -height:] = picture
             if video and image is not None:
                 for figure in figures:
-                    draw_overlay(image, figure.poses.pixels, scale=video.scale)
+                    hands = figure.poses.hand_pixels[figure.poses.hands_seen]
+                    draw_overlay(image, figure.poses.pixels, hands=hands, scale=video.scale)
                 canvas[:, :-height] = image
             yield canvas
 

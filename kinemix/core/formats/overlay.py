@@ -3,11 +3,15 @@
 import cv2
 import numpy as np
 
-from kinemix.core.body.mannequin import BONE_PAINT, PALETTE, TRIM
+from kinemix.core.body.mannequin import BONE_PAINT, PALETTE, TRIM, TRUNK
 from kinemix.core.body.skeleton import BODY
 
 _BGR = PALETTE[:, ::-1].tolist()
 _MASK, _BOX, _LANDMARK = (115, 158, 0), (66, 228, 240), (167, 121, 204)  # Okabe and Ito's, as BGR
+# The thumb from the wrist, each finger from its knuckle, and the palm.
+_HAND_STROKES = np.array(
+    [range(5), *([k, *range(k, k + 4)] for k in (5, 9, 13, 17)), [0, 5, 9, 17, 0]]
+)
 _SHIFT = 4  # OpenCV draws at fractions of a pixel with this many bits
 
 
@@ -15,6 +19,7 @@ def draw_overlay(
     picture: np.ndarray,
     pixels: np.ndarray | None = None,
     *,
+    hands: np.ndarray | None = None,
     mask: np.ndarray | None = None,
     window: np.ndarray | None = None,
     landmarks: np.ndarray | None = None,
@@ -22,9 +27,9 @@ def draw_overlay(
 ) -> None:
     """Draw whichever layers are given on a BGR `picture`.
 
-    `pixels` [J, 2] is the skeleton, `window` is (x, y, side) and `landmarks` [L, 3] are x, y and
-    visibility. All are multiplied by `scale`, for a picture that has been resized. `mask` [h, w]
-    spans the picture at any resolution.
+    `pixels` [J, 2] is the skeleton, `hands` [h, 21, 2] are those that were seen, `window` is
+    (x, y, side) and `landmarks` [L, 3] are x, y and visibility. All are multiplied by `scale`, for
+    a picture that has been resized. `mask` [h, w] spans the picture at any resolution.
     """
     width = max(round(max(picture.shape[:2]) / 400), 1)
     if mask is not None:
@@ -35,6 +40,8 @@ def draw_overlay(
         cv2.rectangle(picture, corners[0], corners[1], _BOX, (width + 1) // 2, cv2.LINE_AA, _SHIFT)
     if pixels is not None:
         draw_skeleton(picture, pixels * scale, width)
+    if hands is not None and len(hands):
+        _draw_hands(picture, hands * scale, (width + 1) // 2)
     if landmarks is not None:
         for point in _fixed(landmarks[landmarks[:, 2] > 0.5, :2] * scale):
             cv2.circle(picture, point, (width + 1) << _SHIFT, _LANDMARK, -1, cv2.LINE_AA, _SHIFT)
@@ -52,6 +59,12 @@ def draw_skeleton(
         cv2.polylines(
             picture, bones[paints == paint], False, _BGR[paint], width, cv2.LINE_AA, _SHIFT
         )
+
+
+def _draw_hands(picture: np.ndarray, hands: np.ndarray, width: int) -> None:
+    strokes = np.array(_fixed(hands[:, _HAND_STROKES]), np.int32).reshape(-1, 5, 2)
+    for paint, thickness in ((TRIM, width + 1), (TRUNK, width)):
+        cv2.polylines(picture, list(strokes), False, _BGR[paint], thickness, cv2.LINE_AA, _SHIFT)
 
 
 def _fixed(points: np.ndarray) -> list[list[int]]:

@@ -80,6 +80,7 @@ class Poses(Rows):
         held = np.setdiff1d(np.arange(len(self.weights)), solved)
         for rows in map(held.__getitem__, chunks(len(held))):
             self.put(rows, self[solved[np.maximum(np.searchsorted(solved, rows) - 1, 0)]])
+        self.hands_seen[held] = False
 
     def rebuild(self, skeleton: Skeleton) -> None:
         """Give every row the same bones; live, they are still settling at the start."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
+from kinemix.core.solving.arms import finish_arms, with_hand_columns
 from kinemix.core.solving.contacts import Contacts
 from kinemix.core.solving.knots import runs
 from kinemix.core.solving.points import USUAL, moved_to
@@ -43,10 +44,16 @@ class Reopened:
         problem.held = ends.tolist()
         return problem
 
-    def poses(self, solved: np.ndarray) -> Poses:
-        """The poses of `stretch.rows`. Towards a held end they fade into the track's own."""
+    def poses(self, solved: np.ndarray, free: np.ndarray | None = None) -> Poses:
+        """The poses of `stretch.rows`. Towards a held end they fade into the track's own.
+
+        `free` [rows, 2] is 0 where an arm must stay as solved, neither resting nor going to the
+        hand that was seen, and by default 1.
+        """
         stretch, track = self.stretch, self.track
         new = stretch.poses(self.setting, self.contacts, solved, self.count)
+        new = with_hand_columns(new, track.evidence.sightings)
+        finish_arms(track, stretch.rows, new, free)
         time = track.time[stretch.rows]
         apart = np.abs(time[:, None] - track.time[stretch.seams]).min(1, initial=_FADE)
         near = np.flatnonzero(apart < _FADE)
@@ -58,7 +65,8 @@ class Reopened:
         root = _mixed(old.joints[:, 0], new.joints[near, 0], kept)
         new.rotations[near] = left @ right
         new.joints[near] = track.skeleton.joints(root, new.rotations[near])
-        new.pixels[near] = _mixed(old.pixels, new.pixels[near], kept)
+        for name in ("pixels", "fingers", "hand_pixels"):
+            getattr(new, name)[near] = _mixed(getattr(old, name), getattr(new, name)[near], kept)
         return new
 
 

@@ -13,6 +13,7 @@ from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import View
+from kinemix.core.solving.arms import finish_arms, with_hand_columns
 from kinemix.core.solving.knots import parts, runs
 from kinemix.core.solving.minima import search_minima
 from kinemix.core.solving.points import moved_to
@@ -74,11 +75,13 @@ def solve_scene(
         views = (View(tuple(world.shots)),)
     tracks = []
     for person, (evidence, poses) in enumerate(zip(evidences, solved, strict=True)):
-        poses.hold_still(
-            np.concatenate([np.r_[run.start : run.stop] for run in runs(evidence.sightings)])
-        )
-        own = () if person else tuple(pins)
-        tracks.append(Track(evidence, poses, world.skeletons[person], views, False, own))
+        own, unbroken = () if person else tuple(pins), runs(evidence.sightings)
+        poses = with_hand_columns(poses, evidence.sightings)
+        track = Track(evidence, poses, world.skeletons[person], views, False, own)
+        for run in unbroken:
+            finish_arms(track, run, poses[run.start : run.stop])
+        poses.hold_still(np.concatenate([np.r_[run.start : run.stop] for run in unbroken]))
+        tracks.append(track)
     return tuple(tracks)
 
 

@@ -1,0 +1,1 @@
+"""Finding the hands at the body's wrists."""

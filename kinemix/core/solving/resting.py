@@ -1,0 +1,63 @@
+"""Resting the arms that are out of the picture, about which the model can only guess."""
+
+import numpy as np
+
+from kinemix.core.body.arms import ARMS, arm_joints, blend, reach
+from kinemix.core.body.hand import MIRRORS
+from kinemix.core.body.rotations import from_vector
+from kinemix.core.body.skeleton import BODY, SHOULDERS, Skeleton
+from kinemix.core.scene.poses import Poses
+from kinemix.core.solving.series import Series, ramp
+from kinemix.core.solving.viewpoints import Viewpoints
+
+_CHEST = BODY.index["Spine2"]
+_AWAY = 0.15, 0.75  # seconds out of sight, between which an arm comes to rest
+_RETURN = 0.06  # seconds in which it takes up the picture again
+_DECIDING = 0.3  # seconds over which flickering evidence is averaged
+_SLACK = 0.07  # metres that the body sways without moving a resting hand
+_NEGLIGIBLE = 1e-3
+
+
+def _hanging() -> np.ndarray:
+    """Arms [2, 3, 3, 3] in the chest's frame: at the sides, elbows a little bent, palms inwards."""
+    down, forward, bend = from_vector(np.radians([(0, 0, -80), (-3, 0, 0), (0, -32, 0)]))
+    left = forward @ down @ np.stack([np.eye(3), bend, bend])
+    return left * MIRRORS[:, None, :, None] * MIRRORS[:, None, None, :]
+
+
+_HANGING = _hanging()
+
+
+def rest_arms(
+    poses: Poses,
+    visible: np.ndarray,
+    free: np.ndarray,
+    skeleton: Skeleton,
+    views: Viewpoints,
+    series: Series,
+) -> np.ndarray | None:
+    """The arms [N, 2, 3, 3, 3] with those out of the picture at rest, or None if there are none.
+
+    `visible` [N, 2, 2] says whether each side's elbow and wrist were seen. An arm hangs, unless it
+    would then have been seen; either way its hand stays where it is while the body sways. An arm
+    that is hidden within the picture is left to the model. `free` [N, 2] scales the change.
+    """
+    arms, shoulders = poses.rotations[:, ARMS], poses.joints[:, SHOULDERS]
+    hanging = poses.rotations[:, _CHEST, None, None] @ _HANGING
+    dangling = hanging.copy()
+    dangling[visible[..., 0], 0] = arms[visible[..., 0], 0]
+    can_hang = views.outside(views.project(arm_joints(shoulders, dangling, skeleton)[..., 2, :]))
+    gone = ~visible[..., 1] & (can_hang | views.outside(poses.pixels[:, ARMS[:, 2]]))
+    rested = series.soften("rested", ramp(series.since("arm", ~gone), *_AWAY), _RETURN)
+    if rested.max() < _NEGLIGIBLE:
+        series.forget("hanging", "hand at rest")
+        return None
+    wrist, elbow = series.soften(
+        "hanging", np.stack([can_hang, ~visible[..., 0]], 1), _DECIDING
+    ).swapaxes(0, 1)
+    shares = np.stack([wrist * elbow, wrist], -1) * (rested * free)[..., None]
+    turned = blend(arms, hanging, shares[..., [0, 1, 1]])
+    wrists = arm_joints(shoulders, turned, skeleton)[..., 2, :]
+    wrists = series.trail("hand at rest", wrists, _SLACK * skeleton.scale * rested * free)
+    turned = reach(turned, wrists - shoulders, skeleton)
+    return np.where((rested < _NEGLIGIBLE)[..., None, None, None], arms, turned)
