@@ -6,11 +6,13 @@ import numpy as np
 
 from kinemix.core.body import hand
 from kinemix.core.body.arms import ARMS, arm_joints
+from kinemix.core.body.hand_fit import HandPrior, fit_hands
 from kinemix.core.body.skeleton import SHOULDERS, Skeleton
 from kinemix.core.camera import Camera
 from kinemix.core.scene.evidence import PointKind, Sightings
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
+from kinemix.core.solving.hands import attach_hands
 from kinemix.core.solving.resting import rest_arms
 from kinemix.core.solving.series import Series
 from kinemix.core.solving.viewpoints import Viewpoints
@@ -40,6 +42,16 @@ def with_hand_columns(poses: Poses, sightings: Sightings) -> Poses:
         hands_seen=np.zeros(pairs, bool),
         hand_pixels=np.zeros((*pairs, hand.POINT_COUNT, 2), np.float32),
     )
+
+
+def warm_up_arms(hands: bool) -> None:
+    """Load or compile now what would otherwise hold up a live frame."""
+    series, points = Series(), np.ones((1, 2, 3))
+    series.advance(np.zeros(1), 1)
+    series.trail("trail", series.soften("soften", points, 1), points[..., 0])
+    if hands:
+        series.follow("follow", points, points[..., 0], 1)
+        fit_hands(hand.own_points(hand.RELAXED[None]), np.ones(3), HandPrior.shipped())
 
 
 class ArmSolver:
@@ -83,9 +95,6 @@ class ArmSolver:
         visible = self._visible(poses, sightings, views)
         arms = rest_arms(poses, visible, free, skeleton, views, self._series)
         if poses.has_hands:
-            # Only these need the fit and its prior.
-            from kinemix.core.solving.hands import attach_hands
-
             arms = poses.rotations[:, ARMS] if arms is None else arms
             arms, fingers = attach_hands(
                 poses, arms, sightings, free, skeleton, views, self._series

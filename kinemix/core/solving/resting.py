@@ -14,7 +14,8 @@ _CHEST = BODY.index["Spine2"]
 _AWAY = 0.15, 0.75  # seconds out of sight, between which an arm comes to rest
 _RETURN = 0.06  # seconds in which it takes up the picture again
 _DECIDING = 0.3  # seconds over which flickering evidence is averaged
-_SLACK = 0.07  # metres that the body sways without moving a resting hand
+_SWAY = 0.06  # metres that the body may move without moving a resting hand
+_TURNING = 0.2  # likewise, of an arm that is wholly unseen; shoulders follow a turn of the head
 _NEGLIGIBLE = 1e-3
 
 
@@ -50,7 +51,7 @@ def rest_arms(
     gone = ~visible[..., 1] & (can_hang | views.outside(poses.pixels[:, ARMS[:, 2]]))
     rested = series.soften("rested", ramp(series.since("arm", ~gone), *_AWAY), _RETURN)
     if rested.max() < _NEGLIGIBLE:
-        series.forget("hanging", "hand at rest")
+        series.forget("hanging", "hand at rest", "hips at rest")
         return None
     wrist, elbow = series.soften(
         "hanging", np.stack([can_hang, ~visible[..., 0]], 1), _DECIDING
@@ -58,6 +59,9 @@ def rest_arms(
     shares = np.stack([wrist * elbow, wrist], -1) * (rested * free)[..., None]
     turned = blend(arms, hanging, shares[..., [0, 1, 1]])
     wrists = arm_joints(shoulders, turned, skeleton)[..., 2, :]
-    wrists = series.trail("hand at rest", wrists, _SLACK * skeleton.scale * rested * free)
+    hips, slack = poses.joints[:, :1].repeat(2, 1), skeleton.scale * rested * free
+    loose = _SWAY + (_TURNING - _SWAY) * shares[..., 0]
+    beside = series.trail("hand at rest", wrists - hips, loose * slack)
+    wrists = series.trail("hips at rest", hips, _SWAY * slack) + beside
     turned = reach(turned, wrists - shoulders, skeleton)
     return np.where((rested < _NEGLIGIBLE)[..., None, None, None], arms, turned)

@@ -90,6 +90,10 @@ def choose_cue(
 def detail_factories(settings: Settings, progress: Progress) -> tuple[DetailFactory, ...]:
     """A maker for each detail tracker that `settings` ask for."""
     factories: list[DetailFactory] = []
+    if settings.hands:
+        from kinemix.core.cues.hands.tracker import hand_trackers
+
+        factories.append(hand_trackers(settings, progress))
     return tuple(factories)
 
 

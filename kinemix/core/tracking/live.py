@@ -26,6 +26,7 @@ from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.settings import Settings
 from kinemix.core.scene.source import Source
 from kinemix.core.scene.status import Status
+from kinemix.core.solving.arms import ArmSolver, warm_up_arms
 from kinemix.core.solving.live import LiveGrounding, LiveWorld
 from kinemix.core.tracking.choice import Choice, choose_cue
 from kinemix.core.video.camera_motion import CameraMotion
@@ -80,7 +81,7 @@ class Tracker:
         self._selection = LiveSelection(self.settings.person, self.settings.successors)
         self._camera: Camera | None = None
         self._filters: dict[Tracklet, tuple[MixtureFilter, list[DetailTracker]]] = {}
-        self._groundings: dict[Person, LiveGrounding] = {}
+        self._groundings: dict[Person, tuple[LiveGrounding, ArmSolver]] = {}
         self._people: dict[int, PersonEstimate] = {}  # of the last frame
         self._followed: Person | None = None
         self._time, self._shot, self._timings = -np.inf, -1, dict.fromkeys(STAGES, 0.0)
@@ -96,6 +97,7 @@ class Tracker:
         rates = self._model.rates(descriptor, np.zeros(state.SIZE))
         _new_filter(self._model).step(0.0, self._model.predict(descriptor), rates)
         self.choice.blank(np.zeros(1))
+        warm_up_arms(self.settings.hands)
 
     def preview(self, recording: Recording) -> None:
         """Let the cue look over a recording before its first frame, if it may look ahead."""
@@ -193,8 +195,10 @@ class Tracker:
         if person not in self._groundings:
             known = self._follower.identities.people
             self._groundings = {p: kept for p, kept in self._groundings.items() if p in known}
-            self._groundings[person] = LiveGrounding(self._world, self.settings.height)
-        (mixture_filter, details), grounding = self._filters[tracklet], self._groundings[person]
+            arms = ArmSolver(self._camera, self.evidence(blank).point_kind)
+            self._groundings[person] = LiveGrounding(self._world, self.settings.height), arms
+        mixture_filter, details = self._filters[tracklet]
+        grounding, arms = self._groundings[person]
         with self._timing("cue"):
             _keep_points(sighting, seen, self._camera)
             for detail in details:
@@ -211,6 +215,7 @@ class Tracker:
         with self._timing("world"):
             turn = sighting.turn[0].astype(float)
             poses = grounding.step(frame.time, model.space.decode(posterior), turn)
+            poses = arms.step(poses, sighting, grounding.skeleton)
         return PersonEstimate(poses, grounding.skeleton, sighting, seen, tracklet)
 
     @contextmanager

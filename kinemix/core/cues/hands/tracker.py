@@ -5,8 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kinemix.core.body.hand import KNUCKLES, POINT_COUNT, RELAXED, own_points
+from kinemix.core.cues.details import DetailFactory
 from kinemix.core.cues.hands.flow import HandFlow
 from kinemix.core.cues.hands.network import Hand, HandNetwork, crop_around, crop_from_wrist
+from kinemix.core.cues.landmarks.networks import BEST_HAND, HAND, find_networks
+from kinemix.core.progress import Progress
+from kinemix.core.scene.settings import Settings
 from kinemix.core.video.frame import Frame
 
 # Body landmarks, the left then the right.
@@ -30,6 +34,14 @@ _MISTAKEN = 0.05  # how often the network is sure of the wrong side
 _SAME = 0.35  # palm lengths between two hands' points, below which they are one hand
 _SOONEST, _LATEST = 0.09, 0.4  # seconds between keyframes
 _CARRIED = 0.5  # the weight of a frame that looks just like its keyframe
+
+
+def hand_trackers(settings: Settings, progress: Progress) -> DetailFactory:
+    """Loads the network once, for everybody's hands."""
+    best = settings.quality == "best"
+    name = BEST_HAND if best else HAND
+    network = HandNetwork(find_networks(settings.networks, progress, [name]) / name)
+    return lambda: HandTracker(network, every_frame=best)
 
 
 @dataclass
