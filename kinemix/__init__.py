@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from kinemix.core.scene.edits import Rebuild as Rebuild
     from kinemix.core.scene.edits import Smooth as Smooth
     from kinemix.core.scene.edits import Swap as Swap
+    from kinemix.core.scene.scene import Scene as Scene
     from kinemix.core.scene.settings import Settings as Settings
     from kinemix.core.scene.track import Track as Track
     from kinemix.core.solving.solve import choose as choose
@@ -65,6 +66,7 @@ _HOMES = {
     "Recorder": "capture.recorder",
     "Recording": "video.recording",
     "Reference": "evaluation",
+    "Scene": "scene.scene",
     "Settings": "scene.settings",
     "Smooth": "scene.edits",
     "Swap": "scene.edits",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemix import Journal, Recorder
+from kinemix import Journal, Recorder, Scene, track_scene
 from kinemix.app.studio.doubt import Overview
 from kinemix.app.studio.footage import Footage
 from kinemix.app.studio.take import Take, Version
@@ -18,9 +18,7 @@ from kinemix.core.formats.export import ExportOptions, export
 from kinemix.core.formats.track_file import load_track
 from kinemix.core.formats.track_video import open_video
 from kinemix.core.scene.settings import CUES, HEIGHTS, Settings
-from kinemix.core.scene.track import Track
 from kinemix.core.solving.solve import choose, solve
-from kinemix.core.tracking import offline
 
 
 class Library:
@@ -36,7 +34,7 @@ class Library:
 
         def work(task: Task) -> Version:
             if path.suffix.lower() == ".npz":
-                return self._adopt(take, load_track(path))
+                return self._adopt(take, Scene((load_track(path),)))
             take.video = Footage(path)
             version = self._track(take, task, settings)
             if task.cancel.is_set() and take in self.takes:
@@ -60,7 +58,7 @@ class Library:
             if recorder:
                 recorder.close()
             try:
-                version = self._adopt(take, journal.solve())
+                version = self._adopt(take, Scene((journal.solve(),)))
             except EmptyTakeError:
                 take.mark_saved(None)
                 raise
@@ -111,7 +109,7 @@ class Library:
             def report(done: int, total: int | None) -> None:
                 task.report(text, done / (total or 1))
 
-            return export(version.track, path, options, report, force=force)
+            return export(version.scene, path, options, report, force=force)
 
         def done(written: list[Path]) -> None:
             # Every other file leaves out something that exists nowhere else.
@@ -162,8 +160,9 @@ class Library:
 
         take.task = self._tasks.start(text, work, take.add, ended, cancellable)
 
-    def _adopt(self, take: Take, track: Track) -> Version:
-        """The first version of a track that was made elsewhere, with its video if there is one."""
+    def _adopt(self, take: Take, scene: Scene) -> Version:
+        """The first version of a scene that was made elsewhere, with its video if there is one."""
+        track = scene.tracks[scene.main]
         evidence = track.evidence
         if evidence.source.path:
             try:
@@ -174,24 +173,17 @@ class Library:
         cue = evidence.cue if evidence.cue in CUES else "auto"
         model = "kbme" if evidence.model == "kbme" else "bme"
         settings = Settings(cue, model, causal=track.causal, height=height)
-        return Version(track, Overview.of(track), settings, Masks())
+        return Version.of(scene, settings, Masks())
 
     def _track(self, take: Take, task: Task, settings: Settings) -> Version:
         masks, video = Masks(), take.video
         assert video is not None
 
-        def version(track: Track) -> Version:
-            return Version(track, Overview.of(track), settings, masks)
-
-        def partial(track: Track) -> None:
-            take.preview = version(track)
+        def partial(scene: Scene) -> None:
+            version = Version.of(scene, settings, masks)
+            take.preview = version if take.person is None else version.selecting(take.person)
             self._tasks.wake()
 
-        track = offline.track(
-            video,
-            settings,
-            progress=task,
-            partial=None if take.finished else partial,
-            watch=masks.keep,
-        )
-        return version(track)
+        showing = None if take.finished else partial
+        scene = track_scene(video, settings, progress=task, partial_scene=showing, watch=masks.keep)
+        return Version.of(scene, settings, masks)

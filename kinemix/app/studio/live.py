@@ -14,7 +14,6 @@ from kinemix.app.studio.demo_feed import DemoFeed
 from kinemix.app.studio.guidance import Guidance
 from kinemix.app.studio.moment import HISTORY, TRAIL, Figure, History, Moment
 from kinemix.app.studio.tasks import Task, Tasks
-from kinemix.core.body.skeleton import Skeleton
 from kinemix.core.camera import Camera
 from kinemix.core.capture.loop import Step
 from kinemix.core.progress import announcing_compilation
@@ -50,6 +49,8 @@ class Live(LiveLoop):
         self._tasks, self._avatar = tasks, avatar
         self._guidance = Guidance()
         self._seen: deque[tuple[float, Poses]] = deque(maxlen=int(60 * HISTORY))
+        self._trails: dict[int, deque[tuple[float, np.ndarray]]] = {}  # of those in view, by id
+        self._numbers: dict[int, int] = {}  # from the tracker's ids, which have gaps
         self._timings: deque[tuple[float, dict[str, float]]] = deque(maxlen=60)
         self._released = threading.Event()
         self._loader: Task | None = None
@@ -69,6 +70,12 @@ class Live(LiveLoop):
             self._loader.cancel.set()
         self.settings = settings
         self._loader = self._tasks.start("Loading the model", lambda t: self._load(t, settings))
+
+    def select(self, number: int) -> None:
+        """Follow the person with this number, if they are in view."""
+        for figure in self.moment.figures if self.moment else ():
+            if figure.person == number:
+                self.follow(tuple(figure.poses.pixels[0]))
 
     def history(self) -> History | None:
         end = self.moment.time if self.moment else 0.0
@@ -127,22 +134,29 @@ class Live(LiveLoop):
 
     def _show(self, step: Step, arrived: float) -> None:
         frame, estimate = step.frame, step.estimate
-        figure = self._figure(estimate, step.skeleton) if estimate and step.skeleton else None
-        status, advice = None, ""
+        status, advice, figure, others = None, "", None, {}
         if estimate:
+            others = self._figures(estimate)
+            if estimate.poses and estimate.person is not None:
+                figure = others.pop(estimate.person)
+                self._seen.append((estimate.time, estimate.poses))
             status, advice = estimate.status, self._guidance.advise(frame.time, estimate.status)
             self._timings.append((perf_counter(), estimate.timings))
         camera = Camera.usual(*frame.image.shape[1::-1])
-        self.moment = Moment(frame.time, camera, frame.image, figure, status, advice, arrived)
+        shown = frame.image, figure, status, advice, arrived, tuple(others.values())
+        self.moment = Moment(frame.time, camera, *shown)
         self._tasks.wake()
 
-    def _figure(self, estimate: Estimate, skeleton: Skeleton) -> Figure | None:
-        if estimate.poses is None:
-            return None
-        self._seen.append((estimate.time, estimate.poses))
-        previous = self.moment.figure if self.moment else None
-        kept = sum(time > estimate.time - TRAIL for time, _ in self._seen)
-        hips = estimate.poses.joints[:1]
-        trail = np.concatenate([previous.trail, hips])[-kept:] if previous else hips
-        mask = estimate.observation.mask if estimate.observation else None
-        return Figure(estimate.poses, skeleton, trail, estimate.sighting, mask)
+    def _figures(self, estimate: Estimate) -> dict[int, Figure]:
+        """Everybody in view, by the tracker's id."""
+        self._trails = {person: self._trails.get(person, deque()) for person in estimate.people}
+        figures = {}
+        for person, seen in estimate.people.items():
+            trail = self._trails[person]
+            trail.append((estimate.time, seen.poses.joints[0]))
+            while trail[0][0] < estimate.time - TRAIL:
+                trail.popleft()
+            number = self._numbers.setdefault(person, len(self._numbers) + 1)
+            rest = np.array([hips for _, hips in trail]), seen.sighting, seen.observation.mask
+            figures[person] = Figure(seen.poses, seen.skeleton, *rest, number)
+        return figures

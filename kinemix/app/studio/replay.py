@@ -78,9 +78,14 @@ class Replay:
         if self._version is None:
             video = self.take.video
             return Moment(time, Camera.usual(video.width, video.height), image) if video else None
-        track, row = self._version.track, self.playhead.row_at(time)
-        sightings = track.evidence.sightings
-        status, figure = Status(sightings.status[row]), None
-        if status == Status.TRACKED:
-            figure = replace(Figure.at(track, row), mask=self._version.masks.at(track.time[row]))
-        return Moment(time, track.evidence.camera, image, figure, status)
+        version, row = self._version, self.playhead.row_at(time)
+        figures = {
+            person: Figure.at(track, row, person + 1)
+            for person, track in enumerate(version.scene.tracks)
+            if track.evidence.sightings.status[row] == Status.TRACKED
+        }
+        evidence, figure = version.track.evidence, figures.pop(version.person, None)
+        if figure:
+            figure = replace(figure, mask=version.masks.at(version.track.time[row]))
+        status = Status(evidence.sightings.status[row])
+        return Moment(time, evidence.camera, image, figure, status, others=tuple(figures.values()))

@@ -237,12 +237,16 @@ class Studio:
             self.live.configure(settings)
 
     def follow(self, pixel: tuple[float, float]) -> None:
-        """Follow the person at this place in the picture from now on."""
-        moment = self.moments[0]
-        if moment is None or (moment.figure and moment.figure.covers(pixel)):
-            return
-        if self.live and not self.replay:
-            self.live.follow(pixel)
+        """Select the person at this place in the picture, if there is one."""
+        if (moment := self.moments[0]) and (number := moment.person_at(pixel)):
+            self.select(number)
+
+    def select(self, number: int) -> None:
+        """Make this person, counted from 1, the one who is followed, edited and exported."""
+        if self.replay:
+            self.replay.take.select(number - 1)
+        elif self.live:
+            self.live.select(number)
 
     def choose(self, time: float, hypothesis: int) -> None:
         """Re-solve the take under review through this hypothesis of the frame at `time`."""

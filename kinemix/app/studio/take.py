@@ -1,8 +1,8 @@
 """A take that is open in the window, with its edits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from kinemix import Journal
+from kinemix import Journal, Scene
 from kinemix.app.studio.doubt import Overview
 from kinemix.app.studio.footage import Footage
 from kinemix.app.studio.playhead import Playhead
@@ -18,10 +18,30 @@ UNDO_FRAMES = 200_000  # in all the versions kept for undoing, beyond the latest
 class Version:
     """One solution of a take, with what led to it."""
 
-    track: Track
-    overview: Overview
+    track: Track  # the selected person's
+    overview: Overview  # of that track
     settings: Settings
     masks: Masks
+    person: int = 0  # the place of `track` among everybody's
+    others: tuple[Track, ...] = ()  # everybody else's, in order
+
+    @classmethod
+    def of(cls, scene: Scene, settings: Settings, masks: Masks) -> "Version":
+        """With the scene's main person selected."""
+        track, person = scene.tracks[scene.main], scene.main
+        others = scene.tracks[:person] + scene.tracks[person + 1 :]
+        return cls(track, Overview.of(track), settings, masks, person, others)
+
+    @property
+    def scene(self) -> Scene:
+        tracks = (*self.others[: self.person], self.track, *self.others[self.person :])
+        return Scene(tracks, self.person)
+
+    def selecting(self, person: int) -> "Version":
+        """The same solution with another person selected, if it has them."""
+        if person == self.person or not 0 <= person <= len(self.others):
+            return self
+        return Version.of(replace(self.scene, main=person), self.settings, self.masks)
 
 
 class Take:
@@ -35,7 +55,8 @@ class Take:
         self.exports = 0  # in progress
         self._versions: list[Version] = []
         self._undone: list[Version] = []
-        self._saved: Version | None = None
+        self._saved: dict[int, Track] = {}  # each person's track, as a file could bring it back
+        self.person: int | None = None  # whom the user selected
 
     @property
     def version(self) -> Version | None:
@@ -54,7 +75,9 @@ class Take:
     @property
     def unsaved(self) -> bool:
         """Whether closing it would lose a recording, an edit or a file being written."""
-        return bool(self.journal or self.exports) or self.finished is not self._saved
+        tracks = self.finished.scene.tracks if self.finished else ()
+        changed = (track is not self._saved.get(person) for person, track in enumerate(tracks))
+        return bool(self.journal or self.exports) or any(changed)
 
     @property
     def can_undo(self) -> bool:
@@ -66,25 +89,39 @@ class Take:
 
     def add(self, version: Version) -> None:
         # Opening its file again brings back a first version, or one that only has other settings.
-        if self.from_file and not self.unsaved and (self.finished is None or not _edited(version)):
-            self._saved = version
-        kept = max(UNDO_FRAMES // len(version.track), 1)
+        if self.from_file and not self.unsaved:
+            tracks = enumerate(version.scene.tracks)
+            self._saved |= {n: t for n, t in tracks if self.finished is None or not _edited(t)}
+        kept = max(UNDO_FRAMES // (len(version.track) * (len(version.others) + 1)), 1)
+        version = version if self.person is None else version.selecting(self.person)
         self._versions, self._undone = [*self._versions[-kept:], version], []
+
+    def select(self, person: int) -> None:
+        """Show, edit and export this person. It is no change to the take, and is not undone."""
+        self.person = person
+        if self.preview:
+            self.preview = self.preview.selecting(person)
+        if self._versions:
+            self._versions[-1] = self._versions[-1].selecting(person)
 
     def undo(self) -> None:
         if self.can_undo:
             self._undone.append(self._versions.pop())
+            self.select(self._undone[-1].person)
 
     def redo(self) -> None:
         if self.can_redo:
             self._versions.append(self._undone.pop())
+            self.select(self._versions[-1].person)
 
     def mark_saved(self, version: Version | None) -> None:
-        self._saved = version
-        if self.journal:
+        """The selected person's track is in a file. None gives the take up."""
+        if version:
+            self._saved[version.person] = version.track
+        if self.journal and (version is None or len(self._saved) > len(version.others)):
             self.journal.discard()
             self.journal = None
 
 
-def _edited(version: Version) -> bool:
-    return bool(version.track.pins)
+def _edited(track: Track) -> bool:
+    return bool(track.pins)

@@ -19,6 +19,7 @@ from kinemix.app.window.controls import (
     switch,
     yielding,
 )
+from kinemix.app.window.people_list import PeopleList
 from kinemix.app.window.take_list import TakeList
 from kinemix.core.scene.angles import ANGLES
 from kinemix.core.scene.settings import HEIGHTS
@@ -32,7 +33,7 @@ _CUE_TIP = (
 class Sidebar(QScrollArea):
     def __init__(self, studio: Studio, takes: TakeList) -> None:
         super().__init__()
-        self._studio, self.takes = studio, takes
+        self._studio, self.takes, self.people = studio, takes, PeopleList(studio)
         angles = {"": "None"} | {name: name.replace("_", " ").capitalize() for name in ANGLES}
         self.angle = Picker(
             angles, lambda _: None, "Plot a joint's angle over time, with its uncertainty"
@@ -40,7 +41,7 @@ class Sidebar(QScrollArea):
         self._live_parts = self._camera(), self._avatar()
         self.angle.setAccessibleName("Plot")
         plot = _section("Plot", yielding(self.angle))  # its names need the whole width
-        sections = _section("Takes", takes), self._tracking(), plot, *self._live_parts
+        sections = _section("Takes", takes), self.people, self._tracking(), plot, *self._live_parts
         self.setWidget(holding(column(*sections, STRETCH, gap=18, margins=(14, 14))))
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.NoFrame)
@@ -68,6 +69,7 @@ class Sidebar(QScrollArea):
         self._trouble.setText(sender.error if sender else "")
         self._trouble.setVisible(bool(self._trouble.text()))
         self.takes.refresh()
+        self.people.refresh()
 
     def _tracking(self) -> QWidget:
         change = self._studio.change_settings

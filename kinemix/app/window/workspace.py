@@ -97,8 +97,8 @@ class Workspace(QWidget):
             strip.setFixedHeight(min(max(self.height() // 5, 110), 190))
         self.cards.refresh()
         self._hint.setText("Click one to fix a flip" if self.cards.can_choose else "")
-        followable = replay.take.ready and replay.take.video if replay else True
-        self.picture.setToolTip("Click a person to follow them" if followable else "")
+        several = self.sidebar.people.isVisibleTo(self.sidebar)
+        self.picture.setToolTip("Click a person to select them" if several else "")
         self._refresh_plot()
 
     def _refresh_plot(self) -> None:

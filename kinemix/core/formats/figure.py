@@ -88,9 +88,6 @@ class Figure:
         feet = (joints[ANKLES] + joints[TOES]) / 2
         return [(joints[0], 0.6), (feet[0], 0.22), (feet[1], 0.22)]
 
-    def covers(self, pixel: tuple[float, float]) -> bool:
-        return self.distance(pixel) < 1
-
     def distance(self, pixel: tuple[float, float]) -> float:
         """From a place in the picture to the nearest joint; up to 1 is on the person."""
         nearest = np.linalg.norm(self.poses.pixels - pixel, axis=1).min()
