@@ -1,5 +1,7 @@
 """The viewpoint of the 3D view."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from kinemix.core.body.rotations import from_vector
@@ -10,6 +12,8 @@ from kinemix.core.scene.poses import Poses
 VIEWS = {"front": (0.0, 4.0), "side": (90.0, 4.0), "top": (0.0, 89.0)}
 _FOCAL = 1.9  # in heights of the view
 _LEASH = 0.3  # metres that the figure may stray before the view follows
+_COMPANY = 6.0  # metres within which other people are kept in view
+_VISIBLE = 0.8  # metres to each side of the target that show at the usual distance
 
 
 class Orbit:
@@ -18,6 +22,7 @@ class Orbit:
     def __init__(self) -> None:
         self._poses: Poses | None = None
         self.target = np.array([0.0, 0.9, 0.0])
+        self._room = 1.0  # the factor on the distance that makes room for a group
         self.reset()
 
     def reset(self) -> None:
@@ -25,9 +30,14 @@ class Orbit:
         self.azimuth, self.elevation, self.distance = 32.0, 14.0, 4.5
         self._pan = np.zeros(3)
 
-    def follow(self, poses: Poses) -> None:
+    def follow(self, poses: Poses, others: Sequence[Poses] = ()) -> None:
+        """Keep the selected `poses` in view, and those of the `others` that are near."""
         self._poses = poses
-        hips = poses.joints[0]
+        group = np.array([each.joints[0] for each in (poses, *others)])
+        group = group[np.linalg.norm(group - group[0], axis=1) < _COMPANY]
+        hips = (group.min(0) + group.max(0)) / 2
+        room = max(np.linalg.norm(group - hips, axis=1).max() / _VISIBLE, 1)
+        self._room += (room - self._room) * 0.2
         away = np.array([hips[0], max(hips[1] - _LEASH, 0.88), hips[2]]) - self.target
         # Drift towards a figure that is near, and never let it get further than the leash.
         self.target = self.target + away * max(0.03, 1 - _LEASH / (np.linalg.norm(away) + 1e-9))
@@ -59,14 +69,14 @@ class Orbit:
         self.distance = float(np.clip(self.distance / factor, 1.5, 20))
 
     def lens(self, width: float, height: float, mirrored: bool = False) -> Lens:
-        target, axes = self.target + self._pan, self._axes()
-        eye, focal = target - axes[:, 2] * self.distance, _FOCAL * min(height, 1.25 * width)
+        target, axes, distance = self.target + self._pan, self._axes(), self.distance * self._room
+        eye, focal = target - axes[:, 2] * distance, _FOCAL * min(height, 1.25 * width)
         centre = np.array([width / 2, height / 2])
         flip = np.array([-1 if mirrored else 1, 1, 1])
         if self.view == "camera" and self._poses is not None:
             eye, axes = self._poses.eye, self._poses.view
             seen = (target - eye) @ axes * flip
-            focal *= max(seen[2], NEAR) / self.distance
+            focal *= max(seen[2], NEAR) / distance
             centre -= seen[:2] / max(seen[2], NEAR) * focal
         return Lens(eye, axes * flip, float(focal), centre)
 

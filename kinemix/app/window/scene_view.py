@@ -50,8 +50,9 @@ class SceneView(Canvas):
         figure = moment.figure if moment else None
         others = moment.others if moment else ()
         if figure is not self._figure or message != self._message or others or self._others:
-            if figure:
-                self.orbit.follow(figure.poses)
+            if moment and moment.figures:
+                first, *rest = (each.poses for each in moment.figures)
+                self.orbit.follow(first, rest)
             self.update()
         self.moment, self._message, self._others = moment, message, bool(others)
 
