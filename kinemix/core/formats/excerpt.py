@@ -6,15 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
+from kinemix.core.body.loops import close_loop
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.resample import CLOCK_ERROR, duration, native_rate, neighbours, resample
 from kinemix.core.errors import KinemixError
+from kinemix.core.formats.staging import OPENING, NoCycleError, Placement, cycle_of
 from kinemix.core.progress import OnFrames
+from kinemix.core.scene.actions import segments
 from kinemix.core.scene.track import Track
 
 UNITS = {"m": 1.0, "cm": 100.0}  # per metre
 MAX_SAMPLES = 2_000_000
 CHUNK = 512
+_LEAST_LOOP = 4  # frames that closing a loop needs
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,9 @@ class ExportOptions:
     together: bool = False  # everybody in one file, where the format can hold them
     character: Path | None = None  # a .glb or .vrm to put the motion on, instead of the mannequin
     joint_map: Path | None = None  # says what the character's rig calls our joints
+    loop: bool = False  # only the best cycle, closed so that its last frame repeats its first
+    face_forward: bool = False  # start at the origin, towards +Z
+    clips: bool = False  # an animation for each stretch of one action
 
     def __post_init__(self) -> None:
         for name in ("character", "joint_map"):
@@ -37,6 +44,8 @@ class ExportOptions:
             raise KinemixError(f"The units must be {' or '.join(UNITS)}, not {self.units!r}.")
         if self.span is not None and not self.span[0] <= self.span[1]:
             raise KinemixError("The span must start before it ends.")
+        if self.together and (self.loop or self.clips):
+            raise KinemixError("A loop or a clip is of one person, and cannot be of all together.")
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,7 @@ class Samples:
 
 
 class Excerpt:
-    """`count` frames at `rate`, as long as the track or its chosen span."""
+    """`count` frames at `rate`, as long as the track, its chosen span or its best cycle."""
 
     def __init__(
         self,
@@ -59,7 +68,7 @@ class Excerpt:
         on_frames: OnFrames | None = None,
         others: Sequence[Track] = (),
     ) -> None:
-        self._others = others
+        self._whole, self._others = track, others
         self.track = cut(track, *options.span) if options.span else track
         self.options, self._progress = options, on_frames
         self.scale = UNITS[options.units]
@@ -69,19 +78,28 @@ class Excerpt:
             raise KinemixError(
                 f"This export would have {self.count:,} frames, and the limit is {MAX_SAMPLES:,}."
             )
+        self.loop: Motion | None = None  # all its frames, where they were filmed
+        if options.loop and not options.clips:
+            self.track = cut(self.track, *cycle_of(self.track))
+            self.loop = self._closed()
+            self.count = len(self.loop.time)
+        self._placement = self._forward() if options.face_forward else None
 
     def __iter__(self) -> Iterator[Samples]:
         time, tracked = self.track.time, self.track.tracked
-        for start in range(0, self.count, CHUNK):
+        size = self.count if self.loop else CHUNK
+        for start in range(0, self.count, size):
             self.report(start)
-            wanted = time[0] + np.arange(start, min(start + CHUNK, self.count)) / self.rate
+            wanted = time[0] + np.arange(start, min(start + size, self.count)) / self.rate
             before, after, fraction = neighbours(time, wanted)
             # Nothing lies between two shots: the earlier one holds until the cut.
             held = self.track.shot[before] != self.track.shot[after]
-            part = self.track.motion_of(slice(before[0], after[-1] + 1))
-            motion = replace(resample(part, np.where(held, time[before], wanted)), time=wanted)
+            motion = self.loop or self._at(np.where(held, time[before], wanted))
+            motion = replace(motion, time=wanted)
+            if self._placement:
+                motion = self._placement.apply(motion)
             if self.options.in_place:
-                motion.root[:, ::2] = 0
+                motion = replace(motion, root=motion.root * [0, 1, 0])
             rows = np.where(held | (fraction < 0.5), before, after)
             yield Samples(start, motion, rows, tracked[before] & tracked[after])
 
@@ -93,15 +111,53 @@ class Excerpt:
 
     def people(self) -> "list[Excerpt]":
         """This person and the others who go into the same file. All have the same frames."""
-        return [self, *(Excerpt(other, self.options) for other in self._others)]
+        others = [Excerpt(other, self.options) for other in self._others]
+        for other in others:
+            other._placement = self._placement  # or they would no longer meet
+        return [self, *others]
 
     def clips(self) -> "list[tuple[str, Excerpt]]":
-        """The named animations, for a format that holds several."""
-        return [("Take", self)]
+        """The named animations. With `loop`, each clip in which something repeats is a loop."""
+        if not self.options.clips:
+            return [("Take", self)]
+        whole, clips = self._whole, []
+        first = int(np.searchsorted(whole.time, self.track.time[0]))
+        rows = slice(first, first + len(self.track))
+        for number, segment in enumerate(segments(whole.actions[rows], whole.shot[rows]), 1):
+            start, end = self.track.time[[segment.first, segment.last]].tolist()
+            options = replace(self.options, span=(start, end), fps=self.rate, clips=False)
+            try:
+                clip = Excerpt(whole, options, self._progress)
+            except NoCycleError:
+                clip = Excerpt(whole, replace(options, loop=False), self._progress)
+            clips.append((f"{segment.action}-{number}" + "-loop" * bool(clip.loop), clip))
+        if not clips:
+            raise KinemixError("Nobody was seen in that span, so it has no clips.")
+        return clips
 
     def report(self, done: int) -> None:
         if self._progress:
             self._progress(done, self.count)
+
+    def _at(self, times: np.ndarray) -> Motion:
+        before, after, _ = neighbours(self.track.time, times)
+        return resample(self.track.motion_of(slice(before[0], after[-1] + 1)), times)
+
+    def _closed(self) -> Motion:
+        """The track as a loop. It is stretched a little, to last a whole number of frames."""
+        start, end = self.track.time[[0, -1]]
+        count = round((end - start) * self.rate) + 1
+        if count < _LEAST_LOOP:
+            raise KinemixError(f"At {self.rate:g} frames a second, the loop has too few frames.")
+        return close_loop(self._at(np.linspace(start, end, count)))
+
+    def _forward(self) -> Placement:
+        if self.loop:
+            return Placement.facing_forward(self.loop, looped=True)
+        track = self.track
+        first = track.tracked.argmax()
+        same = (track.time <= track.time[first] + OPENING) & (track.shot <= track.shot[first])
+        return Placement.facing_forward(track.motion_of(slice(first, same.sum())))
 
 
 def cut(track: Track, start: float, end: float) -> Track:

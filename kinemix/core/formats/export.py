@@ -93,18 +93,33 @@ def export(
     """
     path = Path(path)
     track, *others = _people(track, path, options.together)
-    check_output(path, [track.evidence.source.path, *named_files(options)])
+    inputs = [track.evidence.source.path, *named_files(options)]
+    check_output(path, inputs)
     if path.suffix.lower() == ".vrm":
         check_character(options, [path])
-    if not force:
-        refuse_foreign(path, "Choose another name, or replace it with force=True.")
     advance = partial(Progress.of(progress).advance, f"Writing {path.name}", unit="frames")
+    suffix = path.suffix.lower()
+    if suffix == ".npz":  # a track keeps every frame of its span, where it was
+        options = ExportOptions(span=options.span)
     excerpt = Excerpt(track, options, advance, others)
-    writer = import_module(f"kinemix.core.formats.{_WRITERS[path.suffix.lower()][0]}")
-    with replacing(path) as draft:
-        writer.write(excerpt, draft)
-        excerpt.report(excerpt.count)
-    return [path]
+    files = {path: excerpt}
+    if file_per_clip(path, options):
+        files = {path.with_stem(f"{path.stem}-{name}"): clip for name, clip in excerpt.clips()}
+    for file in files:
+        check_output(file, inputs)
+        if not force:
+            refuse_foreign(file, "Choose another name, or replace it with force=True.")
+    writer = import_module(f"kinemix.core.formats.{_WRITERS[suffix][0]}")
+    for file, part in files.items():
+        with replacing(file) as draft:
+            writer.write(part, draft)
+            part.report(part.count)
+    return list(files)
+
+
+def file_per_clip(path: Path, options: ExportOptions) -> bool:
+    """Whether `path` stands for `dance-walk-1.bvh` and so on, as its format holds one clip."""
+    return options.clips and path.suffix.lower() not in (".glb", ".fbx", ".vrm", ".npz")
 
 
 def _people(given: Track | Scene | Sequence[Track], path: Path, together: bool) -> Sequence[Track]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kinemix.core.body.heading import heading, yaw
 from kinemix.core.body.skeleton import BODY, HIPS
 from kinemix.core.formats.excerpt import Excerpt, Samples
 from kinemix.core.formats.text import write_rows
@@ -25,6 +26,12 @@ def write(excerpt: Excerpt, path: Path) -> None:
         for samples in excerpt:
             count = len(samples.rows)
             poses = excerpt.track.poses[samples.rows]  # a copy
+            # A loop and facing forward turn the pose, and its uncertainty goes along.
+            turn = yaw(heading(samples.motion.rotations[:, 0] @ poses.rotations[:, 0].mT))
+            poses.hypotheses[:], poses.view[:] = (
+                poses.hypotheses @ turn.mT[:, None],
+                turn @ poses.view,
+            )
             poses.joints[:] = joints = samples.motion.joints()[:, : len(BODY)]
             measures = np.column_stack(
                 [

@@ -125,6 +125,8 @@ def write(excerpt: Excerpt, path: Path) -> None:
         **vars(evidence.sightings),
         **vars(track.poses),
         "hands": track.hands,
+        "actions": track.actions,
+        "action_names": track.action_names,
         "face_seen": track.face_seen,
         "face_names": np.array(track.face_names, str),
         "pins": pins,

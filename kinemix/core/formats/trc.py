@@ -32,7 +32,10 @@ def write(excerpt: Excerpt, path: Path) -> None:
     ]
     formats = ["%d", "%.6f"] + ["%.5f"] * (3 * len(BODY.names))
     # OpenSim's models face +X.
-    hips = excerpt.track.poses.rotations[excerpt.track.tracked.argmax(), 0]
+    seen = (
+        each.motion.rotations[each.tracked.argmax(), 0] for each in excerpt if each.tracked.any()
+    )
+    hips = next(seen, np.eye(3))
     turn = np.pi / 2 - float(heading(hips))
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.writelines("\t".join(line) + "\n" for line in header)

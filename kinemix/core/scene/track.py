@@ -1,12 +1,16 @@
 """A solved take."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from kinemix.core.body import expressions
+from kinemix.core.body.activity import leg_scale
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.skeleton import BODY, Skeleton
+from kinemix.core.scene.actions import NAMES as ACTION_NAMES
+from kinemix.core.scene.actions import label_actions
 from kinemix.core.scene.edits import Edit
 from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.poses import Poses
@@ -29,6 +33,7 @@ class Track:
     edits: tuple[Edit, ...] = ()  # the user's corrections, oldest first; `poses` obey them
 
     names = BODY.names
+    action_names = ACTION_NAMES
 
     def __len__(self) -> int:
         return len(self.time)
@@ -98,6 +103,12 @@ class Track:
     def hands_seen(self) -> np.ndarray:
         """[N, H]"""
         return self.poses.hands_seen
+
+    @cached_property
+    def actions(self) -> np.ndarray:
+        """[N] indices into `action_names`. They follow from the poses, edits included."""
+        scale = leg_scale(self.skeleton.offsets)
+        return label_actions(self.time, self.joints, scale, self.tracked, self.shot)
 
     @property
     def motion(self) -> Motion:
