@@ -60,6 +60,7 @@ _VERSION_1: Layout = {
 }
 _VERSION_2: Layout = {
     "shot": ("iu", ("N",)),
+    "second_peaks": ("f", ("N", "K", 3)),
     "contacts": ("f", ("N", 2)),
     "shot_focals": ("f", ("S",)),
     "shot_rotations": ("f", ("S", 3, 3)),
