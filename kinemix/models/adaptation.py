@@ -5,12 +5,13 @@ that posterior is the prior of the update, and a graph over the new inputs adds 
 """
 
 from copy import deepcopy
+from itertools import product
 
 import numpy as np
 
 from kinemix.models.ard import fit_regression
 from kinemix.models.bme import BayesianMixtureOfExperts
-from kinemix.models.estimator import posterior
+from kinemix.models.factored import responsibilities
 from kinemix.models.gates import fit_gates
 from kinemix.models.manifold import roughness
 
@@ -32,27 +33,28 @@ def adapt_experts(
 
     Rows of NaN in `Y` are unlabelled. `graph` is edges [E, 2] and their weights [E]. `stiffness`
     is how many labels the old model counts as at a typical input, and `smoothness` how many an
-    edge of weight 1 counts as. The noise stays as it was.
+    edge of weight 1 counts as. The noise stays as it was, and so do the gates of a factored
+    model's limbs.
     """
     design = model.design(model.basis.transform(X)).astype(float)
-    mixture, labelled = model.predict_mixture(X), np.isfinite(Y).all(1)
-    shares = mixture.weights.astype(float)
-    shares[labelled] = posterior(mixture[labelled], Y[labelled], temperature)[0]
+    parts = responsibilities(model.predict_mixture(X), Y, temperature)
+    labelled, trunk = np.isfinite(Y).all(1), parts[0][1]
     model = deepcopy(model)
     weights, (edges, strengths) = model.weights(), graph
     roots = [_widen(root, design, stiffness) for root in weights.roots.swapaxes(0, 1)]
     ones = np.ones(design.shape[1] + 1)
 
-    for k, root in enumerate(roots):
+    for (entries, shares), (k, root) in product(parts, enumerate(roots)):
         # An expert is asked to be smooth only where it is responsible for both ends of an edge.
         prior = roughness(design, edges, smoothness * strengths * shares[edges, k].prod(1))
-        weights.means[:, k], penalty = _smooth(weights.means[:, k], root, prior)
+        means, penalty = _smooth(weights.means[:, k, entries], root, prior)
         if (share := shares[labelled, k]).sum() > 0.01:
-            misses = Y[labelled] - model.offset_ - design[labelled] @ weights.means[:, k]
+            misses = (Y[labelled] - model.offset_)[:, entries] - design[labelled] @ means
             update = fit_regression(
                 design[labelled] @ root, misses, share, penalty=penalty, precisions=ones, max_iter=0
             )
-            weights.means[:, k] += root @ update.weights
+            means += root @ update.weights
+        weights.means[:, k, entries] = means
 
     # The gates keep no posterior of their own, so they borrow the experts' mean covariance.
     values, vectors = np.linalg.eigh(np.mean([root @ root.T for root in roots], 0))
@@ -62,7 +64,7 @@ def adapt_experts(
     if labelled.any():
         change = fit_gates(
             design[labelled] @ root,
-            shares[labelled],
+            trunk[labelled],
             steps=6,
             penalty=penalty,
             offsets=design[labelled] @ weights.gates,

@@ -64,13 +64,7 @@ class BayesianMixtureOfExperts(MixtureRegressor):
         `variances` [N, K, D] weight the examples in the first round of a heteroscedastic fit.
         """
         check_examples(X, Y, 2 * self.n_experts)
-        features = self.basis.fit(X).transform(X)
-        features = features.astype(np.result_type(features, np.float32), copy=False)
-        self.centre_ = features.mean(0, dtype=float).astype(features.dtype)
-        self.scale_ = 1 / np.maximum(features.std(0), 1e-4 * features.std() + 1e-12)
-        self.offset_ = Y.mean(0, dtype=float).astype(np.float32)
-        self.limits_ = np.add.outer(LOG_NOISE_RANGE, np.log(Y.var(0) + 1e-12)).astype(np.float32)
-        design = self.design(features)
+        design = self._fit_design(X, Y)
         if responsibilities is None:
             responsibilities = cluster(Y, self.n_experts, self.random_state)
         shares = np.array(responsibilities, float)
@@ -85,7 +79,7 @@ class BayesianMixtureOfExperts(MixtureRegressor):
             gates = self._fit_gates(design, shares, gates)
             self._assemble(gates, experts)
             self.log_likelihoods_.append(self._expect(design, Y, shares, log_noise))
-            if np.ptp(self.log_likelihoods_[-3:]) < self.tol and len(self.log_likelihoods_) > 2:
+            if self._settled():
                 break
         return self
 
@@ -122,14 +116,32 @@ class BayesianMixtureOfExperts(MixtureRegressor):
         design[..., :-1] = (features - self.centre_) * self.scale_
         return design
 
+    def _fit_design(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
+        """Fit the basis and the standardisation, and return the examples' `design`."""
+        features = self.basis.fit(X).transform(X)
+        features = features.astype(np.result_type(features, np.float32), copy=False)
+        self.centre_ = features.mean(0, dtype=float).astype(features.dtype)
+        self.scale_ = 1 / np.maximum(features.std(0), 1e-4 * features.std() + 1e-12)
+        self.offset_ = Y.mean(0, dtype=float).astype(np.float32)
+        self.limits_ = np.add.outer(LOG_NOISE_RANGE, np.log(Y.var(0) + 1e-12)).astype(np.float32)
+        return self.design(features)
+
+    def _settled(self) -> bool:
+        return len(self.log_likelihoods_) > 2 and np.ptp(self.log_likelihoods_[-3:]) < self.tol
+
     def _fit_expert(
-        self, design: np.ndarray, Y: np.ndarray, share: np.ndarray, log_noise: np.ndarray
+        self,
+        design: np.ndarray,
+        Y: np.ndarray,
+        share: np.ndarray,
+        log_noise: np.ndarray,
+        outputs: np.ndarray | slice = slice(None),
     ) -> tuple[Regression, np.ndarray]:
         """One expert's regression, and the weights [F + 1, D] of its log noise variances."""
         if share.sum() < 2:  # an expert left with nothing stays broad instead of collapsing
             share = np.full(len(share), 2 / min(len(share), 1000))
         rows = share > NEGLIGIBLE
-        design, Y, share = design[rows], Y[rows] - self.offset_, share[rows]
+        design, Y, share = design[rows], Y[:, outputs][rows] - self.offset_[outputs], share[rows]
         weights = share
         if self.heteroscedastic:
             weights = share * np.exp(np.average(log_noise[rows], 0, share) - log_noise[rows])

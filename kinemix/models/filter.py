@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from kinemix.models.mixture import LONGEST_GAP, MEMORY, Mixture, novelty, share_out
+from kinemix.models.mixture import LONGEST_GAP, MEMORY, Mixture, novelty, share_out, softmax
 
 # A mode's rows: the mean and covariance of position and speed, and the experts' own variance.
 _X, _V, _XX, _XV, _VV, _ERROR = range(6)
@@ -29,6 +29,7 @@ class Dynamics:
     renewal: float = 0.15  # the share of weight that starts afresh from p(x|r), per s
     speed_error: float = 7.0  # a given speed's, per s, in units of the experts' error
     speed_share: float = 0.3  # and as a share of that speed
+    memory: float = MEMORY  # seconds for which frames repeat the evidence between modes
 
 
 class MixtureFilter:
@@ -43,6 +44,7 @@ class MixtureFilter:
         self._scales, self._temperature = scales.astype(float), temperature
         self._dynamics = dynamics
         self._time = -np.inf
+        self.shares = np.zeros(0)  # [K] the experts' probabilities after the last step
         self._weights, self._modes = np.zeros(0), np.zeros((0, 6, len(scales)))
 
     def reset(self) -> None:
@@ -68,10 +70,12 @@ class MixtureFilter:
             _steer(self._modes, elapsed, rates.astype(float), noise, *doubt)
         misfits, candidates = _update(self._modes, means, variances, noise, self._scales)
         shares, support = share_out(gates - misfits / self._temperature)
-        carried = np.log(self._weights + 1e-300)[:, None] + shares + novelty(elapsed) * support
+        carried = np.log(self._weights + 1e-300)[:, None] + shares
+        carried += novelty(elapsed, dynamics.memory) * support
         fresh = gates + np.log(dynamics.renewal * elapsed + 1e-300)
         logits = np.concatenate([carried.ravel(), fresh])
         self._weights, self._modes = _reduce(logits, candidates, len(means))
+        self.shares = softmax(logits).reshape(-1, len(means)).sum(0)
         return Mixture(
             self._weights, self._modes[:, _X].copy(), self._modes[:, _ERROR] + self._modes[:, _XX]
         )

@@ -9,6 +9,8 @@ from kinemix.models.ard import update_precisions, weighted_product
 from kinemix.models.mixture import softmax
 
 CURVATURE_ROWS = 20_000  # enough to estimate the Hessian; the gradient always uses every row
+# Prior deviations of a logit in `fit_many_gates`: from all inputs together, and of the constant.
+_LOGIT_SPREAD, _BIAS_SPREAD = 3.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,33 @@ def fit_gates(
             )
             weights[np.isinf(precisions)] = 0
     return Gates(weights, precisions)
+
+
+def fit_many_gates(design: np.ndarray, targets: np.ndarray, steps: int = 30) -> np.ndarray:
+    """Weights [F, G, K] of G gates for soft labels [N, G, K], under one fixed Gaussian prior.
+
+    `design` [N, F] is standardised, and its last column is 1. L-BFGS takes a small part of the
+    time that Newton's method and ARD would.
+    """
+    from scipy.optimize import minimize
+
+    count, size = design.shape
+    prior = np.append(np.full(size - 1, (size - 1) / _LOGIT_SPREAD**2), _BIAS_SPREAD**-2)
+    # In these coordinates the curvature is nearly the same in all directions.
+    curvature = weighted_product(design, design, np.full(count, 1 / targets.shape[-1]))
+    root = np.linalg.inv(np.linalg.cholesky(curvature + np.diag(prior))).T
+
+    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = root @ point.reshape(size, -1)
+        chances = softmax((design @ weights.astype(design.dtype)).reshape(targets.shape))
+        pull = prior[:, None] * weights
+        value = (weights * pull).sum() / 2 - (targets * np.log(chances + 1e-37)).sum(dtype=float)
+        slope = design.T @ (chances - targets).reshape(count, -1).astype(design.dtype) + pull
+        return value, (root.T @ slope).ravel()
+
+    start = np.zeros(size * targets[0].size)
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": steps}).x
+    return (root @ found.reshape(size, -1)).reshape(size, *targets.shape[1:])
 
 
 def _newton_step(

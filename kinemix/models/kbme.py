@@ -12,6 +12,7 @@ import numpy as np
 from kinemix.models.arrays import Arrays, nest, part
 from kinemix.models.bases import Basis, RBFBasis
 from kinemix.models.bme import BayesianMixtureOfExperts
+from kinemix.models.factored_bme import FactoredBME
 from kinemix.models.kernel_map import KernelMap, fit_kernel_pca
 
 
@@ -48,5 +49,7 @@ class KernelBME(BayesianMixtureOfExperts):
 
 
 def load_experts(arrays: Arrays) -> BayesianMixtureOfExperts:
-    """The inverse of `to_arrays`, for a kernel BME or a BME with a linear basis."""
+    """The inverse of `to_arrays` for a kernel BME, or any other with a linear basis."""
+    if part("parts", arrays):
+        return FactoredBME.from_arrays(arrays)
     return (KernelBME if part("inputs", arrays) else BayesianMixtureOfExperts).from_arrays(arrays)

@@ -23,12 +23,28 @@ class LearnedBasis:
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.arrays = {name: np.asarray(value, np.float32) for name, value in arrays.items()}
 
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """The network's width, its number of blocks, and that of its features."""
+        width, features = self.arrays["out"].shape
+        return width, sum(name.startswith("down") for name in self.arrays), features
+
     def fit(self, X: np.ndarray) -> "LearnedBasis":
         """Do nothing: `kinemix.training.basis` learns the weights."""
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         return forward(self.arrays, (X - self.arrays["centre"]) / self.arrays["scale"])
+
+    def widened(self, size: int) -> "LearnedBasis":
+        """The same functions of a descriptor that has grown to `size` entries at its end."""
+        arrays, more = self.arrays, (0, size - len(self.arrays["centre"]))
+        padded = {
+            "centre": np.pad(arrays["centre"], more),
+            "scale": np.pad(arrays["scale"], more, constant_values=1),
+            "in": np.pad(arrays["in"], (more, (0, 0))),
+        }
+        return LearnedBasis(arrays | padded)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """Matrices go to half precision, which training has already rounded them to."""

@@ -9,6 +9,7 @@ from kinemix.models.rows import Rows
 
 MODES = 5
 MEMORY = 0.1  # seconds; frames closer than this repeat each other's evidence
+LIMB_MEMORY = 0.5  # the same for the evidence between a limb's modes, which is a lasting ambiguity
 LONGEST_GAP = 0.6  # seconds; frames further apart say nothing about each other
 _REACH = 3.0  # the mean squared deviation at which two modes cease to agree
 
@@ -30,10 +31,14 @@ class Mixture(Rows):
         index = self.weights.argmax(-1)[..., None, None]
         return np.take_along_axis(self.means, index, -2)[..., 0, :]
 
+    def log_densities(self, points: np.ndarray) -> np.ndarray:
+        """The log density [..., K, D] of each entry of each mode at `points` [..., D]."""
+        squares = (points[..., None, :] - self.means) ** 2 / self.variances
+        return -0.5 * (squares + np.log(2 * np.pi * self.variances))
+
     def mode_log_densities(self, points: np.ndarray) -> np.ndarray:
         """The log density [..., K] of each mode, unweighted, at `points` [..., D]."""
-        squares = (points[..., None, :] - self.means) ** 2 / self.variances
-        return -0.5 * (squares + np.log(2 * np.pi * self.variances)).sum(-1)
+        return self.log_densities(points).sum(-1)
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -48,9 +53,9 @@ def share_out(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return logits - total, total
 
 
-def novelty(elapsed: Any) -> Any:
+def novelty(elapsed: Any, memory: float = MEMORY) -> Any:
     """How much of a frame's evidence is new, `elapsed` seconds after the one before."""
-    return np.minimum(elapsed / MEMORY, 1)
+    return np.minimum(elapsed / memory, 1)
 
 
 def consensus(mixture: Mixture, centre: np.ndarray) -> np.ndarray:

@@ -7,16 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from kinemix.core.body import state
-from kinemix.core.body.skeleton import (
-    ANKLES,
-    ELBOWS,
-    HIPS,
-    KNEES,
-    SHOULDERS,
-    WRISTS,
-)
+from kinemix.core.body.limbs import CHAINS
+from kinemix.core.body.parts import PARTS
+from kinemix.core.body.skeleton import HIPS
+from kinemix.models.factored import FactoredMixture
 from kinemix.models.learned import LearnedBasis, forward
-from kinemix.models.mixture import MODES, Mixture
+from kinemix.models.mixture import MODES
 from kinemix.training.network import (
     ADAM,
     Tree,
@@ -29,11 +25,26 @@ from kinemix.training.network import (
 from kinemix.training.recipes.base import Schedule
 
 TYPICAL_ERROR = 0.05  # metres
+UNIT = state.scales() * TYPICAL_ERROR  # [SIZE] in which the head predicts
 _IMPORTANCE = np.full(state.SIZE, 0.6, np.float32)
 # The trunk and the limbs' joints make the pose; the rest is detail.
-state.vectors(_IMPORTANCE, state.POINTS)[[0, *SHOULDERS, *HIPS, *ELBOWS, *KNEES]] = 1.5
-state.vectors(_IMPORTANCE, state.POINTS)[[*WRISTS, *ANKLES]] = 1.5
-_HEAD = ("mean", "mean_bias", "noise", "noise_bias", "gate")
+state.vectors(_IMPORTANCE, state.POINTS)[[0, *CHAINS.ravel()]] = 1.5
+_HEAD = ("mean", "mean_bias", "noise", "noise_bias", "gate", "link", "link_bias")
+_LINKS = (len(CHAINS), MODES, MODES)
+_MEMBERS = np.eye(len(PARTS.entries), dtype=np.float32)[PARTS.owners]  # [SIZE, parts]
+_TIE = 1.5  # log odds by which a limb's mode starts out going with the trunk's of the same number
+# A limb's modes start with its two bones level, or towards and away from the camera.
+_DEPTHS = 0.04 * np.cumsum([(0, 0), (1, 1), (-1, -1), (1, -1), (-1, 1)], 1)  # [K, 2] metres
+_WHITENING, _WHITENING_FLOOR = 0.3, 0.02  # the power of the eigenvalues, and their least share
+_GUIDED = 0.1  # the share of the steps in which `Schedule.by_heading` holds
+_SOFTENING = 0.02  # typical errors (squared, in a distance) that keep the gradient finite at 0
+_WILD = 3.0  # deviations beyond which the loss is linear, so that no example can wreck a step
+_GATE_SAY = 0.5  # in the responsibilities; below 1, experts that are behind stay in the race
+# Soft responsibilities let all of a part's experts settle on one answer.
+_SHARPNESS, _TRUNK_SHARPNESS = 8.0, 2.0
+_SURPRISE = 3.0  # typical errors of the mixture's mean at which a limb's example counts twice
+_IDLE_SHARE = 0.004  # idle experts learn a little, to stay sane
+_MISFIT_WEIGHT, _GATE_WEIGHT, _LINK_WEIGHT, _BLEND_WEIGHT = 0.25, 2.0, 2.5, 1.0  # beside distance
 
 
 class BasisTrainer:
@@ -48,17 +59,19 @@ class BasisTrainer:
         self.centre, self.scale = standardisation(sample)
         # Descriptors are strongly correlated, which Adam takes long to undo. Whiten them halfway.
         values, vectors = np.linalg.eigh(np.cov((sample - self.centre) / self.scale, rowvar=False))
-        gains = (values.clip(0) + 0.02 * values.mean()) ** -0.3
+        gains = (values.clip(0) + _WHITENING_FLOOR * values.mean()) ** -_WHITENING
         gains /= np.sqrt(np.mean(values * gains**2))
         self.whitening = ((vectors * gains) @ vectors.T).astype(np.float32)
         features, size = schedule.features, MODES * state.SIZE
         weights = random_network(inputs.shape[1], schedule.width, schedule.blocks, features, rng)
         weights |= {
             "mean": random_matrix(features, size, 0.05, rng),
-            "mean_bias": np.tile(states.mean(0) / state.scales() / TYPICAL_ERROR / 2, MODES),
+            "mean_bias": (states.mean(0) / UNIT + depth_offsets()).ravel() / 2,
             "noise": random_matrix(features, size, 0.01, rng),
             "noise_bias": np.ones(size),
             "gate": random_matrix(features, MODES, 0.01, rng),
+            "link": random_matrix(features, int(np.prod(_LINKS)), 0.01, rng),
+            "link_bias": np.broadcast_to(_TIE * np.eye(MODES), _LINKS).ravel(),
         }
         self.weights = {name: jnp.asarray(value, jnp.float32) for name, value in weights.items()}
         self.moments = ADAM.init(self.weights)
@@ -75,8 +88,8 @@ class BasisTrainer:
         total = schedule.rounds * schedule.steps
         for step in range(number * schedule.steps, (number + 1) * schedule.steps):
             rows = rng.integers(len(inputs), size=schedule.batch)
-            rate = learning_rate(step, total)
-            guided = float(schedule.by_heading and step < 0.1 * total)
+            rate = schedule.pace * learning_rate(step, total)
+            guided = float(schedule.by_heading and step < _GUIDED * total)
             self.weights, self.moments, error = _step(
                 self.weights, self.moments, inputs[rows], states[rows], rate, guided
             )
@@ -88,11 +101,11 @@ class BasisTrainer:
         arrays |= {"in": self.whitening @ arrays["in"], "centre": self.centre, "scale": self.scale}
         return LearnedBasis(LearnedBasis(arrays).to_arrays())
 
-    def mixture(self, features: np.ndarray) -> Mixture:
+    def mixture(self, features: np.ndarray) -> FactoredMixture:
         """The head's prediction, from which the Bayesian fit starts."""
-        gates, means, noise = (np.asarray(part) for part in _head(self.weights, features))
-        unit = state.scales() * TYPICAL_ERROR
-        return Mixture(np.exp(gates), means * unit, np.exp(noise) * unit**2)
+        gates, links, means, noise = map(np.asarray, _head(self.weights, features))
+        variances = np.exp(noise) * UNIT**2
+        return FactoredMixture(np.exp(gates), means * UNIT, variances, np.exp(links), PARTS)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         """A checkpoint."""
@@ -109,31 +122,67 @@ class BasisTrainer:
         return self.weights, self.moments, self.centre, self.scale, self.whitening
 
 
-def _head(weights: Tree, features: Any) -> tuple[Any, Any, Any]:
-    """Log gates [N, K], and means and log variances [N, K, SIZE] in units of the typical error."""
+def depth_offsets() -> np.ndarray:
+    """[K, SIZE] in `UNIT`: what sets each limb's modes apart at the start."""
+    offsets = np.zeros((MODES, state.SIZE))
+    state.vectors(offsets, state.POINTS)[:, CHAINS[:, 1:], 2] = _DEPTHS[:, None]
+    return offsets / UNIT
+
+
+def _head(weights: Tree, features: Any) -> tuple[Any, Any, Any, Any]:
+    """Log gates [N, K], log links [N, L, K, K], and means and log variances [N, K, SIZE]."""
     shape = (len(features), MODES, state.SIZE)
     means = 2 * (features @ weights["mean"] + weights["mean_bias"]).reshape(shape)
     noise = (features @ weights["noise"] + weights["noise_bias"]).reshape(shape)
-    return jax.nn.log_softmax(features @ weights["gate"]), means, noise
+    links = (features @ weights["link"] + weights["link_bias"]).reshape(-1, *_LINKS)
+    return jax.nn.log_softmax(features @ weights["gate"]), jax.nn.log_softmax(links), means, noise
 
 
 def _loss(weights: Tree, inputs: Any, states: Any, guided: Any) -> tuple[Any, Any]:
-    gates, means, noise = _head(weights, forward(weights, inputs))
-    errors = means - (states / state.scales() / TYPICAL_ERROR)[:, None]
-    fixed = jax.lax.stop_gradient
-    # Linear beyond three deviations, so that one wild example cannot wreck a step.
-    deviations = (jnp.abs(fixed(errors)) + 0.02) * jnp.exp(-0.5 * jnp.clip(noise, -12, 12))
-    clipped = jnp.minimum(deviations, 3)
-    misfit = (0.5 * noise + clipped * (deviations - 0.5 * clipped)).sum(-1)
-    # Halving the gates' say keeps the experts that are behind in the race.
-    shares = jax.nn.softmax(fixed(0.5 * gates - misfit / state.TEMPERATURE))
-    shares = guided * _heading_shares(states) + (1 - guided) * shares
-    # Means minimise distance, which is what users see. Idle experts learn a little, to stay sane.
-    distance = (jnp.sqrt(errors**2 + 0.02) * _IMPORTANCE).sum(-1)
-    loss = ((shares + 0.004) * (distance + 0.25 * misfit) - 3 * (shares + 0.002) * gates).sum(-1)
-    blend = (jnp.exp(gates)[..., None] * errors).sum(1)[:, state.POINTS].reshape(len(inputs), -1, 3)
-    error = jnp.linalg.norm(state.JOINT_MAP @ blend, axis=-1).mean() * TYPICAL_ERROR
-    return loss.mean(), error
+    gates, links, means, noise = _head(weights, forward(weights, inputs))
+    errors, fixed = means - (states / UNIT)[:, None], jax.lax.stop_gradient
+    deviations = (jnp.abs(fixed(errors)) + _SOFTENING) * jnp.exp(-0.5 * jnp.clip(noise, -12, 12))
+    clipped = jnp.minimum(deviations, _WILD)
+    misfit = 0.5 * noise + clipped * (deviations - 0.5 * clipped)
+
+    trunk, limbs = fixed(_responsibilities(gates, links, errors, misfit))
+    trunk = guided * _heading_shares(states) + (1 - guided) * trunk + _IDLE_SHARE / 2
+    pairs = trunk[:, None, :, None] * (limbs[:, :, None] + _IDLE_SHARE / 2)
+    shares = _by_entry(trunk, pairs) + _IDLE_SHARE / 2
+
+    # Means minimise distance, which is what users see. So does the mean of the whole mixture.
+    chances = jnp.exp(gates)
+    blend = (_by_entry(chances, chances[:, None, :, None] * jnp.exp(links)) * errors).sum(1)
+    # Where that mean is far out, the alternatives matter most.
+    surprise = jnp.sqrt(fixed(blend) ** 2 @ PARTS.pooling).at[:, 0].set(0) / _SURPRISE
+    emphasis = (1 + jnp.minimum(surprise, _WILD)) @ _MEMBERS.T
+    loss = (shares * (emphasis[:, None] * _distance(errors) + _MISFIT_WEIGHT * misfit)).sum()
+    loss += _BLEND_WEIGHT * _distance(blend).sum()
+    loss -= _GATE_WEIGHT * (trunk * gates).sum() + _LINK_WEIGHT * (pairs * links).sum()
+    joints = state.JOINT_MAP @ blend[:, state.POINTS].reshape(len(inputs), -1, 3)
+    return loss / len(inputs), jnp.linalg.norm(joints, axis=-1).mean() * TYPICAL_ERROR
+
+
+def _responsibilities(gates: Any, links: Any, errors: Any, misfit: Any) -> tuple[Any, Any]:
+    """Those of the trunk's modes [N, K] and of the limbs' [N, L, K].
+
+    A limb goes to its nearest mode. By likelihood, one broad mode would take every surprise, and
+    the others would all settle on the usual answer.
+    """
+    squares = (errors**2 @ PARTS.pooling).swapaxes(1, 2)[:, 1:]
+    limbs = jax.nn.softmax(-_SHARPNESS * squares / (squares.min(-1, keepdims=True) + _SOFTENING))
+    support = jnp.log((jnp.exp(links) * limbs[:, :, None]).sum(-1) + 1e-6).sum(1)
+    fit = -misfit @ PARTS.pooling[:, 0]
+    return jax.nn.softmax(_GATE_SAY * (gates + support) + _TRUNK_SHARPNESS * fit), limbs
+
+
+def _distance(errors: Any) -> Any:
+    return jnp.sqrt(errors**2 + _SOFTENING) * _IMPORTANCE
+
+
+def _by_entry(trunk: Any, pairs: Any) -> Any:
+    """Each mode's share [N, K, SIZE], from the trunk's [N, K] and the joint ones [N, L, K, K]."""
+    return jnp.concatenate([trunk[:, None], pairs.sum(2)], 1).swapaxes(1, 2) @ _MEMBERS.T
 
 
 def _heading_shares(states: Any) -> Any:

@@ -3,6 +3,7 @@
 import hashlib
 import tempfile
 from collections import deque
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,11 @@ from kinemix.training.basis import BasisTrainer
 from kinemix.training.heads import calibrate, fit_head, joint_error
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import Clip, split
-from kinemix.training.recipes.base import Recipe
+from kinemix.training.recipes.base import Recipe, Schedule
+from kinemix.training.resume import start_from
+
+_WARM_ROUNDS, _WARM_PACE = 0.5, 0.7  # shares of a schedule's, for a run that starts from a model
+_SAMPLE, _CALIBRATION = 10_000, 5000  # examples that set the inputs' scales, and the variances
 
 
 def train(
@@ -27,31 +32,34 @@ def train(
     kind: str = "bme",
     seed: int = 0,
     checkpoints: Path | None = None,
+    start: PoseModel | None = None,
     progress: Progress | None = None,
 ) -> PoseModel:
     """Train a model of a `kind` in `heads.KINDS` on all but the held-out subjects, and save it.
 
     A run finds its own checkpoint in the folder `checkpoints` and goes on from there. So a second
     kind of model for the same recipe and seed costs only its experts, and shares the basis.
+    From the basis of a model `start`, it takes half the rounds, and keeps the descriptor's arrays.
     """
     progress = progress or Progress()
+    schedule = _warm(recipe.schedule) if start else recipe.schedule
     bank, unseen = (Bank.of(group) for group in split(clips))
     with tempfile.TemporaryDirectory() as scratch:
         folder = checkpoints or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        run = f"{recipe.descriptor} {recipe.schedule} {seed} {[clip.name for clip in clips]}"
+        run = f"{recipe.descriptor} {schedule} {seed} {[clip.name for clip in clips]}"
         name = f"{recipe.cue}-{hashlib.sha256(run.encode()).hexdigest()[:8]}.npz"
-        trainer, arrays = _learn_basis(recipe, bank, seed, folder / name, progress)
+        trainer, arrays = _learn_basis(recipe, schedule, start, bank, seed, folder / name, progress)
 
     progress.notify("Fitting the Bayesian experts")
-    rng = np.random.default_rng([seed, recipe.schedule.rounds + 1])
+    rng = np.random.default_rng([seed, schedule.rounds + 1])
     basis = trainer.basis()
-    descriptors, states = recipe.draw(bank, recipe.schedule.examples, rng, arrays)
+    descriptors, states = recipe.draw(bank, schedule.examples, rng, arrays)
     features = np.concatenate([basis.transform(descriptors[r]) for r in chunks(len(states))])
     head = fit_head(kind, features, states, trainer.mixture)
     model = PoseModel(recipe.cue, recipe.descriptor, arrays, basis, *head)
 
-    descriptors, states = recipe.draw(unseen, min(recipe.schedule.examples, 5000), rng, arrays)
+    descriptors, states = recipe.draw(unseen, min(schedule.examples, _CALIBRATION), rng, arrays)
     calibrate(model, descriptors, states)
     model.save(output)
     error = joint_error(model.space.decode(model.predict(descriptors)).best(), states)
@@ -59,18 +67,34 @@ def train(
     return model
 
 
+def _warm(schedule: Schedule) -> Schedule:
+    rounds = max(round(_WARM_ROUNDS * schedule.rounds), 1)
+    return replace(schedule, rounds=rounds, pace=_WARM_PACE, by_heading=False)
+
+
 def _learn_basis(
-    recipe: Recipe, bank: Bank, seed: int, checkpoint: Path, progress: Progress
+    recipe: Recipe,
+    schedule: Schedule,
+    start: PoseModel | None,
+    bank: Bank,
+    seed: int,
+    checkpoint: Path,
+    progress: Progress,
 ) -> tuple[BasisTrainer, dict[str, np.ndarray]]:
-    schedule, rng = recipe.schedule, np.random.default_rng([seed, 0])
+    rng = np.random.default_rng([seed, 0])
     saved = dict(np.load(checkpoint)) if checkpoint.exists() else {}
-    arrays = part("descriptor", saved) if saved else recipe.prepare(bank, rng)
-    descriptors, states = recipe.draw(bank, min(schedule.examples, 10_000), rng, arrays)
+    arrays = part("descriptor", saved)
+    if not saved:
+        arrays = start.arrays if start else recipe.prepare(bank, rng)
+        arrays = arrays | recipe.measure_faults(bank, rng)
+    descriptors, states = recipe.draw(bank, min(schedule.examples, _SAMPLE), rng, arrays)
     trainer = BasisTrainer(schedule, descriptors, states, rng)
     done = int(saved.get("rounds", 0))
     if saved:
         trainer.restore(saved)
         progress.notify(f"Going on from {checkpoint}, after round {done}")
+    elif start:
+        start_from(trainer, start, descriptors)
     if done == schedule.rounds:
         return trainer, arrays
     pool: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=schedule.kept)

@@ -48,6 +48,14 @@ def _joint_map() -> np.ndarray:
 JOINT_MAP = _joint_map().astype(np.float32)
 
 
+def points(joints: np.ndarray) -> np.ndarray:
+    """The `POINTS` [N, J, 3] of `joints` [N, J, 3], along the same axes."""
+    anchor, centre = joints[:, SHOULDERS].mean(1), joints[:, HIPS].mean(1)
+    relative = joints - np.where(_UPPER[:, None], anchor[:, None], centre[:, None])
+    relative[:, 0] = anchor - centre
+    return relative
+
+
 def encode(
     joints: np.ndarray,
     rotations: np.ndarray,
@@ -60,12 +68,10 @@ def encode(
     `joints` [N, J, 3], `rotations` [N, J, 3, 3] and `up` [N, 3] are in the camera frame;
     `contacts` is [N, 2]; `window` [N, 3] is the cue's (x, y, side) in normalised coordinates.
     """
-    anchor, centre = joints[:, SHOULDERS].mean(1), joints[:, HIPS].mean(1)
-    points = joints - np.where(_UPPER[:, None], anchor[:, None], centre[:, None])
-    points[:, 0] = anchor - centre
+    anchor = joints[:, SHOULDERS].mean(1)
     axes = np.stack([rotations[:, BODY.index[name], :, column] for name, column in AXIS_SOURCES], 1)
     position = anchor[:, :2] / anchor[:, 2:]
-    vectors = np.concatenate([points, axes, up[:, None]], 1) @ ray_frame(position)
+    vectors = np.concatenate([points(joints), axes, up[:, None]], 1) @ ray_frame(position)
     side = window[:, 2:]
     parts = [vectors.reshape(len(joints), -1), contacts, (position - window[:, :2]) / side]
     return np.concatenate([*parts, np.log(anchor[:, 2:] * side)], 1).astype(np.float32)

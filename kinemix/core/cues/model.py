@@ -11,6 +11,7 @@ import numpy as np
 from kinemix.core.archives import check_version, open_archive
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import BODY
+from kinemix.core.descriptors import landmarks
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import ASSETS, replacing
 from kinemix.core.scene.settings import CUES
@@ -21,7 +22,7 @@ from kinemix.models.learned import LearnedBasis
 from kinemix.models.mixture import MODES, Mixture
 from kinemix.models.spaces import PoseSpace, load_space
 
-VERSION = 1
+VERSION = 2
 SHIPPED = ("bme", "kbme")
 MAX_BYTES = 200 << 20  # unpacked
 _SHARED = ("basis.", "descriptor.")  # the arrays that a shipped kBME takes from its BME
@@ -53,7 +54,8 @@ class PoseModel:
 
     @cached_property
     def _rates(self) -> LearnedBasis | None:
-        return LearnedBasis(arrays) if (arrays := part("rates", self.arrays)) else None
+        arrays, size = part("rates", self.arrays), len(self.basis.arrays["centre"])
+        return LearnedBasis(arrays).widened(size) if arrays else None
 
     def save(self, path: Path, with_basis: bool = True) -> None:
         """Write the model. A shipped kBME leaves out the basis that it shares with its BME."""
@@ -92,11 +94,14 @@ class PoseModel:
     def _from_arrays(cls, arrays: dict[str, np.ndarray], path: Path) -> "PoseModel":
         if tuple(arrays["skeleton"]) != BODY.names:
             raise KinemixError(f"{path} was trained for another skeleton.")
+        basis = LearnedBasis(part("basis", arrays))
+        if arrays["descriptor"] == "landmarks" and len(basis.arrays["in"]) == landmarks.FIRST_SIZE:
+            basis = basis.widened(landmarks.SIZE)
         model = cls(
             str(arrays["cue"]),
             str(arrays["descriptor"]),
             part("descriptor", arrays),
-            LearnedBasis(part("basis", arrays)),
+            basis,
             load_experts(part("experts", arrays)),
             load_space(part("space", arrays)),
         )

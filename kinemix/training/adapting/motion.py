@@ -12,10 +12,11 @@ from kinemix.core.progress import Progress
 from kinemix.training.heads import KINDS, calibrate, fit_head, joint_error
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import RATE, Clip
-from kinemix.training.recipes.base import Recipe
+from kinemix.training.recipes.base import Recipe, Schedule
 
 LEAST_SECONDS = 5.0
 VARIATION = 0.3  # of the usual random changes to poses, which would blur what is special here
+_PACE = 0.27  # of the usual learning rate: small steps keep what the model knows
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ def adapt_to_motion(
     The result is a specialist: nothing reminds it of the motion that it first learned.
     """
     progress = progress or Progress()
-    from kinemix.training.adapting.resume import ResumedTrainer  # footage adapts without JAX
+    # Adapting to footage uses this module too, and needs no JAX.
+    from kinemix.training.basis import BasisTrainer
+    from kinemix.training.resume import start_from
 
     if (recipe.cue, recipe.descriptor) != (model.cue, model.descriptor):
         raise KinemixError(
@@ -67,7 +70,11 @@ def adapt_to_motion(
     rng = np.random.default_rng(seed)
     progress.notify(f"Drawing {effort.examples} examples")
     descriptors, states = recipe.draw(bank, effort.examples, rng, model.arrays)
-    trainer = ResumedTrainer(model, descriptors, states, effort.rounds, effort.steps, rng)
+    schedule = Schedule(
+        *model.basis.shape, effort.rounds, steps=effort.steps, pace=_PACE, by_heading=False
+    )
+    trainer = BasisTrainer(schedule, descriptors, states, rng)
+    start_from(trainer, model, descriptors)
     inputs = trainer.whiten(descriptors)
     for number in range(effort.rounds):
         error = trainer.run_round(number, inputs, states, rng)

@@ -20,6 +20,7 @@ class Schedule:
     kept: int = 4  # rounds whose examples stay in the pool
     steps: int = 1000  # gradient steps per round
     batch: int = 512
+    pace: float = 1.0  # the share of the usual learning rate
     by_heading: bool = True  # start each expert on a range of headings, to tell front from back
 
 
@@ -32,6 +33,10 @@ class Recipe(ABC):
 
     def prepare(self, bank: Bank, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """Learn the descriptor's own arrays, such as a codebook. They go into the model file."""
+        return {}
+
+    def measure_faults(self, bank: Bank, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """Arrays that `draw` needs in order to err as the cue does. They go into the file too."""
         return {}
 
     @abstractmethod

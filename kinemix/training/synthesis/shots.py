@@ -20,6 +20,9 @@ from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import RATE
 from kinemix.training.synthesis.posing import film, perform
 
+_OVERHEAD_PITCH = (0.4, 1.1)  # radians below the horizon
+_LEVEL_PITCH = 0.2  # radians, standard deviation
+
 
 @dataclass(frozen=True)
 class Shots(Rows):
@@ -46,6 +49,10 @@ class Staging:
     distance: tuple[float, float] = (2.0, 7.0)  # metres, log-uniform
     roll: float = 0.04  # radians, standard deviation; one camera in ten has `wild_roll`
     wild_roll: float = 0.15
+    any_roll: float = 0.0  # the share of cameras that are rolled by any angle
+    overhead: float = 0.0  # the share that looks down from high up, as in a hall or a street
+    level: float = 0.0  # the share that is about as high as what it looks at
+    idle_arms: float = 0.0  # the share of people whose arms hang or lie still
     aim: float = 0.0  # the camera looks at the middle of the trunk (0), or at the head (1)
     resting: float = 0.0  # the share of those who stand still that is seated or laid down instead
     variation: float = 1.0  # 0 plays the captured motion as it is
@@ -71,6 +78,9 @@ def draw_shots(
     arms = np.where(
         rng.random(count) < 0.3 * vary, rng.choice(len(bank.chance), count, p=bank.chance), frames
     )
+    if staging.idle_arms:
+        idle = rng.choice(len(bank.chance), count, p=bank.idle_chance)
+        arms = np.where(rng.random(count) < staging.idle_arms * bank.variation, idle, arms)
     steps = times * RATE * np.exp(rng.normal(0, 0.2 * vary, (count, 1)))
     wanted = np.stack([frames, arms], 1)[:, None] + steps[..., None]
     bounds = bank.bounds[np.stack([frames, arms], 1)][:, None]
@@ -169,12 +179,21 @@ def _draw_cameras(
     )
     floor = np.maximum(joints[:, ANKLES, 1].min(1) - 0.2, 0)  # people who climb are followed up
     rise = np.clip(np.abs(height) + floor - target[:, 1], -0.5 * distance, 0.75 * distance)
+    if staging.overhead:
+        steep = np.sin(rng.uniform(*_OVERHEAD_PITCH, count)) * distance
+        rise = np.where(rng.random(count) < staging.overhead, steep, rise)
+    if staging.level:
+        slight = np.sin(rng.normal(0, _LEVEL_PITCH, count)) * distance
+        rise = np.where(rng.random(count) < staging.level, slight, rise)
     reach = np.sqrt(distance**2 - rise**2)
     eye = target + np.stack([reach * np.sin(bearing), rise, reach * np.cos(bearing)], 1)
     # The optical axis lies between level and straight at the person, and off to one side.
-    pitch = np.arcsin(rise / distance) * rng.uniform(0.3, 1.1, count) + rng.normal(0, 0.08, count)
+    down = np.arcsin(rise / distance)
+    pitch = down * rng.uniform(0.3, 1.1, count) + rng.normal(0, 0.08, count)
     yaw = bearing + rng.normal(0, 0.2, count).clip(-0.55, 0.55)
     roll = rng.normal(0, np.where(rng.random(count) < 0.1, staging.wild_roll, staging.roll))
+    if staging.any_roll:
+        roll += (rng.random(count) < staging.any_roll) * rng.uniform(-np.pi, np.pi, count)
     x, y, z = np.eye(3)
     turn = from_vector(roll[:, None] * z) @ from_vector((pitch + np.pi)[:, None] * x)
     return (turn @ from_vector(-yaw[:, None] * y)).astype(np.float32), eye.astype(np.float32)

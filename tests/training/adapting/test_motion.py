@@ -11,11 +11,13 @@ from kinemix.training.adapting.motion import (
     best_states,
     split_takes,
 )
-from kinemix.training.adapting.resume import ResumedTrainer
+from kinemix.training.basis import BasisTrainer
 from kinemix.training.heads import joint_error
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import Clip
+from kinemix.training.recipes.base import Schedule
 from kinemix.training.recipes.landmarks.recipe import LandmarksRecipe
+from kinemix.training.resume import start_from
 from kinemix.training.synthesis.demo_motion import routine
 
 CLIP = Clip("routine.bvh", "demo", "", routine())
@@ -24,9 +26,11 @@ CLIP = Clip("routine.bvh", "demo", "", routine())
 def test_resuming_starts_from_the_models_predictions():
     model, rng = PoseModel.load("landmarks", "bme"), np.random.default_rng(0)
     descriptors, states = LandmarksRecipe().draw(Bank.of([CLIP]), 2000, rng, {})
-    basis = (trainer := ResumedTrainer(model, descriptors, states, 1, 1, rng)).basis()
-    resumed = trainer.mixture(basis.transform(descriptors)).means
-    assert joint_error(resumed, model.predict(descriptors).means) < 0.003
+    width, blocks, features = model.basis.shape
+    trainer = BasisTrainer(Schedule(width, blocks + 1, features), descriptors, states, rng)
+    start_from(trainer, model, descriptors)
+    resumed = trainer.mixture(trainer.basis().transform(descriptors)).means
+    assert joint_error(resumed[:, 0], model.predict(descriptors).means[:, 0]) < 0.003
 
 
 def test_adapting_lowers_the_error_and_saves_the_model(tmp_path):

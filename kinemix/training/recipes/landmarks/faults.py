@@ -1,131 +1,153 @@
-"""What the 2D network makes of a true body."""
+"""The real network's errors on renders, lent to other bodies in a like pose.
+
+Errors go with their visibility and confidence, and with the pose: a hand behind the back is lost
+in another way than one held out. So each part of a body borrows from readings in which that part
+looked alike. Errors are measured in the network's crop, in which the trunk is upright.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from kinemix.core.body.skeleton import BODY
-from kinemix.core.descriptors.landmarks import LIMBS, USED
-from kinemix.training.synthesis.shots import Shots
+from kinemix.core.body.rotations import unit
+from kinemix.core.camera import ray_frame
+from kinemix.core.descriptors.landmarks import CONFIDENCE, USED, VISIBILITY
+from kinemix.training.recipes.landmarks.readings import Readings
+from kinemix.training.recipes.landmarks.sites import (
+    ARM,
+    HIPS,
+    JOINT,
+    LEG,
+    LIMB,
+    OFFSET,
+    OTHER_SIDE,
+    SHOULDERS,
+    place_sites,
+)
 
-# Where the network puts each landmark on the body: (joint, offset at rest for the left side,
-# spread of that offset between people, usual error), in metres. In the order of USED.
-_SITES = [
-    ("Head", (0, 0.025, 0.1), 0.008, 0.005),
-    ("Arm", (-0.008, 0.004, 0), 0.010, 0.010),
-    ("ForeArm", (0, 0, 0), 0.008, 0.012),
-    ("Hand", (0, 0, 0), 0.008, 0.012),
-    ("UpLeg", (0, -0.012, 0), 0.015, 0.014),
-    ("Leg", (0, 0, 0.005), 0.010, 0.012),
-    ("Foot", (0, 0.005, 0), 0.010, 0.011),
-    ("Head", (0.034, 0.06, 0.078), 0.005, 0.003),
-    ("Head", (0.07, 0.045, 0.005), 0.007, 0.005),
-    ("Hand", (0.08, -0.005, -0.02), 0.010, 0.012),
-    ("Hand", (0.085, -0.005, 0.015), 0.010, 0.012),
-    ("Foot", (0, -0.04, -0.04), 0.010, 0.008),
-    ("Foot", (0, -0.055, 0.15), 0.015, 0.014),
-]
-_ROWS = [(_SITES[0], "", 1)] + [
-    (site, side, sign) for site in _SITES[1:] for side, sign in (("Left", 1), ("Right", -1))
-]
-_JOINT = np.array([BODY.index.get(side + site[0], BODY.index["Head"]) for site, side, _ in _ROWS])
-_OFFSET = np.array([np.multiply(site[1], (sign, 1, 1)) for site, _, sign in _ROWS], np.float32)
-_SPREAD, _ERROR = np.array([site[2:] for site, _, _ in _ROWS], np.float32).T
-_KIND = (np.arange(len(USED)) + 1) // 2
-_SIGN = np.array([(sign, 1, 1) for _, _, sign in _ROWS], np.float32)
-_OTHER_SIDE = np.array([0, *(np.arange(len(USED) - 1) ^ 1) + 1])
-# Face, fingers and feet share the error of the nose, wrist or ankle.
-_CARRIER = np.array([*range(len(LIMBS)), 0, 0, 0, 0, 5, 6, 5, 6, 11, 12, 11, 12])
-_LEG = np.isin(USED, [25, 26, 27, 28, 29, 30, 31, 32])
-_ARM = np.isin(USED, [13, 14, 15, 16, 17, 18, 19, 20])
-_LIMB = _LEG | _ARM
-
-
-def detect(
-    shots: Shots, times: np.ndarray, rng: np.random.Generator, cropped: float = 0.0
-) -> np.ndarray:
-    """Landmarks [N, T, USED, 3] as the network would report them: normalised x, y, visibility.
-
-    A share `cropped` of the people is cut off by the picture's edge or by a table.
-    """
-    count = len(shots.joints)
-
-    def normal(*shape: int) -> np.ndarray:
-        return rng.standard_normal((count, *shape), np.float32)
-
-    sites = _OFFSET + _SPREAD[:, None] * _SIGN * normal(len(_SITES), 3)[:, _KIND]
-    turned = shots.rotations[:, :, _JOINT] * sites[:, None, :, None]
-    body = shots.joints[:, :, _JOINT] + turned[..., 0] + turned[..., 1] + turned[..., 2]
-    depth = np.maximum(body[..., 2:], 0.2)
-    image = body[..., :2] / depth
-    distance = depth[:, :1, 1:3].mean(2, keepdims=True)
-
-    hidden = _self_occlusion(image[:, 0] * distance[:, 0], depth[:, 0, :, 0])
-    hidden *= rng.uniform(0, 1.15, (count, len(USED))).astype(np.float32)[:, _CARRIER]
-    hidden = np.maximum(hidden, _LIMB * rng.random((count, len(USED)), np.float32) ** 8 * 0.5)
-    # Behind a table the network still guesses, where beyond the picture's edge it is ignored.
-    framed = _framing(image * distance, rng, cropped).astype(np.float32)
-    table = rng.random(count) < 0.2
-    hidden[table] = np.maximum(hidden, (1 - framed[:, 0]) * rng.uniform(0.4, 1.3, (count, 1)))[
-        table
+_RIGHT = np.arange(len(USED)) % 2 == 0
+_PART = LIMB * (1 + _RIGHT + 2 * LEG)  # [USED] the trunk with the head, the two arms, the two legs
+# For each part, the pairs of sites whose directions say how it looks.
+_BONES = np.array(
+    [
+        [SHOULDERS, HIPS, (1, 7), (15, 16)],
+        [SHOULDERS, (1, 3), (3, 5), (1, 5)],
+        [SHOULDERS, (2, 4), (4, 6), (2, 6)],
+        [HIPS, (7, 9), (9, 11), (9, 10)],
+        [HIPS, (8, 10), (10, 12), (9, 10)],
     ]
-    framed[table] = 1
-    visibility = np.clip(1 - hidden, 0, 1)[:, None] * np.ones((len(times), 1), np.float32)
-
-    # Errors last: part stays, part drifts over a second or so, and little is new in each frame.
-    phase = (times * rng.uniform(1, 9, (count, 1))).astype(np.float32)[..., None, None]
-    shape = (len(USED), 2)
-    noise = 0.55 * normal(1, *shape) + 0.35 * normal(len(times), *shape)
-    noise += 0.6 * (np.cos(phase) * normal(1, *shape) + np.sin(phase) * normal(1, *shape))
-    size = _ERROR * np.exp(0.3 * normal(1) + 0.3 * normal(len(USED))) * (1 + 3 * hidden)
-    size *= np.where(_LIMB & (rng.random(size.shape) < 0.01), 5, 1)
-    noise *= (size * np.minimum(distance[:, 0, 0] / 3 + 0.3, 1))[:, None, :, None]
-    noise[:, :, len(LIMBS) :] += noise[:, :, _CARRIER[len(LIMBS) :]]
-    image += noise / distance
-
-    # Legs that cross in profile are sometimes taken for each other.
-    apart = np.abs(image[:, :, 7, 0] - image[:, :, 8, 0]) * distance[..., 0, 0]
-    swapped = (apart < 0.1) & (rng.random(apart.shape) < 0.2 * (rng.random((count, 1)) < 0.2))
-    image[swapped] = image[swapped][:, np.where(_LEG, _OTHER_SIDE, np.arange(len(USED)))]
-
-    # So are front and back, for a moment, when the face is hidden.
-    flipped = rng.random(apart.shape) < 0.2 * (rng.random((count, 1)) < 0.03)
-    image[flipped] = image[flipped][:, _OTHER_SIDE]
-
-    visibility *= framed * (body[..., 2] > 0.2)
-    return np.concatenate([image, visibility[..., None]], -1)
+)
+_PER_CLUSTER = 100  # readings
+_SWAP_GAIN = 0.6  # sides were swapped if swapping them back leaves less than this of the error
+_LASTING_SWAPS = 0.4  # the share of swaps that tracking does not undo
+_TYPICAL_ERROR = 0.03  # metres; larger ones count less when the sites are fitted
+# Renders are harder for the network than most footage. So each example has a share of the errors,
+# and half of the examples borrow mostly from the more confident readings.
+_SEVERITY, _CLEAR_SHARE, _CLEAR_POWER = (0.3, 1.0), 0.5, 2.0
+_CONFIDENCE_NOISE = 0.04  # so that a reading cannot be recognised by its confidences
 
 
-def _self_occlusion(flat: np.ndarray, depth: np.ndarray) -> np.ndarray:
-    """How far [N, USED] limbs lie behind the trunk or their twin, from positions in metres."""
-    trunk = [1, 2, 7, 8]
-    top, bottom = flat[:, 1:3].mean(1, keepdims=True), flat[:, 7:9].mean(1, keepdims=True)
-    axis = bottom - top
-    along = np.clip(((flat - top) * axis).sum(-1) / ((axis**2).sum(-1) + 1e-6), -0.3, 1.3)
-    beside = np.linalg.norm(flat - top - along[..., None] * axis, axis=-1)
-    behind = np.clip((depth - depth[:, trunk].mean(1, keepdims=True)) / 0.12, 0, 1)
-    twin = np.linalg.norm(flat - flat[:, _OTHER_SIDE], axis=-1)
-    farther = np.clip((depth - depth[:, _OTHER_SIDE]) / 0.15, 0, 1)
-    by_trunk, by_twin = np.clip(2 - beside / 0.14, 0, 1), np.clip(1 - twin / 0.35, 0, 0.7)
-    return _LIMB * np.maximum(behind * by_trunk, farther * by_twin)
+@dataclass(frozen=True)
+class Faults:
+    """N readings, in C clusters for each of the 5 parts."""
+
+    errors: np.ndarray  # [N, USED, 4] float16 metres across and down, visibility and confidence
+    swaps: np.ndarray  # [N, 2] whether the legs were swapped, and whether all sides were
+    centres: np.ndarray  # [5, C, 12]
+    members: np.ndarray  # [5, N] readings by cluster, the most confident first
+    starts: np.ndarray  # [5, C + 1] where each cluster begins among `members`
+
+    @classmethod
+    def measure(cls, readings: Readings, seed: int = 0) -> "Faults":
+        from sklearn.cluster import KMeans
+
+        body = place_sites(readings.joints[:, None], readings.rotations[:, None], OFFSET[None])[
+            :, 0
+        ]
+        distance, (upright, looks) = body[:, SHOULDERS, 2:].mean(1, keepdims=True), _looks(body)
+        true, points = body[..., :2] / body[..., 2:], readings.points.copy()
+        sides = _swap_back(points, true, np.ones(len(USED), bool))
+        _swap_back(points, true, ARM)
+        legs = _swap_back(points, true, LEG)
+        errors = (points[..., :2] - true) * distance
+        errors = _without_site_bias(errors, readings.rotations[:, JOINT, :2]) @ upright.mT
+        count = max(len(body) // _PER_CLUSTER, 1)
+        centres, members, starts = [], [], []
+        for part, keys in enumerate(looks):
+            clusters = KMeans(count, n_init=1, random_state=seed).fit(keys)
+            confidence = points[:, part == _PART, CONFIDENCE].mean(1)
+            centres.append(clusters.cluster_centers_)
+            members.append(np.lexsort([-confidence, clusters.labels_]))
+            starts.append(np.searchsorted(clusters.labels_[members[-1]], np.arange(count + 1)))
+        table = np.concatenate([errors, points[..., [VISIBILITY, CONFIDENCE]]], -1)
+        return cls(
+            table.astype(np.float16),
+            np.column_stack([legs, sides]),
+            np.array(centres, np.float32),
+            np.array(members, np.int32),
+            np.array(starts, np.int32),
+        )
+
+    def draw(
+        self, body: np.ndarray, phase: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, ...]:
+        """Errors [N, T, USED, 2], visibility, confidence, and swaps [N, T] of legs and of sides.
+
+        `body` [N, USED, 3] holds the sites at the first moment. As `phase` [N, T] goes from 0 to
+        a right angle either way, one reading gives way to another.
+        """
+        count, (upright, looks) = len(body), _looks(body)
+        nearness = looks @ self.centres.mT - (self.centres**2).sum(-1)[:, None] / 2
+        parts, cluster = np.arange(len(looks))[:, None], nearness.argmax(-1)
+        first, size = self.starts[parts, cluster], np.diff(self.starts)[parts, cluster]
+        power = np.where(rng.random(count) < _CLEAR_SHARE, _CLEAR_POWER, 1)
+        ranks = (rng.random((3, *cluster.shape)) ** power * size).astype(int)
+        donors = self.members[parts, first + ranks].transpose(2, 0, 1)  # [N, 3, 5]
+        lent = self.errors[donors[..., _PART], np.arange(len(USED))].astype(np.float32)
+        lent[..., :2] = lent[..., :2] @ upright[:, None]
+        lent[..., :2] *= rng.uniform(*_SEVERITY, (count, 1, 1, 1))
+        lent[..., 3] += _CONFIDENCE_NOISE * rng.standard_normal(lent.shape[:-1], np.float32)
+        phase = np.clip(phase, -np.pi / 2, np.pi / 2)
+        mix = np.stack([np.cos(phase), np.sin(phase).clip(0), np.sin(-phase).clip(0)], -1)
+        errors = (mix @ lent[..., :2].reshape(count, 3, -1)).reshape(*phase.shape, -1, 2)
+        visibility, confidence = mix**2 @ lent[..., 2], (mix**2 @ lent[..., 3]).clip(0.01, 1)
+        leading = np.take_along_axis(donors, mix.argmax(-1)[..., None], 1)
+        lasting = rng.random((count, 1)) < _LASTING_SWAPS
+        legs, sides = self.swaps[leading[..., -1], 0], self.swaps[leading[..., 0], 1]
+        return errors, visibility, confidence, legs & lasting, sides & lasting
 
 
-def _framing(flat: np.ndarray, rng: np.random.Generator, cropped: float) -> np.ndarray:
-    """1 inside the picture and 0 outside, for positions [N, T, USED, 2] in metres."""
-    count, now = len(flat), flat[:, 0]
-    shoulders, low, high = now[:, 1:3].mean(1), now.min(1), now.max(1)
+def _looks(body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Turns [N, 2, 2] from the picture into the crop, and the parts' bones [5, N, 12] there."""
+    hips = body[:, HIPS].mean(1)
+    body = body @ ray_frame(hips[:, :2] / np.maximum(hips[:, 2:], 0.2))
+    x, y = unit((body[:, HIPS] - body[:, SHOULDERS]).sum(1)[:, :2]).T
+    upright = np.array([[y, -x], [x, y]]).transpose(2, 0, 1)
+    body[..., :2] = body[..., :2] @ upright.mT
+    bones = unit(body[:, _BONES[..., 1]] - body[:, _BONES[..., 0]])
+    return upright, bones.reshape(len(body), len(_BONES), -1).swapaxes(0, 1)
 
-    def edge(chance: float, start: np.ndarray, end: np.ndarray, beyond: float) -> np.ndarray:
-        place = start + (end - start) * rng.random(count) ** 1.3
-        return np.where(rng.random(count) < chance, place, beyond)[:, None, None]
 
-    x, y, side = flat[..., 0], flat[..., 1], 0.02 + 0.25 * cropped
-    inside = np.minimum(
-        np.minimum(
-            edge(cropped, shoulders[:, 1] + 0.06, high[:, 1], np.inf) - y,
-            y - edge(side, low[:, 1], shoulders[:, 1] - 0.04, -np.inf),
-        ),
-        np.minimum(
-            x - edge(side, low[:, 0], shoulders[:, 0], -np.inf),
-            edge(side, high[:, 0], shoulders[:, 0], np.inf) - x,
-        ),
+def _swap_back(points: np.ndarray, true: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Where [N] the landmarks `among` have their sides swapped, put them right in place."""
+    swapped = points[:, np.where(among, OTHER_SIDE, np.arange(len(USED)))]
+    kept, changed = (
+        np.linalg.norm(these[..., :2] - true, axis=-1) @ among for these in (points, swapped)
     )
-    return np.clip(inside / 0.04 + 0.5, 0, 1)
+    rows = changed < _SWAP_GAIN * kept
+    points[rows] = swapped[rows]
+    return rows
+
+
+def _without_site_bias(errors: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """`errors` [N, USED, 2] less a fixed offset along each joint's `axes` [N, USED, 2, 3].
+
+    That offset comes from the renders' simple shapes, and real people do not share it.
+    """
+    left = errors
+    for _ in range(5):
+        weights = 1 / np.maximum(np.linalg.norm(left, axis=-1), _TYPICAL_ERROR)
+        gram = np.einsum("nj,njab,njac->jbc", weights, axes, axes)
+        pull = np.einsum("nj,njab,nja->jb", weights, axes, errors)
+        left = errors - (axes @ np.linalg.solve(gram, pull[..., None]))[..., 0]
+    return left

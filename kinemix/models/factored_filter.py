@@ -1,0 +1,52 @@
+"""The filter for factored mixtures: one for the whole, and one for each limb's own modes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kinemix.models.factored import FactoredMixture, Parts
+from kinemix.models.filter import Dynamics, MixtureFilter
+from kinemix.models.mixture import LIMB_MEMORY, Mixture, share_out, softmax
+
+_USUAL = Dynamics()
+
+
+class FactoredFilter:
+    """Takes the parameters and the steps of `MixtureFilter`, which it is for plain mixtures."""
+
+    def __init__(self, scales: np.ndarray, temperature: float, dynamics: Dynamics = _USUAL) -> None:
+        self._scales, self._dynamics = scales, dynamics
+        self._whole = MixtureFilter(scales, temperature, dynamics)
+        self._limbs: list[MixtureFilter] = []
+
+    def reset(self) -> None:
+        """Start afresh at the next step."""
+        for one in (self._whole, *self._limbs):
+            one.reset()
+
+    def step(self, time: float, experts: Mixture, rates: np.ndarray | None = None) -> Mixture:
+        """Take p(x|r) at `time`, and return the posterior, with each part's heaviest mode first."""
+        if not isinstance(experts, FactoredMixture):
+            return self._whole.step(time, experts, rates)
+        parts = experts.parts
+        self._limbs = self._limbs or self._limb_filters(parts)
+        whole = self._whole.step(time, experts.collapsed(), rates)
+        gates = self._whole.shares @ experts.links
+        means, variances = whole.means.copy(), whole.variances.copy()
+        for limb, entries in enumerate(parts.entries[1:]):
+            own = Mixture(gates[limb], experts.means[:, entries], experts.variances[:, entries])
+            moving = None if rates is None else rates[:, entries[entries < rates.shape[1]]]
+            own = self._limbs[limb].step(time, own, moving)
+            gates[limb], means[:, entries], variances[:, entries] = vars(own).values()
+        # By Bayes' rule, from how well each of a limb's modes suits each mode of the whole.
+        fits = (whole.log_densities(means) @ parts.pooling).T[1:]  # [L, K whole, K limb]
+        trunks = share_out((fits + np.log(whole.weights + 1e-300)[:, None]).swapaxes(1, 2))[0]
+        links = softmax(trunks.swapaxes(1, 2) + np.log(gates + 1e-300)[:, None])
+        return FactoredMixture(whole.weights, means, variances, links, parts)
+
+    def _limb_filters(self, parts: Parts) -> list[MixtureFilter]:
+        dynamics = replace(self._dynamics, memory=LIMB_MEMORY, renewal=1 / LIMB_MEMORY)
+        return [
+            MixtureFilter(self._scales[entries], 1 / parts.powers[entries].mean(), dynamics)
+            for entries in parts.entries[1:]
+        ]
