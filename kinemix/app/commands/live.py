@@ -30,10 +30,10 @@ from kinemix.core.batch.summary import summarise
 from kinemix.core.formats.export import check_character
 from kinemix.core.named_files import named_files
 from kinemix.core.progress import announcing_compilation
-from kinemix.core.scene.scene import Scene
 from kinemix.core.scene.track import MAX_FRAMES
 from kinemix.core.tracking.choice import choose_cue
 from kinemix.core.tracking.log import EstimateLog
+from kinemix.core.tracking.offline import adjust
 
 _ADVICE_PAUSE = 5.0  # seconds, so that a flickering status does not flood the terminal
 
@@ -41,12 +41,10 @@ _ADVICE_PAUSE = 5.0  # seconds, so that a flickering status does not flood the t
 def record(options: Namespace, settings: Settings, how: ExportOptions, console: Console) -> None:
     """Track until Ctrl-C or the source's end, then finish the take and write it."""
     (name,) = options.sources
-    recording = None
-    if not is_live(name):
-        recording = Recording(name, rotate=settings.rotate or 0, capture_fps=settings.capture_fps)
+    recording = None if is_live(name) else Recording(name)
     origin = Origin(recording.path, recording.source.fingerprint) if recording else Origin()
     stem = name_of(recording.path) if recording else f"live-{datetime.now():%Y-%m-%d-%H%M%S}"
-    outputs = name_outputs(options.output, stem)
+    outputs = name_outputs(options.output, stem, how)
     check_outputs(outputs, [name, *named_files(settings, how)])
     check_character(how, (output.path for output in outputs))
     destinations = [Destination(output, origin, options.force) for output in outputs]
@@ -54,12 +52,12 @@ def record(options: Namespace, settings: Settings, how: ExportOptions, console: 
         destination.check()
     with _journalled(bool(outputs) and not recording, settings, console) as recorder:
         if log := _capture(options, recording, settings, recorder, console):
-            if not (track := log.track()):
+            if not (scene := log.scene(everyone=False)):
                 if recorder and (journal := recorder.stop()):
                     journal.discard()
                 raise KinemixError("Nobody was seen, so there is nothing to write.")
-            console.wrote(write_all(destinations, [track], how, console))
-            console.say(summarise(Scene((track,)), 0))
+            console.wrote(write_all(destinations, scene.tracks, how, console))
+            console.say(summarise(scene, 0))
 
 
 @contextmanager
@@ -105,6 +103,7 @@ def _capture(
         with announcing_compilation(console):
             tracker = Tracker(settings, None, choose_cue(settings, console, recording))
             if recording:
+                adjust(recording, settings, tracker.choice, console)
                 tracker.preview(recording)
         loop = LiveLoop(
             vmc.send if vmc else lambda *_: None,

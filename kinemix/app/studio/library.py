@@ -58,7 +58,7 @@ class Library:
             if recorder:
                 recorder.close()
             try:
-                version = self._adopt(take, Scene((journal.solve(),)))
+                version = self._adopt(take, journal.solve())
             except EmptyTakeError:
                 take.mark_saved(None)
                 raise

@@ -23,13 +23,13 @@ def convert(
 ) -> list[Path]:
     """Export track files or journals, each by itself or `together`. Returns the files written."""
     groups = [paths] if options.together else [[path] for path in paths]
-    named = [name_outputs(outputs, name_of(group[0])) for group in groups]
+    named = [name_outputs(outputs, name_of(group[0]), options) for group in groups]
     inputs = [*paths, *named_files(options)]
     check_outputs((output for each in named for output in each), inputs)
     check_character(options, (output.path for output in named[0]))
     written = []
     for group, files in zip(groups, named, strict=True):
-        tracks = [_load(path) for path in group]
+        tracks = [track for path in group for track in _load(path, options.together)]
         video = tracks[0].evidence.source
         check_outputs(files, [video.path])
         origin = Origin(group[0], video.fingerprint or fingerprint(group[0]), exported=True)
@@ -40,10 +40,11 @@ def convert(
     return written
 
 
-def _load(path: Path) -> Track:
+def _load(path: Path, everyone: bool) -> Sequence[Track]:
     if path.suffix != ".take":
-        return load_track(path)
+        return [load_track(path)]
     from kinemix.core.capture.journal import Journal  # slow to import, since it brings the solver
 
     with Journal.open(path) as journal:
-        return journal.solve()
+        scene = journal.solve()
+    return scene.tracks if everyone else [scene.tracks[scene.main]]

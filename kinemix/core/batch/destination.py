@@ -25,7 +25,8 @@ class Destination:
         self.output, self._origin, self._force = output, origin, force
         self._folder = output.path.parent
         self._source = portable_path(str(origin.source or ""), self._folder)
-        self._record_path = self._folder / FOLDER / f"{output.path_of(0).name}.json"
+        kind = ".clips" if output.split else ""
+        self._record_path = self._folder / FOLDER / f"{output.path_of(0).name}{kind}.json"
         self._old = Record.load(self._record_path)
 
     def is_done(self) -> bool:
@@ -76,8 +77,10 @@ class Destination:
         return written
 
     def _existing(self) -> list[Path]:
-        people = map(self.output.path_of, count(1) if self.output.numbered else [1])
-        paths = [*takewhile(Path.exists, people), *(self._folder / n for n in self._old.files)]
+        paths = [self._folder / name for name in self._old.files]
+        if not self.output.split:  # only the record knows what the clips were called
+            people = map(self.output.path_of, count(1) if self.output.numbered else [1])
+            paths += takewhile(Path.exists, people)
         return [path for path in dict.fromkeys(paths) if path.is_file() and path.stat().st_size]
 
     def _objection(self, path: Path) -> str:

@@ -72,7 +72,7 @@ class Job:
 
     def _for_a_part(self, output: Output) -> Output:
         """A part must neither replace a whole take nor pass for one."""
-        if self.batch or output.path_of(1).exists():
+        if self.batch or output.split or output.path_of(1).exists():
             return replace(output, path=unused(output.path, "partial"), typed=True)
         return output
 
@@ -96,7 +96,7 @@ def plan(
     for video in videos:
         files = tuple(
             replace(output, numbered=everyone and output.path.suffix.lower() not in shared)
-            for output in name_outputs(outputs, name_of(video))
+            for output in name_outputs(outputs, name_of(video), options)
         )
         jobs.append(Job(video, files, settings, options, everyone, batch, force))
     inputs = [*videos, *named_files(settings, options)]

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from kinemix.core.errors import KinemixError
-from kinemix.core.formats.export import check_output
+from kinemix.core.formats.export import ExportOptions, check_output, file_per_clip
 
 NAME = "{name}"  # in an output, stands for the source's name without its extension
 
@@ -19,6 +19,7 @@ class Output:
     path: Path
     typed: bool = True  # whether the user spelled out this name, or it came from the source's
     numbered: bool = False  # whether it stands for a file per person
+    split: bool = False  # whether each of those stands for a file per clip
 
     def path_of(self, person: int) -> Path:
         """The file of a person, counted from 1."""
@@ -27,14 +28,16 @@ class Output:
         )
 
 
-def name_outputs(outputs: Sequence[str | Path], name: str) -> tuple[Output, ...]:
+def name_outputs(
+    outputs: Sequence[str | Path], name: str, options: ExportOptions
+) -> tuple[Output, ...]:
     """For the source called `name`. A folder gets a BVH. Folders of such named files are made."""
     named = []
     for output in map(str, outputs):
         if output.endswith(("/", os.sep)) or Path(output).is_dir():
             output = str(Path(output, f"{NAME}.bvh"))
         path = Path(output.replace(NAME, name))
-        named.append(Output(path, NAME not in output))
+        named.append(Output(path, NAME not in output, split=file_per_clip(path, options)))
         if NAME in output:
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)

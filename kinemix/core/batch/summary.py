@@ -20,11 +20,9 @@ def summarise(scene: Scene, followed: int | None) -> str:
     else:
         track = tracks[followed or 0]
         parts = [f"Tracked {_share(track)} of {frames}.", _who(scene, followed or 0), _gap(track)]
-    source, cuts = first.evidence.source, int(first.shot[-1])
+    cuts = int(first.shot[-1])
     parts += [
         f"{cuts} {'cut' if cuts == 1 else 'cuts'}." * bool(cuts),
-        f"Turned by {source.rotate}°." * bool(source.rotate),
-        f"Slow motion, sped up {source.slowdown:.3g} times." * (source.slowdown > 1),
         f"Used the {first.evidence.cue} cue." * (first.evidence.cue != "landmarks"),
     ]
     return " ".join(filter(None, parts))
@@ -36,11 +34,11 @@ def _share(track: Track) -> str:
 
 
 def _who(scene: Scene, followed: int) -> str:
-    if len(scene.tracks) == 1:
+    if scene.seen == 1:
         return "Saw 1 person."
     track = scene.tracks[followed]
     return (
-        f"Saw {len(scene.tracks)} people and followed person {followed + 1}, first seen at "
+        f"Saw {scene.seen} people and followed person {scene.numbers[followed]}, first seen at "
         f"{track.time[track.tracked.argmax()]:.1f} s (--person chooses)."
     )
 

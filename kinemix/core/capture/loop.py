@@ -61,7 +61,7 @@ class LiveLoop:
         estimate = tracker.step(frame)
         if recorder := self.recorder:
             try:
-                recorder.add(frame, tracker.evidence(estimate.sighting), estimate.observation)
+                recorder.add(frame, estimate, tracker.evidence(estimate.sighting))
             except KinemixError as error:
                 self._cannot_record(str(error))
         return Step(frame, estimate, tracker.skeleton)

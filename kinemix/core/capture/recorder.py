@@ -13,11 +13,12 @@ from time import perf_counter
 import av
 import numpy as np
 
-from kinemix.core.capture.journal import Header, Journal, explained
+from kinemix.core.capture.journal import Entry, Header, Journal, explained
 from kinemix.core.capture.masks import Masks
-from kinemix.core.cues.base import Observation
+from kinemix.core.people.tracklet import Tracklet
 from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.settings import Settings
+from kinemix.core.tracking.live import Estimate
 from kinemix.core.video.frame import Frame
 
 BACKLOG = 15  # pictures that may wait for the encoder
@@ -38,6 +39,7 @@ class Recorder:
         self._settings, self._journals, self._videos = settings, journals, videos
         self._journal: Journal | None = None
         self._video: _VideoFile | None = None
+        self._tracklets: dict[Tracklet, int] = {}
         self._first_time, self._finished = 0.0, False
         self._lock = threading.Lock()
 
@@ -46,8 +48,8 @@ class Recorder:
         """Seconds recorded; negative during the countdown."""
         return perf_counter() - self._start
 
-    def add(self, frame: Frame, evidence: Evidence, seen: Observation | None = None) -> None:
-        """Keep one frame with its `evidence` of one row, once the countdown is over."""
+    def add(self, frame: Frame, estimate: Estimate, evidence: Evidence) -> None:
+        """Keep one frame, once the countdown is over. `evidence` gives the camera and the cue."""
         with self._lock:
             if self._finished or self.elapsed < 0:
                 return
@@ -55,9 +57,13 @@ class Recorder:
             if self._journal is None:
                 self._first_time, self._journal = frame.time, self._begin(frame, evidence)
             time = frame.time - self._first_time
-            self._journal.append(replace(evidence.sightings, time=np.array([time])))
-            if seen:
-                self.masks.keep(time, seen)
+            entries = []
+            for person, seen in estimate.people.items():
+                tracklet = self._tracklets.setdefault(seen.tracklet, len(self._tracklets))
+                sighting = replace(seen.sighting, time=np.array([time]))
+                entries.append(Entry(tracklet, person, person == estimate.person, sighting))
+                self.masks.keep(time, seen.observation)
+            self._journal.append(replace(estimate.sighting, time=np.array([time])), entries)
             if self._video:
                 self._video.add(Frame(time, frame.image))
             self._finished = False

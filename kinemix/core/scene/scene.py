@@ -12,6 +12,16 @@ class Scene:
 
     tracks: tuple[Track, ...]  # one per person, in order of appearance
     main: int = 0  # the index of the person whom the video is about
+    left_out: tuple[int, ...] = ()  # the numbers, from 1, of people who were seen and not solved
+
+    @property
+    def numbers(self) -> list[int]:
+        """Each track's number among all who were seen, as `Settings.person` counts them."""
+        return [n for n in range(1, self.seen + 1) if n not in self.left_out]
+
+    @property
+    def seen(self) -> int:
+        return len(self.tracks) + len(self.left_out)
 
     @property
     def views(self) -> tuple[View, ...]:

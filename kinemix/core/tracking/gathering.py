@@ -30,7 +30,8 @@ class Gathering(ABC):
         others = [person for person in people if everyone and person is not main]
         tracks = dict(zip([main, *others], self._solve([main, *others]), strict=True))
         order = [person for person in people if person in tracks]
-        return Scene(tuple(tracks[person] for person in order), order.index(main))
+        left_out = tuple(n for n, person in enumerate(people, 1) if person not in tracks)
+        return Scene(tuple(tracks[person] for person in order), order.index(main), left_out)
 
     def track(self) -> Track | None:
         """The main person's take so far."""

@@ -24,16 +24,16 @@ def files(tmp_path, monkeypatch):
     for name in "a/10.mp4 a/2.MOV a/._2.MOV a/notes.txt b/2.mp4 frames.v1/1.png".split():  # noqa: SIM905
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(name)
-    monkeypatch.setattr(module, "Recording", lambda *_, **__: None)
-    monkeypatch.setattr(module.Job, "_track", fake_tracking)
+    monkeypatch.setattr(module, "Recording", lambda path, _: path)
+    monkeypatch.setattr(module, "track_scene", fake_tracking)
 
 
-def fake_tracking(job, *_):
+def fake_tracking(video, *_, **__):
     """A frame for each letter of the video, and a person more for each +."""
-    text = job.source.read_text()
+    text = video.read_text()
     track = make_track(len(text))
     cue = "hog" if os.environ.get("OFFLINE") else "landmarks"
-    evidence = replace(track.evidence, cue=cue, source=Source("", fingerprint(job.source)))
+    evidence = replace(track.evidence, cue=cue, source=Source("", fingerprint(video)))
     return Scene((replace(track, evidence=evidence),) * (1 + text.count("+")))
 
 
@@ -183,6 +183,17 @@ def test_a_rerun_leaves_no_stale_person():
     assert listing() == ["2-person1.bvh"]
 
 
+def test_a_rerun_leaves_no_stale_clip_and_spares_the_whole_take():
+    run("b", "m/")
+    Path("b/2.mp4").write_text("x" * 40)
+    (clip,) = run("b", "m/", options=ExportOptions(clips=True)).written
+    assert is_done("b", "m/", options=ExportOptions(clips=True))
+    record = Path("m/.kinemix/2.bvh.clips.json")  # as if it had been labelled otherwise
+    record.write_text(record.read_text().replace(clip.name, clip.rename("m/2-lie-9.bvh").name))
+    run("b", "m/", options=ExportOptions(clips=True, fps=60))
+    assert listing() == sorted(["2.bvh", clip.name])
+
+
 def test_together_shares_the_files_that_can_be_shared():
     Path("b/2.mp4").write_text("two+")
     run("b", "m/ m/{name}.mp4", everyone=True, options=ExportOptions(together=True))
@@ -213,4 +224,5 @@ def test_the_summary_says_how_much_was_tracked_and_of_whom():
         "Tracked 80% of 300 frames (10.0 s). Saw 2 people and followed person 2, first seen at "
         "2.0 s (--person chooses). The longest gap is from 0.0 to 2.0 s. Used the silhouette cue."
     )
+    assert "3 people and followed person 2" in module.summarise(Scene((late,), 0, (1, 3)), 0)
     assert "2 people, in 33%, 80% of 300" in module.summarise(Scene((early, late)), None)

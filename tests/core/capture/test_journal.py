@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from kinemix.core.camera import Camera
-from kinemix.core.capture.journal import Header, Journal
+from kinemix.core.capture.journal import Entry, Header, Journal
 from kinemix.core.errors import KinemixError
 from tests.tracks import make_track, with_hands
 
@@ -18,11 +18,11 @@ HEADER = Header("Take 1", Camera.usual(640, 480), "silhouette", "bme", "", 1.8, 
 SIGHTINGS = make_track(20, untracked=slice(3, 6)).evidence.sightings
 WRITER = """
 import pathlib, pickle, sys, time
-from kinemix.core.capture.journal import Journal
+from kinemix.core.capture.journal import Entry, Journal
 header, sightings = pickle.load(sys.stdin.buffer)
 journal = Journal.create(pathlib.Path(sys.argv[1]), header)
 for row in range(len(sightings)):
-    journal.append(sightings[row : row + 1])
+    journal.append(sightings[[row]], [Entry(0, 7, True, sightings[[row]])])
 print(flush=True)
 time.sleep(60)
 """
@@ -39,7 +39,7 @@ def test_killed_process_loses_no_frame_and_a_running_one_is_left_alone(tmp_path)
     assert while_running == []
     [journal] = Journal.abandoned(tmp_path)
     assert journal.header == HEADER
-    for name, column in vars(journal.read().sightings).items():
+    for name, column in vars(journal.read()[0].sightings).items():
         np.testing.assert_array_equal(column, getattr(SIGHTINGS, name), strict=True)
     journal.discard()
     assert not any(tmp_path.iterdir())
@@ -51,11 +51,26 @@ def test_columns_may_appear_and_vanish_during_a_take(tmp_path):
     narrow = replace(wide, hand_points=None, hand_weights=None)
     with Journal.create(tmp_path, HEADER) as journal:
         for row in range(20):
-            journal.append((wide if 4 <= row < 9 else narrow)[row : row + 1])
-        found = journal.read().sightings
+            sighting = (wide if 4 <= row < 9 else narrow)[[row]]
+            journal.append(sighting, [Entry(0, 0, True, sighting)])
+        found = journal.read()[0].sightings
     assert found.hand_points.shape == wide.hand_points.shape
     assert found.hand_points[:, 0, 0, 0].tolist() == [0] * 4 + [7] * 5 + [0] * 11
     assert np.array_equal(found.shot, wide.shot)
+
+
+def test_everybody_is_kept_apart_and_the_one_followed_longest_comes_first(tmp_path):
+    rows = make_track(30, fps=10).evidence.sightings
+    with Journal.create(tmp_path, HEADER) as journal:
+        for frame in range(30):
+            row = rows[[frame]]
+            people = [Entry(0, 1, frame < 8, row)] * (frame < 20)  # followed until a click
+            people += [Entry(1, 2, frame >= 8, row)] * (5 <= frame < 15)
+            people += [Entry(2, 3 if frame < 22 else 2, True, row)] * (frame >= 18)  # 2 returns
+            people += [Entry(3, 4, False, row)] * (frame < 3)  # a poster
+            journal.append(row, people)
+        found = [np.flatnonzero(each.sightings.tracked).tolist() for each in journal.read()]
+    assert found == [[*range(5, 15), *range(18, 30)], [*range(20)]]
 
 
 def test_a_journal_of_the_first_version_opens_whole(tmp_path):
@@ -71,7 +86,7 @@ def test_a_journal_of_the_first_version_opens_whole(tmp_path):
     [journal] = Journal.abandoned(tmp_path)
     with journal:
         assert journal.header == HEADER and Journal.abandoned(tmp_path) == []
-        found = journal.read().sightings
+        found = journal.read()[0].sightings
     for name in names:
         np.testing.assert_array_equal(getattr(found, name), getattr(SIGHTINGS, name), strict=True)
     assert not found.shot.any()

@@ -5,6 +5,8 @@ import pytest
 
 from kinemix.core.capture.recorder import Recorder
 from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.status import Status
+from kinemix.core.tracking.live import Estimate
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording
 from tests.tracks import make_track
@@ -15,7 +17,9 @@ WHOLE = make_track(1).evidence
 def record(recorder, times):
     for index, time in enumerate(times):
         evidence = replace(WHOLE, sightings=replace(WHOLE.sightings, time=np.array([time])))
-        recorder.add(Frame(time, np.full((47, 63, 3), 20 + 30 * index, np.uint8)), evidence)
+        estimate = Estimate(time, Status.NOBODY, None, None, evidence.sightings, {})
+        frame = Frame(time, np.full((47, 63, 3), 20 + 30 * index, np.uint8))
+        recorder.add(frame, estimate, evidence)
     journal = recorder.stop()
     recorder.close()
     return journal
@@ -29,7 +33,7 @@ def test_nothing_is_kept_during_the_countdown(tmp_path):
 def test_kept_video_follows_the_clock_of_an_uneven_camera(tmp_path):
     times = 50 + np.array([0, 0.04, 0.11, 0.52, 0.55, 1.31])
     journal = record(Recorder(0, Settings(), tmp_path, tmp_path / "videos"), times)
-    evidence = journal.read()
+    (evidence,) = journal.read()
     journal.discard()
     assert evidence.sightings.time == pytest.approx(times - 50)
     video = Recording(evidence.source.path)
