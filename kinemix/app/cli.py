@@ -62,9 +62,10 @@ def _parser() -> ArgumentParser:
         "source", nargs="?", metavar="SOURCE", help="a video, camera number, stream URL or track"
     )
     _add_tracking(gui)
-    command("demo", "Open the window on a figure that it renders itself.", "gui").set_defaults(
-        demo=True
-    )
+    demo = command("demo", "Open the window on a figure that it renders itself.", "gui")
+    demo.set_defaults(demo=True)
+    for each in (gui, demo):
+        _add_character(each.add_argument)
     _add_track(command("track", "Turn videos, a camera or a stream into motion files."))
     export = command("export", "Write a saved track in other formats.")
     export.add_argument("tracks", nargs="+", type=Path, metavar="TRACK.npz")

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from kinemix import ExportOptions
 from kinemix.app import window
 from kinemix.app.commands.options import given
 from kinemix.core.scene.settings import Settings
@@ -9,4 +10,5 @@ from kinemix.core.scene.settings import Settings
 
 def run(options: Namespace) -> int:
     chosen = given(Settings, options)  # without any, the window uses what it remembers
-    return window.run(options.source, options.demo, Settings(**chosen) if chosen else None)
+    settings = Settings(**chosen) if chosen else None
+    return window.run(options.source, options.demo, settings, **given(ExportOptions, options))

@@ -5,6 +5,7 @@ from time import sleep
 
 import numpy as np
 
+from kinemix.app.studio.character import CharacterChoice
 from kinemix.app.studio.preferences import Preferences
 from kinemix.app.studio.tasks import Tasks
 from kinemix.core.formats.vmc import EASE_OUT, HOLD, VmcSender
@@ -14,9 +15,9 @@ from kinemix.core.scene.poses import Poses
 class Avatar:
     """The tracking thread calls `send` and `rest`; the window's thread does the rest."""
 
-    def __init__(self, preferences: Preferences, tasks: Tasks) -> None:
+    def __init__(self, preferences: Preferences, tasks: Tasks, character: CharacterChoice) -> None:
         self.sender: VmcSender | None = None
-        self._preferences, self._tasks = preferences, tasks
+        self._preferences, self._tasks, self._character = preferences, tasks, character
         self._lock = threading.Lock()
 
     def switch(self, on: bool) -> None:
@@ -33,6 +34,8 @@ class Avatar:
         with self._lock:
             if self.sender:
                 self.sender.mirror = self._preferences.vmc_mirror
+                loaded = self._character.loaded if self._preferences.vmc_own_bones else None
+                self.sender.character = loaded.skin.character if loaded else None
                 self.sender.send(time, poses)
 
     def rest(self, time: float) -> None:

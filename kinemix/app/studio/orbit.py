@@ -23,12 +23,17 @@ class Orbit:
         self._poses: Poses | None = None
         self.target = np.array([0.0, 0.9, 0.0])
         self._room = 1.0  # the factor on the distance that makes room for a group
+        self._tallness = 1.0
         self.reset()
 
     def reset(self) -> None:
         self.view = ""  # "camera" or one of VIEWS, until the user turns it
         self.azimuth, self.elevation, self.distance = 32.0, 14.0, 4.5
         self._pan = np.zeros(3)
+
+    def fit(self, tallness: float) -> None:
+        """Make room for a figure this many times as tall as the person."""
+        self._tallness = float(np.clip(tallness, 1, 3))
 
     def follow(self, poses: Poses, others: Sequence[Poses] = ()) -> None:
         """Keep the selected `poses` in view, and those of the `others` that are near."""
@@ -69,7 +74,8 @@ class Orbit:
         self.distance = float(np.clip(self.distance / factor, 1.5, 20))
 
     def lens(self, width: float, height: float, mirrored: bool = False) -> Lens:
-        target, axes, distance = self.target + self._pan, self._axes(), self.distance * self._room
+        target, axes = self.target * [1, self._tallness, 1] + self._pan, self._axes()
+        distance = self.distance * max(self._room, self._tallness)
         eye, focal = target - axes[:, 2] * distance, _FOCAL * min(height, 1.25 * width)
         centre = np.array([width / 2, height / 2])
         flip = np.array([-1 if mirrored else 1, 1, 1])

@@ -9,6 +9,7 @@ from typing import Any
 import platformdirs
 
 from kinemix import Journal
+from kinemix.app.studio.presets import PRESETS
 from kinemix.core.body.skeleton import HEIGHT
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import replacing
@@ -28,6 +29,7 @@ CHOICES: dict[str, dict[Any, str]] = {
     },
     "max_fps": {0: "No limit"} | {rate: f"{rate} fps" for rate in (30, 24, 15, 10)},
     "countdown": {0: "None"} | {seconds: f"{seconds} seconds" for seconds in (3, 5, 10)},
+    "export_preset": {"": "Any program"} | {key: preset.name for key, preset in PRESETS.items()},
     "export_format": {suffix: f"{label} ({suffix})" for suffix, label in FORMATS.items()},
     "export_fps": {0: "As recorded"} | {rate: f"{rate} fps" for rate in (24, 25, 30, 50, 60, 120)},
     "export_units": {"m": "Metres", "cm": "Centimetres"},
@@ -75,11 +77,14 @@ class Preferences:
 
     vmc_address: str = f"127.0.0.1:{USUAL_PORT}"
     vmc_mirror: bool = False
+    vmc_own_bones: bool = False
 
+    export_preset: str = ""
     export_format: str = ".bvh"
     export_fps: int = 0
     export_units: str = "m"
     export_in_place: bool = False
+    export_together: bool = False
 
     @classmethod
     def load(cls, path: Path) -> "Preferences":

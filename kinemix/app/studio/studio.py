@@ -8,6 +8,7 @@ from typing import Any
 
 from kinemix import Journal, Recorder
 from kinemix.app.studio.avatar import Avatar
+from kinemix.app.studio.character import CharacterChoice
 from kinemix.app.studio.demo_feed import DemoFeed
 from kinemix.app.studio.library import Library
 from kinemix.app.studio.live import Feed, Live
@@ -46,7 +47,8 @@ class Studio:
         self.cameras: dict[int, str] = {}
         self.notice: Notice | None = None
         self.recovery = Recovery(folders.journals, self._restore)
-        self.avatar = Avatar(self.preferences, self.tasks)
+        self.character = CharacterChoice(self.tasks)
+        self.avatar = Avatar(self.preferences, self.tasks, self.character)
         self._previous: Live | None = None
 
     # What is on screen
@@ -114,9 +116,12 @@ class Studio:
         )
 
     def open(self, source: str) -> None:
-        """Open a video, a saved track, a camera number or a stream URL."""
+        """Open a video, a saved track, a character, a camera number or a stream URL."""
         if is_live(source):
             self._go_live(source, self._settings)
+            return
+        if self.character.accepts(Path(source)):
+            self.character.open(Path(source))
             return
         self.go_home()
         path = Path(source).absolute()

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from kinemix.core.errors import KinemixError
+from kinemix.core.formats.export import ExportOptions, check_character
 from kinemix.core.scene.settings import Settings
 from kinemix.core.video.live import find_camera, is_live
 from kinemix.core.video.recording import Recording
@@ -12,7 +13,13 @@ from kinemix.core.video.recording import Recording
 _SEARCH_SYSTEM32 = 0x800  # a flag of LoadLibraryEx
 
 
-def run(source: str | None = None, demo: bool = False, settings: Settings | None = None) -> int:
+def run(
+    source: str | None = None,
+    demo: bool = False,
+    settings: Settings | None = None,
+    character: Path | None = None,
+    joint_map: Path | None = None,
+) -> int:
     """Show the window until it is closed, and return the exit code.
 
     `source` is a video, a saved track, a camera number or a stream URL. Without `settings`, the
@@ -20,13 +27,14 @@ def run(source: str | None = None, demo: bool = False, settings: Settings | None
     """
     if source is not None:
         _check(source)
+    check_character(options := ExportOptions(character=character, joint_map=joint_map), [])
     if sys.platform == "win32":
         _load_system_runtime()
     try:
         from kinemix.app.window.application import run_application
     except ImportError as error:  # Qt links to system libraries, OpenGL's among them
         raise KinemixError(f"The window needs a library that is missing: {error}.") from error
-    return run_application(source, demo, settings)
+    return run_application(source, demo, settings, options)
 
 
 def _load_system_runtime() -> None:

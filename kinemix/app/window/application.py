@@ -11,6 +11,7 @@ from PyQt5.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandl
 from PyQt5.QtGui import QIcon
 from PyQt5.QtWidgets import QApplication
 
+from kinemix import ExportOptions
 from kinemix.app.studio.preferences import Folders
 from kinemix.app.studio.tasks import explain
 from kinemix.app.window.main_window import MainWindow
@@ -48,7 +49,9 @@ def create_application() -> QApplication:
     return application
 
 
-def run_application(source: str | None, demo: bool, settings: Settings | None) -> int:
+def run_application(
+    source: str | None, demo: bool, settings: Settings | None, options: ExportOptions
+) -> int:
     application = create_application()
     window = MainWindow(Folders.usual(), settings)
     window.closed.connect(application.quit)
@@ -58,6 +61,8 @@ def run_application(source: str | None, demo: bool, settings: Settings | None) -
         window.studio.open_demo()
     elif source is not None:
         window.studio.open(source)
+    if options.character:
+        window.studio.character.open(options.character, options.joint_map)
     window.show()
     return application.exec()
 

@@ -75,6 +75,8 @@ class Commands(dict[str, QAction]):
         running = replay.playhead.playing if replay else live and not live.paused
         self._relabel("play", "Pause" if running else "Play", False)
         self._relabel("record", "Stop" if self._studio.recorder else "Record", True)
+        what = "character" if self._studio.character.loaded else "BVH"
+        self["export"].setText(f"&Export {what}…")
 
     def _relabel(self, name: str, text: str, on_colour: bool) -> None:
         if self[name].text() != text:
@@ -138,6 +140,10 @@ class Commands(dict[str, QAction]):
         add("open", "&Open video or track…", dialogs.open, QKeySequence.Open)
         recent = self._menu.addMenu("Open &recent")
         recent.aboutToShow.connect(lambda: self._fill_recent(recent))
+        tip = "Put the motion on a .glb or .vrm, on screen and in exports"
+        add("character", "Open a c&haracter…", dialogs.open_character, "Ctrl+K", tip=tip)
+        choice = studio.character
+        add("mannequin", "Use the &mannequin", choice.remove, when=lambda: choice.loaded)
         add("demo", "Open the &demo", studio.open_demo)
         tip = "Close this source and go to the start screen"
         add("home", "&Close source", studio.go_home, "Ctrl+W", "home", tip, self._open)
@@ -145,8 +151,8 @@ class Commands(dict[str, QAction]):
         add = partial(self._add, when=self._exportable)
         tip = "Save the take with all its hypotheses, to reopen later"
         add("save", "&Save track…", lambda: dialogs.export(".npz"), QKeySequence.Save, tip=tip)
-        tip = "Write the take, from its in point to its out point, as a BVH file"
-        add("export", "&Export BVH…", lambda: dialogs.export(".bvh"), "Ctrl+E", "export", tip)
+        tip = "Write the take, from its in point to its out point, as BVH or on the character"
+        add("export", "&Export BVH…", self._export, "Ctrl+E", "export", tip)
         tip = "Choose the format, frame rate and units"
         add("export_as", "Export &as…", dialogs.export_as, "Ctrl+Shift+E", tip=tip)
         self._menu.addSeparator()
@@ -217,6 +223,9 @@ class Commands(dict[str, QAction]):
             use = partial(self._window.set_theme, name)
             self._add(name, f"{text} theme", use, checked=partial(self._themed, name))
 
+    def _export(self) -> None:
+        self._window.dialogs.export(".glb" if self._studio.character.loaded else ".bvh")
+
     def _fill_recent(self, menu: QMenu) -> None:
         menu.clear()
         for source in self._studio.preferences.recent:
@@ -257,4 +266,5 @@ class Commands(dict[str, QAction]):
 
     def _exportable(self) -> bool:
         take = self._studio.take
-        return take is not None and take.ready and not self._studio.recorder
+        busy = self._studio.recorder or self._studio.character.loading
+        return take is not None and take.ready and not busy

@@ -18,10 +18,12 @@ from PyQt5.QtWidgets import (
 )
 
 from kinemix.app.studio.preferences import CHOICES
+from kinemix.app.studio.presets import PRESETS
 from kinemix.app.studio.studio import Studio
 from kinemix.app.studio.take import Take
 from kinemix.app.window.controls import (
     STRETCH,
+    Picker,
     button,
     choice,
     clock,
@@ -31,7 +33,7 @@ from kinemix.app.window.controls import (
     styled,
     switch,
 )
-from kinemix.core.formats.export import ExportOptions
+from kinemix.core.formats.export import SEVERAL_PEOPLE, WITH_CHARACTER, ExportOptions
 from kinemix.core.video.recording import VIDEO_SUFFIXES
 
 
@@ -48,16 +50,28 @@ class Dialogs:
         dialog.fileSelected.connect(self._studio.open)
         _show(dialog)
 
+    def open_character(self) -> None:
+        kinds = "Characters (*.glb *.vrm);;Joint maps (*.txt *.csv *.tsv)"
+        dialog = QFileDialog(self._window, "Open a character", "", kinds)
+        dialog.setFileMode(QFileDialog.ExistingFile)
+        dialog.fileSelected.connect(lambda path: self._studio.character.open(Path(path)))
+        _show(dialog)
+
     def export(self, suffix: str, options: ExportOptions | None = None) -> None:
         """Ask where to write the current take. A saved track is always whole."""
         if (take := self._studio.take) is None:
             return
         span = None if suffix == ".npz" else take.playhead.span
         chosen = replace(options or ExportOptions(), span=span)
+        if suffix in WITH_CHARACTER:
+            chosen = self._studio.character.onto(chosen)
         beside = take.video.path.parent if take.video else Path.home()
         name = Path(take.name).stem if take.from_file else take.name
+        if (version := take.finished) and version.others and not chosen.together:
+            name += f"-person{version.person + 1}"
         # The film's natural name is that of the video which it is made from.
-        name += " in 3D" * (suffix == ".mp4") + suffix
+        name += " in 3D" * (suffix == ".mp4")
+        name += (f" on {chosen.character.stem}" if chosen.character else "") + suffix
         start = Path(self._studio.preferences.folder or beside) / name
         dialog = QFileDialog(self._window, "Export", str(start))
         dialog.setNameFilter(CHOICES["export_format"][suffix].replace("(.", "(*."))
@@ -71,11 +85,34 @@ class Dialogs:
         if take is None or take.finished is None:
             return
         fps = choice(preferences, "export_fps", "Frames per second in the file")
-        units = choice(preferences, "export_units", "glTF is always in metres")
+        units = choice(preferences, "export_units", "glTF is in metres, and FBX in centimetres")
         in_place = switch(preferences, "export_in_place", "In place", "Keep the hips at the origin")
 
+        together = switch(preferences, "export_together", "Everybody", "All the people in one file")
+        several = bool(take.finished.others)
+        formats = choice(preferences, "export_format", "")
+        advice = label(role="muted", wrap=True)
+
+        def use_preset(key: str) -> None:
+            preferences.export_preset = key
+            if chosen := PRESETS.get(key):
+                preferences.export_format, preferences.export_fps = chosen.suffix, chosen.fps
+                formats.show_value(chosen.suffix)
+                fps.show_value(chosen.fps)
+            offer_what_applies()
+
+        preset = Picker(CHOICES["export_preset"], use_preset, "Sets the format and the frame rate")
+        preset.setObjectName("export_preset")
+
         def offer_what_applies() -> None:
-            suffix = preferences.export_format
+            suffix, chosen = preferences.export_format, PRESETS.get(preferences.export_preset)
+            if chosen and (chosen.suffix, chosen.fps) != (suffix, preferences.export_fps):
+                preferences.export_preset, chosen = "", None
+            preset.show_value(preferences.export_preset)
+            character = self._studio.character.loaded if suffix in WITH_CHARACTER else None
+            onto = f"The motion goes onto {character.path.name}. " if character else ""
+            advice.setText(onto + (chosen.advice if chosen else ""))
+            together.setEnabled(several and suffix in SEVERAL_PEOPLE)
             units.setEnabled(suffix in (".bvh", ".trc", ".csv"))
             for widget in (fps, in_place):
                 widget.setEnabled(suffix != ".npz")
@@ -85,17 +122,25 @@ class Dialogs:
                 preferences.export_fps or None,
                 preferences.export_units,
                 preferences.export_in_place and in_place.isEnabled(),
+                together=preferences.export_together and together.isEnabled(),
             )
             self.export(preferences.export_format, options)
 
+        for picker in (formats, fps):
+            picker.activated.connect(lambda: offer_what_applies())
         offer_what_applies()
         form, span = QFormLayout(), take.playhead.span
         form.setSpacing(10)
-        form.addRow("Format", choice(preferences, "export_format", "", offer_what_applies))
+        form.addRow("For", preset)
+        form.addRow("Format", formats)
         form.addRow("Frame rate", fps)
         form.addRow("Units", units)
         form.addRow("Range", label(" to ".join(map(clock, span)) if span else "The whole take"))
         form.addRow("", in_place)
+        if several:
+            form.addRow("", together)
+        advice.setMinimumSize(340, 3 * advice.fontMetrics().height())
+        form.addRow(advice)
         self._sheet("Export as", form, ("Export…", proceed), ("Cancel", None))
 
     def confirm_discard(self, names: list[str], verb: str, then: Callable[[], None]) -> None:

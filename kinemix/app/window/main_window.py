@@ -4,6 +4,7 @@ from PyQt5.QtCore import QByteArray, QEvent, Qt, QTimer, pyqtSignal
 from PyQt5.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt5.QtWidgets import QMainWindow, QStackedWidget
 
+from kinemix.app.studio.character import CHARACTER_SUFFIXES
 from kinemix.app.studio.preferences import Folders
 from kinemix.app.studio.studio import Studio
 from kinemix.app.window import theme
@@ -110,8 +111,11 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         self.dragLeaveEvent()
         files = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
-        self.studio.open(files[0])
-        if len(files) > 1:
+        characters = [file for file in files if file.lower().endswith(CHARACTER_SUFFIXES)]
+        sources = [file for file in files if file not in characters]
+        for file in sources[:1] + characters[:1]:
+            self.studio.open(file)
+        if max(len(sources), len(characters)) > 1:
             self.studio.tell("Only the first file was opened. `kinemix track` takes many at once.")
 
     def closeEvent(self, event: QCloseEvent) -> None:

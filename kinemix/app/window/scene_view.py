@@ -30,6 +30,7 @@ class SceneView(Canvas):
         self.highlighted = 0  # the rank of the hypothesis under the pointer
         self.missing = ""  # why there is no solid figure
         self._studio, self._message, self._grip = studio, "", QPoint()
+        self._character = studio.character.loaded
         self._others = False  # whether anybody else is drawn
         try:
             self._renderer: FigureRenderer | None = FigureRenderer()
@@ -41,6 +42,10 @@ class SceneView(Canvas):
 
     def show_moment(self, moment: Moment | None) -> None:
         message, task = "", self._studio.tasks.shown
+        if (character := self._studio.character.loaded) is not self._character:
+            self._character = character
+            self.orbit.fit(character.skin.tallness if character else 1.0)
+            self.update()
         if moment is None or moment.status is None:
             message = f"{task.text.rstrip('.')}…" if task else "Not tracking"
         elif moment.status == Status.SOMEBODY_ELSE:
@@ -136,7 +141,7 @@ class SceneView(Canvas):
 
     def _draw_bodies(self, painter: QPainter, lens: Lens, figures: list[Figure]) -> None:
         if self._renderer:
-            self._renderer.draw(painter, figures, lens)
+            self._renderer.draw(painter, figures, lens, self._character)
             return
         for figure in figures:
             pixels = lens.project(figure.poses.joints)[0]

@@ -66,6 +66,7 @@ class Sidebar(QScrollArea):
         self.send.setChecked(sender is not None)
         self.address.setEnabled(sender is None)
         self._avatar_options.setVisible(sender is not None)
+        self._own_bones.setVisible(bool(sender and studio.character.loaded))
         self._trouble.setText(sender.error if sender else "")
         self._trouble.setVisible(bool(self._trouble.text()))
         self.takes.refresh()
@@ -120,9 +121,15 @@ class Sidebar(QScrollArea):
         tip = "Put the avatar at the origin, facing forward, as you stand now"
         recentre = button("Recentre", studio.avatar.recentre, tip=tip)
         self._avatar_options = holding(row(mirror, STRETCH, recentre))
+        tip = (
+            "Send the character's own rest rotations, for a receiver that does not normalise bones"
+        )
+        self._own_bones = switch(preferences, "vmc_own_bones", "The character's own bones", tip)
         self._trouble = label(role="muted", wrap=True)
         address = _field("Address", self.address)
-        return _section("Avatar", address, self.send, self._avatar_options, self._trouble)
+        return _section(
+            "Avatar", address, self.send, self._avatar_options, self._own_bones, self._trouble
+        )
 
 
 def _section(title: str, *items: Item) -> QWidget:

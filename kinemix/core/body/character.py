@@ -11,6 +11,7 @@ from kinemix.core.body.quaternions import to_quaternions
 from kinemix.core.body.rigs.foot_lock import FootLock
 from kinemix.core.body.rigs.humanoid import Humanoid
 from kinemix.core.body.rigs.onto_rig import onto_rig
+from kinemix.core.body.rigs.own_bones import OwnBones
 from kinemix.core.body.rotations import rotate
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.body.skinned import Curves, SkinnedModel
@@ -32,6 +33,10 @@ class Character:
     @property
     def has_expressions(self) -> bool:
         return bool(self.face.gains)
+
+    @cached_property
+    def own_bones(self) -> OwnBones:
+        return OwnBones.of(self.model, self.humanoid)
 
     def moves(self, motion: Motion, lock: FootLock) -> np.ndarray:
         """Matrices [N, D, 4, 4] that take what each driven joint carries from rest to its place.

@@ -9,18 +9,22 @@ import struct
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import numpy as np
 from pythonosc.osc_message_builder import build_msg
 
 from kinemix.core.body import expressions, hand
-from kinemix.core.body.quaternions import slerp, to_quaternions
+from kinemix.core.body.quaternions import slerp, to_matrices, to_quaternions
 from kinemix.core.body.rotations import from_vector, rotate
-from kinemix.core.body.skeleton import BODY, ELBOWS, SHOULDERS, Skeleton
+from kinemix.core.body.skeleton import ANKLES, BODY, ELBOWS, KNEES, SHOULDERS, Skeleton
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.vmc_names import EYES, PART_BONES, blend_shapes, check_choices
 from kinemix.core.scene.poses import Poses
+
+if TYPE_CHECKING:
+    from kinemix.core.body.character import Character
 
 USUAL_PORT = 39539
 # Seconds: the pose outlasts a blink of the tracker, then eases to idle, and back on a return.
@@ -87,6 +91,14 @@ class _Stance:
         offsets, turns = self.offsets[_RIG.mirror], self.turns[_RIG.mirror]
         return _Stance(self.root, offsets, turns, self.face[expressions.MIRROR]).reflected()
 
+    def on(self, character: "Character") -> "_Stance":
+        """With the character's own rest rotations, bones and stride."""
+        bones, offsets, turns = character.own_bones, self.offsets.copy(), self.turns.copy()
+        offsets[bones.joints] = bones.offsets
+        turns[bones.joints] = to_quaternions(bones.local(_RIG.to_world(to_matrices(self.turns))))
+        leg = np.linalg.norm(self.offsets[[KNEES[0], ANKLES[0]]], axis=1).sum()
+        return _Stance(self.root * character.humanoid.leg / leg, offsets, turns, self.face)
+
     def towards(self, other: "_Stance", progress: float) -> "_Stance":
         t = min(max(progress, 0), 1)
         t = t * t * (3 - 2 * t)
@@ -102,15 +114,22 @@ class VmcSender:
     """Sends poses to `address`, which is "host" or "host:port".
 
     Fingers, eyes and blend shapes are sent once poses have had them. `names` is one of `NAMINGS`,
-    for the blend shapes. The `PARTS` in `skip` are left to another program. These and `mirror` may
-    be set, and `recentre` called, from another thread than the one that sends.
+    for the blend shapes. The `PARTS` in `skip` are left to another program. With a `character`,
+    bones have its own rest rotations instead of normalised ones. These and `mirror` may be set, and
+    `recentre` called, from another thread than the one that sends.
     """
 
     def __init__(
-        self, address: str, *, mirror: bool = False, names: str = "vrm0", skip: Collection[str] = ()
+        self,
+        address: str,
+        *,
+        mirror: bool = False,
+        names: str = "vrm0",
+        skip: Collection[str] = (),
+        character: "Character | None" = None,
     ) -> None:
         check_choices(names, skip)
-        self.mirror, self.names, self.skip = mirror, names, skip
+        self.mirror, self.names, self.skip, self.character = mirror, names, skip, character
         self.error = ""  # why the latest frame could not be sent, if it could not
         self._address, self._target = address, _resolve(address)
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
@@ -143,7 +162,10 @@ class VmcSender:
         else:
             stance = self._follow(poses)
             self._sent = self._left.towards(stance, (time - self._since) / (self._ease_in + 1e-6))
-        self._transmit(time, self._sent.reflected())
+        character = self.character
+        stance = self._sent.on(character) if character else self._sent
+        present_bones = character.own_bones.joints if character else range(len(_RIG))
+        self._transmit(time, stance.reflected(), {_RIG.names[joint] for joint in present_bones})
 
     def close(self) -> None:
         self._socket.close()
@@ -167,7 +189,7 @@ class VmcSender:
         self._has_hands, self._has_face = poses.has_hands, poses.face.size > 0
         return stance.mirrored() if self.mirror else stance
 
-    def _transmit(self, time: float, stance: _Stance) -> None:
+    def _transmit(self, time: float, stance: _Stance, joints: set[str]) -> None:
         lacking = ["fingers"] * (not self._has_hands) + ["eyes", "expressions"] * (
             not self._has_face
         )
@@ -177,7 +199,9 @@ class VmcSender:
         for part, names in PART_BONES.items():
             if part not in skip:
                 messages += [
-                    _message("Bone/Pos", b, *bones[_RIG.index[a]]) for a, b in names.items()
+                    _message("Bone/Pos", b, *bones[_RIG.index[a]])
+                    for a, b in names.items()
+                    if a in joints
                 ]
         if shapes := blend_shapes(stance.face, self.names, skip):
             messages += [_message("Blend/Val", *shape) for shape in shapes.items()]

@@ -63,6 +63,9 @@ def find_humanoid(
     weighted = set(np.unique(carriers).tolist())
     rig, named = _attached(rig, dict(named), weighted)
     match = complete_match(rig, named, FINGERED)
+    for ankle, toe in zip(ANKLES, TOES, strict=True):
+        if BODY.names[toe] not in named and match[toe] not in weighted:  # a marker, on the heel too
+            match[toe] = match[ankle]
     axes = body_axes(rig.rest[match])
     rig = replace(rig, rest=rig.rest @ axes)
     sources = _sources(rig, match)

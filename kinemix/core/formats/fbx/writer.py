@@ -68,7 +68,13 @@ def _add_clip(objects: Objects, clip: Animation, rate: float, people: list[Keyab
     ticks = np.rint(np.arange(clip.count) * (_TICKS / rate)).astype(np.int64)
     times, end = binary.encode(ticks), Long(ticks[-1])
     stack, record = objects.add("AnimationStack", clip.name, "AnimStack")
-    record.add_properties(*((n, "KTime", "Time", "", end) for n in ("LocalStop", "ReferenceStop")))
+    span = {
+        "LocalStart": Long(0),
+        "LocalStop": end,
+        "ReferenceStart": Long(0),
+        "ReferenceStop": end,
+    }
+    record.add_properties(*((name, "KTime", "Time", "", time) for name, time in span.items()))
     layer, _ = objects.add("AnimationLayer", clip.name, "AnimLayer")
     objects.connect(layer, stack)
 

@@ -33,7 +33,9 @@ def write(excerpt: Excerpt, path: Path) -> None:
     if options.character:
         character, source = read_character(options.character, options.joint_map)
         if declared := humanoid_nodes(source):
-            humanoid, rest = character.humanoid, character.humanoid.rest[character.humanoid.match]
+            humanoid = character.humanoid
+            # Players scale the travel by the hips' height at rest, so that must be the file's.
+            rest = humanoid.rest[humanoid.match] - humanoid.placement[:3, 3] * [0, 1, 0]
             joints = [joint for joint in joints if skeleton.names[joint] in declared]
     bones = _bones(skeleton, joints, rest)
     faces = [] if first.face is None else [*expressions.VRM_PRESETS, "lookAt"]
