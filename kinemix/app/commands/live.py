@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from time import perf_counter
 
+import kinemix
 from kinemix import (
     ExportOptions,
     Frame,
@@ -46,12 +47,13 @@ def record(options: Namespace, settings: Settings, how: ExportOptions, console: 
     stem = name_of(recording.path) if recording else f"live-{datetime.now():%Y-%m-%d-%H%M%S}"
     outputs = name_outputs(options.output, stem, how)
     check_outputs(outputs, [name, *named_files(settings, how)])
-    check_character(how, (output.path for output in outputs))
+    paths = [output.path for output in outputs]
+    check_character(how, paths, streamed=bool(options.vmc))
     destinations = [Destination(output, origin, options.force) for output in outputs]
     for destination in destinations:
         destination.check()
     with _journalled(bool(outputs) and not recording, settings, console) as recorder:
-        if log := _capture(options, recording, settings, recorder, console):
+        if log := _capture(options, recording, settings, how, recorder, console):
             if not (scene := log.scene(everyone=False)):
                 if recorder and (journal := recorder.stop()):
                     journal.discard()
@@ -90,12 +92,15 @@ def _capture(
     options: Namespace,
     recording: Recording | None,
     settings: Settings,
+    how: ExportOptions,
     recorder: Recorder | None,
     console: Console,
 ) -> EstimateLog | None:
     """Run the live loop. Without outputs nothing is kept, so that it can stream all day."""
     with ExitStack() as stack:
         vmc = options.vmc and stack.enter_context(VmcSender(options.vmc, mirror=options.mirror))
+        if vmc and how.character:
+            vmc.character = kinemix.load_character(how.character, how.joint_map)
         if options.recentre:
             vmc.recentre()
         source = recording or stack.enter_context(LiveSource(options.sources[0]))

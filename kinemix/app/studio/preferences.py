@@ -84,6 +84,9 @@ class Preferences:
     export_fps: int = 0
     export_units: str = "m"
     export_in_place: bool = False
+    export_face_forward: bool = False
+    export_loop: bool = False
+    export_clips: bool = False
     export_together: bool = False
 
     @classmethod

@@ -11,29 +11,24 @@ from PyQt5.QtWidgets import (
     QAction,
     QDialog,
     QFileDialog,
-    QFormLayout,
     QGridLayout,
     QLayout,
     QWidget,
 )
 
 from kinemix.app.studio.preferences import CHOICES
-from kinemix.app.studio.presets import PRESETS
 from kinemix.app.studio.studio import Studio
 from kinemix.app.studio.take import Take
 from kinemix.app.window.controls import (
     STRETCH,
-    Picker,
     button,
-    choice,
-    clock,
     column,
     label,
     row,
     styled,
-    switch,
 )
-from kinemix.core.formats.export import SEVERAL_PEOPLE, WITH_CHARACTER, ExportOptions
+from kinemix.app.window.export_form import ExportForm
+from kinemix.core.formats.export import WITH_CHARACTER, ExportOptions
 from kinemix.core.video.recording import VIDEO_SUFFIXES
 
 
@@ -84,63 +79,11 @@ class Dialogs:
         take, preferences = self._studio.take, self._studio.preferences
         if take is None or take.finished is None:
             return
-        fps = choice(preferences, "export_fps", "Frames per second in the file")
-        units = choice(preferences, "export_units", "glTF is in metres, and FBX in centimetres")
-        in_place = switch(preferences, "export_in_place", "In place", "Keep the hips at the origin")
-
-        together = switch(preferences, "export_together", "Everybody", "All the people in one file")
-        several = bool(take.finished.others)
-        formats = choice(preferences, "export_format", "")
-        advice = label(role="muted", wrap=True)
-
-        def use_preset(key: str) -> None:
-            preferences.export_preset = key
-            if chosen := PRESETS.get(key):
-                preferences.export_format, preferences.export_fps = chosen.suffix, chosen.fps
-                formats.show_value(chosen.suffix)
-                fps.show_value(chosen.fps)
-            offer_what_applies()
-
-        preset = Picker(CHOICES["export_preset"], use_preset, "Sets the format and the frame rate")
-        preset.setObjectName("export_preset")
-
-        def offer_what_applies() -> None:
-            suffix, chosen = preferences.export_format, PRESETS.get(preferences.export_preset)
-            if chosen and (chosen.suffix, chosen.fps) != (suffix, preferences.export_fps):
-                preferences.export_preset, chosen = "", None
-            preset.show_value(preferences.export_preset)
-            character = self._studio.character.loaded if suffix in WITH_CHARACTER else None
-            onto = f"The motion goes onto {character.path.name}. " if character else ""
-            advice.setText(onto + (chosen.advice if chosen else ""))
-            together.setEnabled(several and suffix in SEVERAL_PEOPLE)
-            units.setEnabled(suffix in (".bvh", ".trc", ".csv"))
-            for widget in (fps, in_place):
-                widget.setEnabled(suffix != ".npz")
+        form = ExportForm(self._studio, take)
 
         def proceed() -> None:
-            options = ExportOptions(
-                preferences.export_fps or None,
-                preferences.export_units,
-                preferences.export_in_place and in_place.isEnabled(),
-                together=preferences.export_together and together.isEnabled(),
-            )
-            self.export(preferences.export_format, options)
+            self.export(preferences.export_format, form.options())
 
-        for picker in (formats, fps):
-            picker.activated.connect(lambda: offer_what_applies())
-        offer_what_applies()
-        form, span = QFormLayout(), take.playhead.span
-        form.setSpacing(10)
-        form.addRow("For", preset)
-        form.addRow("Format", formats)
-        form.addRow("Frame rate", fps)
-        form.addRow("Units", units)
-        form.addRow("Range", label(" to ".join(map(clock, span)) if span else "The whole take"))
-        form.addRow("", in_place)
-        if several:
-            form.addRow("", together)
-        advice.setMinimumSize(340, 3 * advice.fontMetrics().height())
-        form.addRow(advice)
         self._sheet("Export as", form, ("Export…", proceed), ("Cancel", None))
 
     def confirm_discard(self, names: list[str], verb: str, then: Callable[[], None]) -> None:

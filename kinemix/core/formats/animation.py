@@ -40,6 +40,8 @@ def first_frame(excerpt: Excerpt) -> Motion:
 def _whole(excerpt: Excerpt, curves: Animator) -> Curves:
     whole, lock = Curves({}, {}, {}), FootLock()
     for samples in excerpt:
+        if excerpt.loop:  # go round once, so that the feet start as they end
+            curves(samples.motion, lock)
         part = curves(samples.motion, lock)
         if len(part.rotations) * excerpt.count > MAX_KEYS:
             most = MAX_KEYS // len(part.rotations)

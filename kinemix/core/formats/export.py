@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 
+from kinemix.core.body.resample import native_rate
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import replacing
 from kinemix.core.formats.authorship import refuse_foreign
@@ -58,7 +60,7 @@ def check_output(path: str | Path, sources: Iterable[str | Path] = ()) -> None:
         raise KinemixError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def check_character(options: ExportOptions, paths: Iterable[Path]) -> None:
+def check_character(options: ExportOptions, paths: Iterable[Path], streamed: bool = False) -> None:
     """Refuse, before any tracking, a character that is unusable or that would go into no file."""
     suffixes = {path.suffix.lower() for path in paths}
     if ".vrm" in suffixes and not (options.character and _is_vrm(options.character)):
@@ -68,7 +70,7 @@ def check_character(options: ExportOptions, paths: Iterable[Path]) -> None:
     if options.character:
         from kinemix.core.formats.gltf.character_file import load_character
 
-        if suffixes and suffixes.isdisjoint(WITH_CHARACTER):
+        if suffixes and not streamed and suffixes.isdisjoint(WITH_CHARACTER):
             raise KinemixError(f"A character goes only into {', '.join(WITH_CHARACTER)} files.")
         load_character(options.character, options.joint_map)
 
@@ -101,6 +103,8 @@ def export(
     suffix = path.suffix.lower()
     if suffix == ".npz":  # a track keeps every frame of its span, where it was
         options = ExportOptions(span=options.span)
+    if suffix == ".fbx" and not options.fps:  # Blender's importer mistimes a fractional rate
+        options = replace(options, fps=max(round(native_rate(track.time)), 1))
     excerpt = Excerpt(track, options, advance, others)
     files = {path: excerpt}
     if file_per_clip(path, options):
