@@ -7,10 +7,11 @@ left and the right one, on the axis before those.
 import numpy as np
 
 from kinemix.core.body.quaternions import slerp, to_matrices, to_quaternions
-from kinemix.core.body.rotations import cross, rotate, swing, unit
+from kinemix.core.body.rotations import cross, from_vector, rotate, swing, unit
 from kinemix.core.body.skeleton import ELBOWS, SHOULDERS, WRISTS, Skeleton
 
 ARMS = np.c_[SHOULDERS, ELBOWS, WRISTS]
+WRIST_LIMIT = np.radians(90)  # between the hand and the forearm
 _OUTWARDS = np.array([[1.0], [-1.0]])  # along each arm's X axis
 _STRAIGHT = 0.1  # the sine of a bend that shows an elbow's hinge as well as the upper arm does
 _FOLDED = 0.25  # of an arm's length, from shoulder to wrist at the least
@@ -40,8 +41,11 @@ def reach(arms: np.ndarray, spans: np.ndarray, skeleton: Skeleton) -> np.ndarray
 
 
 def turn_hands(arms: np.ndarray, hands: np.ndarray) -> np.ndarray:
-    """The `arms` with these world rotations [..., 2, 3, 3] of the hands, and forearms to suit."""
+    """The `arms` with these world rotations [..., 2, 3, 3] of the hands, as far as wrists bend."""
     upper, along = arms[..., 0, :, :], arms[..., 1, :, 0]
+    excess = np.arccos(np.clip(_dot(hands[..., 0], along), -1, 1)) - WRIST_LIMIT
+    if excess.max() > 0:
+        hands = from_vector(unit(cross(hands[..., 0], along)) * np.maximum(excess, 0)) @ hands
     untwisted = swing(np.stack([upper[..., 0], hands[..., 0]]), along)
     neutral, thumb = rotate(untwisted, np.stack([upper[..., 2], hands[..., 2]]))
     across = unit(neutral + _TWIST * thumb)

@@ -19,20 +19,21 @@ from kinemix.core.solving.viewpoints import Viewpoints
 
 # Measured on the films of benchmarks/hand_films.py.
 _POINT_NOISE = np.array([0.004, 0.004, 0.016])  # metres across and along the line of sight
-_NETWORK_WRIST = 0.008, -0.004, 0.0  # its first point, in the hand's own frame
+_NETWORK_WRIST = 0.008, -0.007, 0.0  # its first point, in the hand's own frame
+_POOR_FIT = 60.0  # the cost at which a fit counts half
+_CLEARLY = 10.0  # how much lower the cost of the hand with its depths reversed must be
 # The noise of one keyframe's fit.
-_ANGLE_NOISE = 0.12  # radians
-_TURN_NOISE = 0.07  # of a rotation matrix's entries
+_ANGLE_NOISE = 0.1  # radians
+_TURN_NOISE = 0.06  # of a rotation matrix's entries
 _PLACE_NOISE = 0.004  # metres across the line of sight
 _SIZE_NOISE = 0.08  # of the hand's size
 _DRIFT = 1.0  # times those, that a hand which holds still may change in a second
-_REPEATED = 0.5  # what a carried frame adds to its keyframe, over its weight
 _LAG = 0.025  # seconds; rounds off the steps from keyframe to keyframe
 _MISSING = 0.25, 0.7  # seconds out of sight, between which a hand eases to rest
 _TAKING_UP = 0.04  # seconds in which a hand that is found leaves its rest
 _DEPTH_LAG = 0.06  # seconds
 _ARM_DEPTH_NOISE = 0.07  # metres by which the body misplaces a wrist along the line of sight
-_HAND_SIZE_NOISE = 0.12  # by which a hand's size in the picture misstates its distance
+_HAND_SIZE_NOISE = 0.15  # by which a hand's size in the picture misstates its distance
 _FULL_REACH = 0.99  # of an arm's length
 
 
@@ -44,6 +45,7 @@ class _Hands:
     fingers: np.ndarray  # [N, 2, 20]
     centres: np.ndarray  # [N, 2, 2] the normalised position of the mean of the 21 points
     distances: np.ndarray  # [N, 2] the logarithm of the metres at which it has its usual size
+    quality: np.ndarray  # [N, 2] from 0 to 1: how well the jointed hand explains the points
 
 
 def attach_hands(
@@ -93,7 +95,7 @@ def _fit(points: np.ndarray, seen: np.ndarray, camera: Camera) -> _Hands:
     """Each hand by itself, from `points` [N, 2, 21, 3]. Those not `seen` [N, 2] are filler."""
     shape = seen.shape
     rotations, fingers = np.tile(np.eye(3), (*shape, 1, 1)), np.tile(hand.RELAXED, (*shape, 1))
-    hands = _Hands(rotations, fingers, np.zeros((*shape, 2)), np.zeros(shape))
+    hands = _Hands(rotations, fingers, np.zeros((*shape, 2)), np.zeros(shape), np.ones(shape))
     if not seen.any():
         return hands
     places, mirrors = camera.normalise(points[seen].astype(float)), hand.MIRRORS[seen.nonzero()[1]]
@@ -101,7 +103,14 @@ def _fit(points: np.ndarray, seen: np.ndarray, camera: Camera) -> _Hands:
     frames = ray_frame(places[..., :2].mean(1))
     rays = _homogeneous(places[..., :2]) @ frames
     facing = np.dstack([rays[..., :2], places[..., 2:]]) / rays[..., 2:]
-    fit = fit_hands(facing * mirrors[:, None], _POINT_NOISE, HandPrior.shipped(), _NETWORK_WRIST)
+    facing, known = facing * mirrors[:, None], (_POINT_NOISE, HandPrior.shipped(), _NETWORK_WRIST)
+    fit = fit_hands(facing, *known)
+    # A network that takes a hand for the other one sees it inside out.
+    if len(poor := np.flatnonzero(fit.cost > _POOR_FIT)):
+        reversed_ = fit_hands(facing[poor] * [1, 1, -1], *known)
+        better = reversed_.cost < fit.cost[poor] - _CLEARLY
+        fit.put(poor[better], reversed_[better])
+    hands.quality[seen] = 1 / (1 + (fit.cost / _POOR_FIT) ** 4)
     rotations[seen] = frames @ (fit.rotation * mirrors[:, None] * mirrors[..., None])
     fingers[seen], hands.centres[seen] = fit.angles, places[..., :2].mean(1)
     hands.distances[seen] = -np.log(np.clip(fit.scale, 0.02, 10))
@@ -110,20 +119,20 @@ def _fit(points: np.ndarray, seen: np.ndarray, camera: Camera) -> _Hands:
 
 def _steady(hands: _Hands, weights: np.ndarray, series: Series) -> _Hands:
     """The hands without their noise, and carried across the rows whose `weights` are 0."""
-    repeated = np.where(weights < 1, weights * _REPEATED, 1)
+    trusted = weights * hands.quality
 
     def follow(name: str, values: np.ndarray, noise: float, weights: np.ndarray) -> np.ndarray:
         return series.follow(name, values / noise, weights, _DRIFT) * noise
 
     count = len(weights)
-    turns = follow("turn", hands.rotations.reshape(count, 2, 9), _TURN_NOISE, repeated)
+    turns = follow("turn", hands.rotations.reshape(count, 2, 9), _TURN_NOISE, trusted)
     digits = hands.fingers.reshape(count, 2, 5, 4)
-    fingers = follow("digits", digits, _ANGLE_NOISE, repeated[..., None]).reshape(count, 2, -1)
+    fingers = follow("digits", digits, _ANGLE_NOISE, trusted[..., None]).reshape(count, 2, -1)
     turns, fingers = np.split(series.soften("shape", np.dstack([turns, fingers]), _LAG), [9], -1)
-    distances = follow("size", hands.distances[..., None], _SIZE_NOISE, repeated)[..., 0]
+    distances = follow("size", hands.distances[..., None], _SIZE_NOISE, trusted)[..., 0]
     centres = follow("centre", hands.centres, _PLACE_NOISE, np.exp(2 * distances) * (weights > 0))
     rotations = to_matrices(to_quaternions(turns.reshape(count, 2, 3, 3)))
-    return _Hands(rotations, fingers, centres, distances)
+    return _Hands(rotations, fingers, centres, distances, hands.quality)
 
 
 def _within_reach(

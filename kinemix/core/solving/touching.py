@@ -17,7 +17,7 @@ _CENTRES = np.array([(0, 0.04, 0.015), (0, 0.02, 0.012), (0, 0, 0)])
 _RADII = np.array([(0.083, 0.125, 0.102), (0.17, 0.19, 0.122), (0.15, 0.2, 0.11)])
 _BESIDE = 1.0, 1.4  # radii from a part's centre, between which a point ceases to overlap it
 _APART = 0.025, 0.06  # metres across the line of sight, between which hands cease to overlap
-_CLOSE = 0.14, 0.26  # metres of depth, between which things that overlap cease to touch
+_CLOSE = 0.17, 0.27  # metres of depth, between which things that overlap cease to touch
 _FINGER = 0.02  # metres between the middles of two fingers that touch
 
 
@@ -29,17 +29,12 @@ def touching_depths(
     Only hands that are `seen` [N, 2] touch each other.
     """
     gaps, overlaps = _gaps(points, rays, poses, scale)
-    gap = gaps[..., 0].min(-1)
-    at_face = overlaps[..., 0].max(-1) * (1 - ramp(gap, *_CLOSE))
-    shifts = at_face * gap
-    room = gaps.min((-1, -2))
-
-    shifts = np.minimum(shifts, room)
-    closing, together = _closing(points + shifts[..., None, None] * rays[..., None, :], rays)
+    gap, room = gaps[..., 0].min(-1), gaps.min((-1, -2))
+    closing, together = _closing(points, rays)
     together = together * seen.all(1)
-    # Of two hands that meet, one at the face stays there.
-    freedom = 1.05 - at_face
-    shifts += (closing * together)[:, None] * [1, -1] * freedom / freedom.sum(1, keepdims=True)
+    # Hands that clap or sign together pass before the face far more often than they touch it.
+    at_face = overlaps[..., 0].max(-1) * (1 - ramp(gap, *_CLOSE)) * (1 - together[:, None])
+    shifts = at_face * gap + (closing * together)[:, None] * [0.5, -0.5]
     sunk = np.maximum(shifts - room, 0)
     return shifts - np.maximum(sunk, together[:, None] * sunk[:, ::-1])
 

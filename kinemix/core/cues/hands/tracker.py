@@ -33,7 +33,7 @@ _WRIST_NOISE, _FARTHEST = 0.6, 2.0  # palm lengths between the two networks' wri
 _MISTAKEN = 0.05  # how often the network is sure of the wrong side
 _SAME = 0.35  # palm lengths between two hands' points, below which they are one hand
 _SOONEST, _LATEST = 0.09, 0.4  # seconds between keyframes
-_CARRIED = 0.5  # the weight of a frame that looks just like its keyframe
+_CARRIED = 0.25  # of its keyframe's weight, for a frame that looks just like it
 
 
 def hand_trackers(settings: Settings, progress: Progress) -> DetailFactory:
@@ -48,6 +48,7 @@ def hand_trackers(settings: Settings, progress: Progress) -> DetailFactory:
 class _Side:
     flow: HandFlow | None = None  # while the hand is followed
     misfit: float = 0.0  # of that hand to this side
+    weight: float = 0.0  # of its keyframe
     looked: float = -np.inf  # seconds
     found: float = -np.inf  # seconds
     failures: int = 0  # looks since then
@@ -79,7 +80,7 @@ class HandTracker:
             if side.flow:
                 carried = _CARRIED / (1 + side.flow.change) ** 2
                 points[index] = side.flow.points
-                weights[index] = 1 if side.found == frame.time else carried
+                weights[index] = side.weight * (1 if side.found == frame.time else carried)
         return {"hand_points": points, "hand_weights": weights}
 
     def _due(self, side: _Side, frame: Frame, wrist: np.ndarray, palm: float) -> bool:
@@ -115,6 +116,8 @@ class HandTracker:
         ):
             side.flow, side.misfit = HandFlow(image, hand.points, size), misfits[index]
             side.found, side.failures = frame.time, 0
+            # Nearly every gross error in 3D comes with doubt about the side.
+            side.weight = hand.presence**2 * max((hand.left, 1 - hand.left)[index], _MISTAKEN)
         else:
             side.failures += 1
             if side.failures > 1:  # one blurred frame does not lose a hand
