@@ -36,8 +36,13 @@ class Prior:
         return cls(latents, np.linalg.pinv(covariance))
 
 
-def embed(points: np.ndarray, n_components: int, method: str) -> np.ndarray:
-    """scikit-learn's "isomap", "lle" or "laplacian" embedding [N, L] of points [N, D]."""
+def embed(
+    points: np.ndarray, n_components: int, method: str, distances: np.ndarray | None = None
+) -> np.ndarray:
+    """scikit-learn's "isomap", "lle" or "laplacian" embedding [N, L] of points [N, D].
+
+    Isomap can take their `distances` [N, N] in place of the Euclidean ones.
+    """
     from sklearn import manifold
 
     options = {"n_components": n_components, "n_neighbors": max(NEIGHBOURS, n_components + 2)}
@@ -48,18 +53,25 @@ def embed(points: np.ndarray, n_components: int, method: str) -> np.ndarray:
     }
     if method not in methods:
         raise ValueError(f"The embedding must be one of {', '.join(methods)}, not {method}.")
+    if distances is not None:
+        return methods[method].set_params(metric="precomputed").fit_transform(distances)
     return methods[method].fit_transform(points.astype(float))
 
 
 def fit_spectral(
-    points: np.ndarray, n_components: int, method: str, n_centres: int
+    points: np.ndarray,
+    n_components: int,
+    method: str,
+    n_centres: int,
+    distances: np.ndarray | None = None,
 ) -> tuple[KernelMap, KernelMap]:
     """Sparse maps from points [N, D] to latents and back.
 
     The embedding of some points is extended to all. EM, with each posterior reduced to its mode,
-    then moves the latents and the map from them in turn.
+    then moves the latents and the map from them in turn. `distances` are between the first
+    `EMBEDDED` points, as `embed` takes them.
     """
-    latents = embed(points[:EMBEDDED], n_components, method)
+    latents = embed(points[:EMBEDDED], n_components, method, distances)
     latents /= np.sqrt(latents.var(0).sum())
     encoder = fit_sparse_map(points[:EMBEDDED], latents, RBFBasis(n_centres))
     latents = encoder.transform(points)

@@ -10,7 +10,7 @@ from kinemix.core.body.rotations import from_vector
 _PAIRED = (
     *("eyeBlink", "eyeWide", "eyeLookUp", "eyeLookDown", "eyeLookIn", "eyeLookOut"),
     *("browDown", "browOuterUp"),
-    *("mouth", "mouthSmile", "mouthFrown", "mouthUpperUp", "mouthLowerDown"),
+    *("mouthSmile", "mouthFrown", "mouthUpperUp", "mouthLowerDown"),
 )
 NAMES = (
     *(name + side for name in _PAIRED for side in ("Left", "Right")),

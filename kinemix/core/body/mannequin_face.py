@@ -49,7 +49,7 @@ def _draw(weights: dict[str, float]) -> Iterator[_Patch]:
         yield from _eye(own, sign)
         yield _brow(own, sign)
         corner, half = np.maximum(sign * _ACROSS, 0) ** 2, (1 + sign * _ACROSS) / 2 * _ROUND
-        lips[0] += sign * (0.008 * own["mouthSmile"] * corner + 0.009 * own["mouth"])
+        lips[0] += sign * 0.008 * own["mouthSmile"] * corner
         lips[1:] += (0.012 * own["mouthSmile"] - 0.009 * own["mouthFrown"]) * corner
         lips[1] += 0.005 * own["mouthUpperUp"] * half
         lips[2] -= 0.007 * own["mouthLowerDown"] * half

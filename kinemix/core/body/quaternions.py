@@ -26,6 +26,13 @@ def to_matrices(quaternions: np.ndarray) -> np.ndarray:
     return np.eye(3) + 2 * quaternions[..., 3, None, None] * axis + 2 * axis @ axis
 
 
+def to_vector(rotations: np.ndarray) -> np.ndarray:
+    """The inverse of `rotations.from_vector`, with angles up to half a turn."""
+    quaternions = to_quaternions(rotations)
+    axes, cosines = quaternions[..., :3], quaternions[..., 3:]
+    return unit(axes) * 2 * np.arctan2(np.linalg.norm(axes, axis=-1, keepdims=True), cosines)
+
+
 def slerp(start: np.ndarray, end: np.ndarray, fraction: np.ndarray | float) -> np.ndarray:
     """Turn `fraction` [...] of the short way from `start` to `end`, at constant speed."""
     cosine = (start * end).sum(-1, keepdims=True)

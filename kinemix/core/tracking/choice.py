@@ -94,6 +94,10 @@ def detail_factories(settings: Settings, progress: Progress) -> tuple[DetailFact
         from kinemix.core.cues.hands.tracker import hand_trackers
 
         factories.append(hand_trackers(settings, progress))
+    if settings.face:
+        from kinemix.core.cues.face.tracker import face_trackers
+
+        factories.append(face_trackers(settings, progress))
     return tuple(factories)
 
 

@@ -27,6 +27,7 @@ from kinemix.core.scene.settings import Settings
 from kinemix.core.scene.source import Source
 from kinemix.core.scene.status import Status
 from kinemix.core.solving.arms import ArmSolver, warm_up_arms
+from kinemix.core.solving.face import LiveFace
 from kinemix.core.solving.live import LiveGrounding, LiveWorld
 from kinemix.core.tracking.choice import Choice, choose_cue
 from kinemix.core.video.camera_motion import CameraMotion
@@ -81,7 +82,7 @@ class Tracker:
         self._selection = LiveSelection(self.settings.person, self.settings.successors)
         self._camera: Camera | None = None
         self._filters: dict[Tracklet, tuple[MixtureFilter, list[DetailTracker]]] = {}
-        self._groundings: dict[Person, tuple[LiveGrounding, ArmSolver]] = {}
+        self._groundings: dict[Person, tuple[LiveGrounding, ArmSolver, LiveFace]] = {}
         self._people: dict[int, PersonEstimate] = {}  # of the last frame
         self._followed: Person | None = None
         self._time, self._shot, self._timings = -np.inf, -1, dict.fromkeys(STAGES, 0.0)
@@ -98,6 +99,8 @@ class Tracker:
         _new_filter(self._model).step(0.0, self._model.predict(descriptor), rates)
         self.choice.blank(np.zeros(1))
         warm_up_arms(self.settings.hands)
+        if self.settings.face:
+            LiveFace.warm_up()
 
     def preview(self, recording: Recording) -> None:
         """Let the cue look over a recording before its first frame, if it may look ahead."""
@@ -121,6 +124,11 @@ class Tracker:
         }
         if apart and min(apart.values()) < _CLICKED:
             self.select(min(apart, key=apart.__getitem__))
+
+    def reset_face(self) -> None:
+        """Take everybody's face in the next second as their neutral one."""
+        for *_, face in list(self._groundings.values()):
+            face.neutral.reset()
 
     def evidence(self, sightings: Sightings, source: Source | None = None) -> Evidence:
         """Joined sightings of this tracker, ready for `solve`."""
@@ -196,9 +204,10 @@ class Tracker:
             known = self._follower.identities.people
             self._groundings = {p: kept for p, kept in self._groundings.items() if p in known}
             arms = ArmSolver(self._camera, self.evidence(blank).point_kind)
-            self._groundings[person] = LiveGrounding(self._world, self.settings.height), arms
+            grounding = LiveGrounding(self._world, self.settings.height)
+            self._groundings[person] = grounding, arms, LiveFace()
         mixture_filter, details = self._filters[tracklet]
-        grounding, arms = self._groundings[person]
+        grounding, arms, face = self._groundings[person]
         with self._timing("cue"):
             _keep_points(sighting, seen, self._camera)
             for detail in details:
@@ -216,6 +225,7 @@ class Tracker:
             turn = sighting.turn[0].astype(float)
             poses = grounding.step(frame.time, model.space.decode(posterior), turn)
             poses = arms.step(poses, sighting, grounding.skeleton)
+            poses = face.step(poses, sighting, self._camera)
         return PersonEstimate(poses, grounding.skeleton, sighting, seen, tracklet)
 
     @contextmanager

@@ -1,6 +1,6 @@
 """Filming given motions with a given camera, as a video with its true joints."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -130,16 +130,19 @@ class Film:
 
     def save(self, video: Path) -> None:
         """Write NAME.mp4, the first actor's truth as NAME.npz, and the next as NAME.2.npz."""
-        camera, rate = self.path.camera, round(native_rate(self.actors[0].motion.time))
-        with av.open(str(video), "w") as container:
-            stream = container.add_stream("libx264", rate, {"preset": "superfast", "crf": "21"})
-            stream.width, stream.height = camera.width, camera.height
-            for frame in self:
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(frame.image, "bgr24")))
-            container.mux(stream.encode())
+        save_video(self, video, self.path.camera, round(native_rate(self.actors[0].motion.time)))
         for person in range(len(self.actors)):
             name = video.with_suffix(f".{person + 1}.npz" if person else ".npz")
             np.savez_compressed(name, allow_pickle=False, **self.truth(person))
+
+
+def save_video(frames: Iterable[Frame], video: Path, camera: Camera, rate: int) -> None:
+    with av.open(str(video), "w") as container:
+        stream = container.add_stream("libx264", rate, {"preset": "superfast", "crf": "21"})
+        stream.width, stream.height = camera.width, camera.height
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame.image, "bgr24")))
+        container.mux(stream.encode())
 
 
 def _shot(motion: Motion, index: int, turn: np.ndarray, eye: np.ndarray) -> Shots:

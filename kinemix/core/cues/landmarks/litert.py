@@ -1,9 +1,11 @@
 """Running an image network on LiteRT."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,11 +16,7 @@ from kinemix.core import cores
 class Network:
     def __init__(self, model: bytes, black: float, border: int) -> None:
         """Its input runs from `black` to 1, and is filled out by OpenCV's `border`."""
-        from ai_edge_litert.interpreter import Interpreter
-
-        self.interpreter = Interpreter(model_content=model, num_threads=min(cores.available(), 2))
-        with _hushed():
-            self.interpreter.allocate_tensors()
+        self.interpreter = start(model, min(cores.available(), 2))
         self._levels, self._border = np.linspace(black, 1, 256, dtype=np.float32), border
         (details,) = self.interpreter.get_input_details()
         self.input, self.size = details["index"], int(details["shape"][1])
@@ -39,21 +37,43 @@ class Network:
         return self.interpreter.get_tensor(self.outputs[number])[0]
 
 
-def pruned(model: bytes, outputs: list[int]) -> bytes:
-    """A TFLite model without the operators that `outputs` do not depend on."""
-    import flatbuffers
+def start(model: bytes, threads: int) -> Any:
+    """An interpreter that is ready to run."""
+    from ai_edge_litert.interpreter import Interpreter
+
+    interpreter = Interpreter(model_content=model, num_threads=threads)
+    with _hushed():
+        interpreter.allocate_tensors()
+    return interpreter
+
+
+def read_model(model: bytes) -> Any:
+    """A TFLite model as a tree of objects."""
     from ai_edge_litert.schema_py_generated import ModelT
 
-    tree = ModelT.InitFromPackedBuf(model)
+    return ModelT.InitFromPackedBuf(model)
+
+
+def pruned(model: bytes, outputs: list[int]) -> bytes:
+    """A TFLite model with only these of its `outputs`."""
+    tree = read_model(model)
     (graph,) = tree.subgraphs
-    graph.outputs = [graph.outputs[number] for number in outputs]
-    needed, kept = set(graph.outputs), []
+    return cut_out(tree, graph.inputs, [graph.outputs[number] for number in outputs])
+
+
+def cut_out(tree: Any, inputs: Sequence[int], outputs: Sequence[int]) -> bytes:
+    """A TFLite model of the operators of `tree` that lead from tensors `inputs` to `outputs`."""
+    import flatbuffers
+
+    tree, graph = copy(tree), copy(tree.subgraphs[0])
+    needed, kept = set(outputs), []
     for operator in reversed(graph.operators):
-        if needed.intersection(operator.outputs):
+        if needed.intersection(operator.outputs).difference(inputs):
             kept.append(operator)
             needed.update(operator.inputs)
-    graph.operators, tree.signatureDefs = kept[::-1], None
-    builder = flatbuffers.Builder(len(model))
+    graph.inputs, graph.outputs, graph.operators = list(inputs), list(outputs), kept[::-1]
+    tree.subgraphs, tree.signatureDefs = [graph], None
+    builder = flatbuffers.Builder(sum(len(b.data) for b in tree.buffers if b.data is not None))
     builder.Finish(tree.Pack(builder), b"TFL3")
     return bytes(builder.Output())
 

@@ -18,19 +18,14 @@ from kinemix.core.progress import Progress
 
 DETECTOR, LANDMARKER = "pose_detection.tflite", "pose_landmark_full.tflite"
 HAND, BEST_HAND = "hand_landmark_lite.tflite", "hand_landmark_full.tflite"
-HAND_CROP = "hand_recrop.tflite"
-FACE, IRIS = "face_landmark.tflite", "iris_landmark.tflite"
-FACE_DETECTOR = "face_detection_short_range.tflite"
+FACE = "face_landmark_with_attention.tflite"
 BODY_NETWORKS = DETECTOR, LANDMARKER
 CHECKSUMS = {
     DETECTOR: "9ba9dd3d42efaaba86b4ff0122b06f29c4122e756b329d89dca1e297fd8f866c",
     LANDMARKER: "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f",
     HAND: "048edd3645c9bf7397d19a9f6e3a42957d6e414c9bea6598030a2e9b624156e6",
     BEST_HAND: "11c272b891e1a99ab034208e23937a8008388cf11ed2a9d776ed3d01d0ba00e3",
-    HAND_CROP: "67d996ce96f9d36fe17d2693022c6da93168026ab2f028f9e2365398d8ac7d5d",
-    FACE: "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814",
-    IRIS: "d1744d2a09c25f501d39eba4faff47e53ecca8852c5ce19bce8eeac39357521f",
-    FACE_DETECTOR: "bbff11cebd1eb27a1e004cae0b0e63ec8c551cbf34a4451148b4908b8db3eca8",
+    FACE: "e06a804e0144f9929eda782122916b35d60c697c3c9344013ca2bbe76a6ce2b4",
 }
 # The last release that holds the networks. The wheel is only unzipped, so it suits any system.
 _WHEEL = "mediapipe==0.10.21 --platform=manylinux_2_28_x86_64 --python-version=3.11"

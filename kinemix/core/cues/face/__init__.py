@@ -1,0 +1,1 @@
+"""Following one person's face: its landmarks, the head's rotation, and expressions."""

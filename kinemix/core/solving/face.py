@@ -1,0 +1,163 @@
+"""The face's part of a pose, after the body is solved: the head's rotation, and expressions.
+
+Where the face is not seen, expressions fade to neutral and the head to the body's estimate.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from numba import njit
+
+from kinemix.core.body import expressions
+from kinemix.core.body.quaternions import to_vector
+from kinemix.core.body.resample import native_rate
+from kinemix.core.body.rotations import from_vector, unit
+from kinemix.core.body.skeleton import BODY, SHOULDERS
+from kinemix.core.camera import Camera, ray_frame
+from kinemix.core.cues.face import points
+from kinemix.core.scene.evidence import Sightings
+from kinemix.core.scene.poses import Poses
+from kinemix.core.scene.track import Track
+from kinemix.core.solving.face_weights import weigh
+from kinemix.core.solving.neutral import Neutral
+from kinemix.models.rows import chunks
+
+_NECK, _HEAD = BODY.index["Neck"], BODY.index["Head"]
+_NECK_AXIS = unit(BODY.offsets[_HEAD])  # a twist about it leaves the head where it is
+_OF_MOUTH = np.array([name.startswith(("jaw", "mouth")) for name in expressions.NAMES])
+_FADE = 0.25  # seconds over which the face's estimate gives way, and returns
+_MEMORY = 0.25  # seconds over which changes within the noise are smoothed
+_TURN_NOISE, _MEASURE_NOISE = np.radians(0.5), 0.35  # radians; millimetres
+_CREDIBLE = np.radians(75)  # from the body's estimate; further off, it is no face of this head
+_LONGEST_FRAME = 0.2  # seconds that one frame may count for
+
+
+def with_expressions(poses: Poses, sightings: Sightings) -> Poses:
+    """`poses` of a whole take with their `face`, if that was asked for."""
+    if not sightings.face_levels.size:
+        return poses
+    face = np.zeros((len(sightings), len(expressions.NAMES)), np.float32)
+    seen = np.flatnonzero(sightings.face_seen)
+    if not len(seen):
+        return replace(poses, face=face)
+    time, turns = sightings.time[seen], from_vector(sightings.face_turn[seen])
+    mouth, neutral = sightings.face_points[seen, points.MOUTH[0], 2] > 0, Neutral()
+    measures = sightings.face_levels[seen].astype(float)
+    neutral.add(measures, turns, mouth, 1 / native_rate(sightings.time))
+    measures = _steady(time, measures[..., None], _MEASURE_NOISE)[..., 0]
+    weights = weigh(measures, neutral.measures, turns)
+    for columns, rows in ((~_OF_MOUTH, slice(None)), (_OF_MOUTH, mouth)):
+        face[:, columns] = _bridge(sightings.time, time[rows], weights[rows][:, columns])
+    return replace(poses, face=face)
+
+
+def turn_heads(track: Track, rows: range, poses: Poses) -> None:
+    """Turn the heads of `poses`, which are for `rows` of one shot, as their faces were seen."""
+    sightings = track.evidence.sightings[rows.start : rows.stop]
+    if not len(seen := np.flatnonzero(sightings.face_seen)):
+        return
+    camera, time = track.views[0].shots[sightings.shot[0]].camera, sightings.time
+    turns = _in_world(poses.view[seen], poses.pixels[seen], sightings, seen, camera)
+    turns = _steady(time[seen], turns.reshape(-1, 1, 9), _TURN_NOISE)
+    offsets = _bridge(time, time[seen], _offsets(poses.rotations[seen, _HEAD], turns))
+    for part in chunks(len(rows)):
+        _turn(poses.rotations[part], offsets[part])
+
+
+class LiveFace:
+    """One person's face from the past alone. Another thread may call `neutral.reset`."""
+
+    def __init__(self) -> None:
+        self.neutral = Neutral()
+        self._time = self._seen = -np.inf
+        self._turn, self._measures = np.zeros((1, 9)), np.zeros((len(points.MEASURES), 1))
+        self._offset, self._weights = np.zeros((1, 3)), np.zeros(len(expressions.NAMES), np.float32)
+        self._presence = np.zeros(2)  # of the face, and of its mouth
+
+    @staticmethod
+    def warm_up() -> None:
+        """Load or compile now, so that the first face does not wait."""
+        _approach(np.zeros((1, 1)), np.zeros((1, 1)), 0.0, 1.0)
+
+    def step(self, poses: Poses, sighting: Sightings, camera: Camera) -> Poses:
+        """One frame's `poses` with the face of its `sighting`, a single row."""
+        if not sighting.face_levels.size:
+            return poses
+        time = float(sighting.time[0])
+        elapsed, self._time = time - self._time, time
+        seen = sighting.face_seen[0]
+        mouth = seen and sighting.face_points[0, points.MOUTH[0], 2] > 0
+        if seen:
+            turns, measures = from_vector(sighting.face_turn), sighting.face_levels.astype(float)
+            self.neutral.follow(measures, turns, np.array([mouth]), min(elapsed, _LONGEST_FRAME))
+            since, self._seen = time - self._seen, time
+            _approach(self._measures, measures.reshape(-1, 1), since, _MEASURE_NOISE)
+            weights = weigh(self._measures.T, self.neutral.measures, turns)[0]
+            np.copyto(self._weights, weights, where=mouth | ~_OF_MOUTH)
+            turn = _in_world(poses.view[None], poses.pixels[None], sighting, np.array([0]), camera)
+            _approach(self._turn, turn.reshape(1, 9), since, _TURN_NOISE)
+            self._offset = _offsets(poses.rotations[None, _HEAD], self._turn)
+        self._presence = (self._presence + np.where([seen, mouth], 1, -1) * elapsed / _FADE).clip(
+            0, 1
+        )
+        _turn(poses.rotations[None], self._offset * self._presence[0])
+        face = self._weights * self._presence[_OF_MOUTH.astype(int)]
+        return replace(poses, face=face.astype(np.float32))
+
+
+def _in_world(
+    views: np.ndarray, pixels: np.ndarray, sightings: Sightings, rows: np.ndarray, camera: Camera
+) -> np.ndarray:
+    """World rotations [M, 3, 3] of the faces in `rows`, whose poses have `views` and `pixels`."""
+    centres = (
+        pixels[:, SHOULDERS].mean(1),
+        sightings.face_points[rows, points.RIGID[:, None], :2].mean(0),
+    )
+    body, face = ray_frame(camera.normalise(np.array(centres, float)))
+    return (
+        views @ body.swapaxes(1, 2) @ face @ points.FACING @ from_vector(sightings.face_turn[rows])
+    )
+
+
+def _offsets(heads: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """Rotation vectors [M, 3] from `heads` [M, 3, 3] to `turns`, in each head's own frame."""
+    offsets = to_vector(heads.swapaxes(1, 2) @ turns.reshape(-1, 3, 3))
+    return offsets * (np.linalg.norm(offsets, axis=1, keepdims=True) < _CREDIBLE)
+
+
+def _turn(rotations: np.ndarray, offsets: np.ndarray) -> None:
+    """Add `offsets` [N, 3] to heads of `rotations` [N, J, 3, 3]; necks get half the twist."""
+    twists = np.outer(offsets @ _NECK_AXIS / 2, _NECK_AXIS)
+    rotations[:, [_NECK, _HEAD]] @= from_vector(np.stack([twists, offsets], 1))
+
+
+def _bridge(time: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`values` [M, K] of the times `known`, at all `time` [N]: fading to 0 away from those."""
+    if not len(known):
+        return np.zeros((len(time), values.shape[1]))
+    after = np.searchsorted(known, time).clip(max=len(known) - 1)
+    apart = np.minimum(np.abs(known[after] - time), np.abs(time - known[np.maximum(after - 1, 0)]))
+    presence = np.maximum(1 - apart / _FADE, 0)
+    return np.column_stack([np.interp(time, known, column) * presence for column in values.T])
+
+
+@njit(cache=True, nogil=True)
+def _approach(state: np.ndarray, values: np.ndarray, elapsed: float, noise: float) -> None:
+    """Move each row of `state` [G, K] towards `values`: slowly within the noise, else at once."""
+    for row in range(len(state)):
+        surprise = ((values[row] - state[row]) ** 2).sum() / noise**2
+        state[row] += (values[row] - state[row]) * (1 - np.exp(-elapsed / _MEMORY * (1 + surprise)))
+
+
+@njit(cache=True, nogil=True)
+def _steady(time: np.ndarray, values: np.ndarray, noise: float) -> np.ndarray:
+    """`values` [N, G, K] followed forwards and backwards, whose mean has no lag."""
+    result = np.zeros_like(values)
+    for way in (1, -1):
+        first = 0 if way > 0 else len(time) - 1
+        state, before = values[first].copy(), time[first]
+        for row in range(first, first + way * len(time), way):
+            _approach(state, values[row], abs(time[row] - before), noise)
+            result[row] += state / 2
+            before = time[row]
+    return result

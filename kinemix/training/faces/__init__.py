@@ -1,0 +1,1 @@
+"""Rendered faces with known truth, and the face model that is learned from them."""
