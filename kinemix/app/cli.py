@@ -81,6 +81,7 @@ def _add_tracking(parser: ArgumentParser, everyone: bool = False) -> None:
     add("--cue", metavar="auto|landmarks|silhouette|hog", help="what to look at (default: auto)")
     add("--model", metavar="bme|kbme|FILE", help="the pose model (default: bme)")
     add("--hands", action="store_true", help="also track the wrists and fingers")
+    add("--face", action="store_true", help="also track the head, gaze and expressions")
     add("--causal", action="store_true", help="no look-ahead: what the live view shows")
     add("--background", type=Path, metavar="IMAGE", help="the empty scene, for silhouettes")
     add("--height", type=float, metavar="METRES", help="the person's height (default: 1.70)")
@@ -147,6 +148,20 @@ def _add_track(parser: ArgumentParser) -> None:
     add("--vmc", default=None, metavar="HOST:PORT", help="send poses to an avatar program")
     add("--mirror", action="store_true", default=False, help="as a mirror would show them")
     add("--recentre", action="store_true", default=False, help="turn the first to face forward")
+    add(
+        "--vmc-names",
+        default=None,
+        metavar="vrm0|vrm1|perfect-sync",
+        help="what the avatar's blend shapes are called (default: vrm0)",
+    )
+    add(
+        "--vmc-skip",
+        action="extend",
+        type=lambda text: text.split(","),
+        default=[],
+        metavar="PARTS",
+        help="leave these to another program: body,head,fingers,eyes,expressions,mouth",
+    )
 
 
 def _add_evaluate(parser: ArgumentParser) -> None:

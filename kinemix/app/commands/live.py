@@ -98,7 +98,10 @@ def _capture(
 ) -> EstimateLog | None:
     """Run the live loop. Without outputs nothing is kept, so that it can stream all day."""
     with ExitStack() as stack:
-        vmc = options.vmc and stack.enter_context(VmcSender(options.vmc, mirror=options.mirror))
+        names, skip = options.vmc_names or "vrm0", options.vmc_skip
+        vmc = options.vmc and stack.enter_context(
+            VmcSender(options.vmc, mirror=options.mirror, names=names, skip=skip)
+        )
         if vmc and how.character:
             vmc.character = kinemix.load_character(how.character, how.joint_map)
         if options.recentre:

@@ -18,8 +18,9 @@ def run(options: Namespace) -> int:
         raise KinemixError("--together goes with --person all.")
     if not options.output and not options.vmc:
         raise KinemixError("Name a file to write, as in -o motion.bvh.")
-    if (options.mirror or options.recentre) and not options.vmc:
-        raise KinemixError("--mirror and --recentre go with --vmc.")
+    of_vmc = options.mirror, options.recentre, options.vmc_names, options.vmc_skip
+    if any(of_vmc) and not options.vmc:
+        raise KinemixError("--vmc-names, --vmc-skip, --mirror and --recentre go with --vmc.")
     with stop_on_interrupt() as cancel, Console(cancel) as console:
         if options.vmc or any(map(is_live, options.sources)):
             if len(options.sources) > 1 or everyone or options.scheduler:

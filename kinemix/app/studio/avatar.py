@@ -34,6 +34,8 @@ class Avatar:
         with self._lock:
             if self.sender:
                 self.sender.mirror = self._preferences.vmc_mirror
+                self.sender.names = self._preferences.vmc_names
+                self.sender.skip = self._preferences.vmc_skip
                 loaded = self._character.loaded if self._preferences.vmc_own_bones else None
                 self.sender.character = loaded.skin.character if loaded else None
                 self.sender.send(time, poses)

@@ -30,6 +30,7 @@ CHOICES: dict[str, dict[Any, str]] = {
     "max_fps": {0: "No limit"} | {rate: f"{rate} fps" for rate in (30, 24, 15, 10)},
     "countdown": {0: "None"} | {seconds: f"{seconds} seconds" for seconds in (3, 5, 10)},
     "export_preset": {"": "Any program"} | {key: preset.name for key, preset in PRESETS.items()},
+    "vmc_names": {"vrm0": "VRM 0", "vrm1": "VRM 1", "perfect-sync": "Perfect sync"},
     "export_format": {suffix: f"{label} ({suffix})" for suffix, label in FORMATS.items()},
     "export_fps": {0: "As recorded"} | {rate: f"{rate} fps" for rate in (24, 25, 30, 50, 60, 120)},
     "export_units": {"m": "Metres", "cm": "Centimetres"},
@@ -60,6 +61,8 @@ class Preferences:
     cue: str = "auto"
     model: str = "bme"
     height: float = HEIGHT
+    hands: bool = True
+    face: bool = True
 
     resolution: str = "1280x720"
     max_fps: int = 0
@@ -77,6 +80,8 @@ class Preferences:
 
     vmc_address: str = f"127.0.0.1:{USUAL_PORT}"
     vmc_mirror: bool = False
+    vmc_names: str = "vrm0"
+    vmc_skip: list[str] = field(default_factory=list)
     vmc_own_bones: bool = False
 
     export_preset: str = ""
@@ -116,7 +121,7 @@ class Preferences:
             return False
         if name == "height":
             return HEIGHTS[0] <= value <= HEIGHTS[1]
-        if name == "recent":
+        if name in ("recent", "vmc_skip"):
             return all(isinstance(entry, str) for entry in value)
         return name not in CHOICES or value in CHOICES[name]
 

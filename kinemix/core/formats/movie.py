@@ -72,7 +72,8 @@ def _pictures(excerpt: Excerpt, video: "_Video | None", height: int) -> Iterator
             if video and image is not None:
                 for figure in figures:
                     hands = figure.poses.hand_pixels[figure.poses.hands_seen]
-                    draw_overlay(image, figure.poses.pixels, hands=hands, scale=video.scale)
+                    pixels, face = figure.poses.pixels, figure.sighting.face_points[0]
+                    draw_overlay(image, pixels, hands=hands, face=face, scale=video.scale)
                 canvas[:, :-height] = image
             yield canvas
 

@@ -53,6 +53,13 @@ _CORNERS = named("outer_corner", "inner_corner")
 RIGID = np.concatenate(
     [_CORNERS, named("bridge", "nose_tip", "nose_base"), np.arange(named("cheek")[0], COUNT)]
 )
+_BROWS = named("outer_brow", "mid_brow", "inner_brow")
+_EYES = named("outer_corner", "upper_lid", "inner_corner", "lower_lid", "outer_corner")
+# Lines to draw: each brow and eye, and the opening between the lips.
+STROKES = [
+    *(both[side::2] for both in (_BROWS, _EYES) for side in (0, 1)),
+    named("mouth_corner", "upper_lip_inside", "lower_lip_inside")[[0, 2, 1, 3, 0]],
+]
 EYE_DISTANCE = 62.0  # millimetres; every face is measured as if it had this usual size
 
 
