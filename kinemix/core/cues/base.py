@@ -14,6 +14,7 @@ from kinemix.core.scene.status import Status
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording
 
+WEAK = 0.5  # a quality below which keypoints are often wrong, or not a person's at all
 _SAME_BODY = 0.06  # sides of the region, about 14 cm: two trunks cannot be nearer than this
 
 
@@ -35,6 +36,7 @@ class Detection:
     region: Region
     keypoints: np.ndarray  # [14, 3] x, y and visibility, as `appearance.KEYPOINTS` lists them
     colours: np.ndarray  # [parts, 3] see `appearance.part_colours`
+    quality: float = 1.0  # how well the keypoints are pinned down, from 0 to 1; see WEAK
     sure: bool = False  # whether it passes for a person on its looks alone
     observation: Observation | Status = Status.TRACKED  # from a cue that is not sparse
 
@@ -44,6 +46,12 @@ class Detection:
         own, theirs = (d.keypoints[:, :2].reshape(-1, 2, 2).mean(1) for d in (self, other))
         apart = np.linalg.norm(own - theirs - shift, axis=1)[:2].mean()  # head and shoulders
         return bool(apart < _SAME_BODY * max(self.region.side, other.region.side))
+
+    def covers(self, pixels: np.ndarray, shift: np.ndarray | float = 0.0) -> float:
+        """The share of `pixels` [P, 2] in the box around this body, once it is moved by `shift`."""
+        own, margin = self.keypoints[:, :2] + shift, _SAME_BODY * self.region.side
+        inside = (own.min(0) - margin < pixels) & (pixels < own.max(0) + margin)
+        return float(inside.all(1).mean())
 
 
 class Carrier:

@@ -39,12 +39,14 @@ class Follower:
         """The person in `region`, if it is `tracklet`'s. Changes nothing."""
         found = self.cue.measure(frame, region, near)
         if found and not self.cue.sees_motion:  # that kind keeps bodies apart by itself
-            rivals = neighbours(tracklet, found, self.followed)
-            return found if belongs(tracklet, found, rivals) else None
+            return found if belongs(tracklet, found, self._rivals(tracklet, found)) else None
         return found
 
+    def _rivals(self, tracklet: Tracklet, found: Detection) -> list[Tracklet]:
+        return neighbours(found, [other for other in self.followed if other is not tracklet])
+
     def _extend(self, tracklet: Tracklet, frame: Frame, found: Detection) -> None:
-        crowded = not tracklet.alive and bool(neighbours(tracklet, found, self.followed))
+        crowded = not tracklet.alive and bool(self._rivals(tracklet, found))
         tracklet.extend(frame, found, crowded)
 
     def _is_clutter(self, tracklet: Tracklet) -> bool:
@@ -55,7 +57,7 @@ class Follower:
         tracklet.open = False
         self.followed.remove(tracklet)
         self._ended.append(tracklet)
-        if not self._is_clutter(tracklet):
+        if tracklet.convincing and not self._is_clutter(tracklet):
             self._lost.append(tracklet)
 
     def _find(self, frame: Frame) -> list[Tracklet] | None:

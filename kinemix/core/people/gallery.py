@@ -4,10 +4,10 @@ import numpy as np
 
 from kinemix.core.cues.appearance import PARTS
 
-_WEIGHTS = np.array([1.0, 1.5, 1.5, 1.0, 0.5, 0.5, 0.5])  # by part: small parts are often missed
-_SAME = 11.0  # the colour distance that one person seldom exceeds from one look to the next
+_SAME_LOOK = 11.0  # the mean colour distance that a person seldom exceeds from look to look
+_SAME_PERSON = 20.0  # the same for whole galleries: that of the worst part, plus the mean
+_OUTLIERS = 0.15  # the share of a gallery's looks in which a part may have been missed
 _PERIOD, _CAPACITY = 0.25, 48  # seconds between the looks that are kept, and their number
-assert len(_WEIGHTS) == len(PARTS)
 
 
 class AppearanceGallery:
@@ -26,15 +26,33 @@ class AppearanceGallery:
 
     def distance(self, colours: np.ndarray) -> float:
         """From the most similar look: under 1 for the same person."""
-        return gallery_distance(colours[None], self.looks)
+        apart = np.linalg.norm(self.looks - colours, axis=-1)
+        shared = (~np.isnan(apart)).sum(1)
+        comparable = shared > 0.6 * shared.max()  # with few parts in common, a match is chance
+        means = np.nansum(apart[comparable], 1) / shared[comparable]
+        return float(means.min()) / _SAME_LOOK if len(means) else 0.0
 
 
 def gallery_distance(looks: np.ndarray, others: np.ndarray) -> float:
-    """How unlike two sets of looks [K, parts, 3] are: under 1 for one person, 0 if unknown."""
-    apart = np.linalg.norm(looks[:, None] - others, axis=-1)
-    shared = ~np.isnan(apart) @ _WEIGHTS
-    # A pair of looks with few parts in common would match by chance.
-    comparable = shared > 0.6 * shared.max(initial=0)
-    means = np.where(comparable, np.nan_to_num(apart) @ _WEIGHTS / (shared + 1e-9), np.inf)
-    nearest = means.min(1, initial=np.inf)[comparable.any(1)]
-    return float(np.median(nearest)) / _SAME if len(nearest) else 0.0
+    """How unlike two sets of looks [K, parts, 3] are: under 1 for one person, 0 if unknown.
+
+    People who dress alike may differ only in hair or sleeves, so the worst part counts most.
+    """
+    parts = [_part_distance(looks[:, part], others[:, part]) for part in range(len(PARTS))]
+    known = [distance for distance in parts if distance is not None]
+    return (max(known) + sum(known) / len(known)) / _SAME_PERSON if known else 0.0
+
+
+def _part_distance(first: np.ndarray, second: np.ndarray) -> float | None:
+    """From either's usual colour to the nearer of the other's colours [K, 3], if both have any."""
+    first, second = (colours[~np.isnan(colours[:, 0])] for colours in (first, second))
+    if not (len(first) and len(second)):
+        return None
+    distances = []
+    for own, theirs in ((first, second), (second, first)):
+        usual = np.sort(own, 0)[len(own) // 2]
+        apart = np.sort(np.linalg.norm(theirs - usual, axis=1))
+        distances.append(apart[int(_OUTLIERS * len(apart))])
+    # A part that was seen only once or twice may well have been missed each time.
+    count = min(len(first), len(second))
+    return float(min(distances)) * count / (count + 1.5)

@@ -6,13 +6,15 @@ from itertools import count
 
 import numpy as np
 
-from kinemix.core.cues.base import Detection
+from kinemix.core.cues.base import WEAK, Detection
 from kinemix.core.people.gallery import gallery_distance
 from kinemix.core.people.tracklet import Tracklet
 
 _OVERLAP = 0.4  # seconds for which one body can be followed twice before that is noticed
 _RECENT = 2.5  # seconds of absence for which a person's place still says who they are
-_NEARBY = 0.5  # sides within which two people can be mistaken for each other
+_COVERED = 0.3  # the share of a body within another's box at which the two can be confused
+_BETTER = 0.1  # a difference in quality that is more than noise
+_OTHER_SHOT = 1.15  # how much more one person's colours may differ across a cut
 _STRAY = 0.15  # sides from the predicted place that weigh as much as wholly different clothes
 _CHANGED, _JUMPED = 1.6, 0.08  # a gallery distance and sides that together mean another body
 _COMPARED = 6  # a person's latest tracklets whose looks are compared with a newcomer's
@@ -48,12 +50,16 @@ class Person:
             return np.inf
         own = np.concatenate([earlier.gallery.looks for earlier in self.tracklets[-_COMPARED:]])
         unlike = gallery_distance(tracklet.gallery.looks, own)
-        if absence > _RECENT or tracklet.shot != last.shot:
+        if tracklet.shot != last.shot:
+            return unlike / _OTHER_SHOT
+        if absence > _RECENT:
             return unlike
         # Team-mates look alike, and one person looks different in another posture, so place counts:
-        # from half the mismatch at the predicted place to twice beyond a sprinter's reach.
+        # a third of the mismatch at the predicted place, and twice beyond a sprinter's reach.
         detour = tracklet.first_region.distance(last.predict(tracklet.start))
-        return (unlike + 0.2) * min(0.45 + detour / (0.6 + 1.2 * max(absence, 0)), 2)
+        return (unlike + 0.2) * min(
+            0.3 + (detour / (0.8 + 1.5 * max(absence, 0))) ** 2 + 0.2 * absence, 2
+        )
 
 
 class IdentityTracker:
@@ -82,12 +88,23 @@ class IdentityTracker:
         return person
 
 
-def neighbours(
-    tracklet: Tracklet, detection: Detection, others: Sequence[Tracklet]
-) -> list[Tracklet]:
-    """Those of `others` who are near enough to `detection` to be mistaken for `tracklet`."""
-    near = (o for o in others if o.predict(detection.time).distance(detection.region) < _NEARBY)
-    return [other for other in near if other is not tracklet]
+def neighbours(detection: Detection, others: Sequence[Tracklet]) -> list[Tracklet]:
+    """Those of `others` whose bodies overlap that of `detection` in the picture."""
+
+    def overlap(other: Tracklet) -> float:
+        shift, last = other.shift(detection.time), other.last
+        own, theirs = detection.keypoints[:, :2], last.keypoints[:, :2] + shift
+        return max(last.covers(own, shift), detection.covers(theirs))
+
+    return [other for other in others if overlap(other) > _COVERED]
+
+
+def is_new(detection: Detection, followed: Sequence[Tracklet]) -> bool:
+    """Whether `detection` is neither somebody who is followed nor a poor copy of them."""
+    if any(is_shown(tracklet, detection) for tracklet in followed):
+        return False
+    best = max((t.last.quality for t in neighbours(detection, followed)), default=-1.0)
+    return detection.quality > min(best, WEAK) + _BETTER
 
 
 def belongs(tracklet: Tracklet, detection: Detection, rivals: Sequence[Tracklet]) -> bool:
@@ -105,12 +122,12 @@ def belongs(tracklet: Tracklet, detection: Detection, rivals: Sequence[Tracklet]
         advantage = unlike - theirs[0] + (away - theirs[1]) / _STRAY
         # Of two tracklets on one body, the older goes on.
         doubled = rival.start <= tracklet.start and is_shown(rival, detection)
-        if advantage > (-0.5 if doubled else 0.5):
+        poor = detection.quality < min(WEAK, rival.last.quality - _BETTER)
+        if poor or advantage > (-0.5 if doubled else 0.5):
             return False
     return True
 
 
 def is_shown(tracklet: Tracklet, detection: Detection) -> bool:
     """Whether `detection` lies on the body that `tracklet` follows."""
-    shift = tracklet.predict(detection.time).centre - tracklet.last.region.centre
-    return detection.coincides(tracklet.last, shift)
+    return detection.coincides(tracklet.last, tracklet.shift(detection.time))

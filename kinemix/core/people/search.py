@@ -10,7 +10,8 @@ from kinemix.core.cues.base import Cue, Detection
 from kinemix.core.cues.pedestrians import find_people, search_heights
 from kinemix.core.cues.region import Region
 from kinemix.core.people.budget import InferenceBudget
-from kinemix.core.people.identity import is_shown
+from kinemix.core.people.identity import is_new
+from kinemix.core.people.selection import PROBATION
 from kinemix.core.people.tracklet import Tracklet
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.sizes import shrink
@@ -18,7 +19,7 @@ from kinemix.core.video.sizes import shrink
 WATCH = 1.0  # seconds for which a lost person's place is watched, and a new shot is searched
 # Steps a second while there is reason to look, and seconds between steps while there is none:
 _ALONE, _IN_COMPANY = (20.0, 0.25), (1.5, 1.5)  # with nobody followed, and with somebody
-_BURST = 12.0  # steps that can be saved up
+_BURST = 8.0  # steps that can be saved up
 _KNOWN = 0.13  # sides within which a proposal is somebody who is followed already
 _TILE = 0.55  # of the picture's longer side
 _ZOOM = 1.5  # a window's side over that of the box that it looks at
@@ -39,7 +40,7 @@ class MotionMap:
         if self._before.shape == small.shape:
             gain = (sum(cv2.mean(small)) + 1) / (sum(cv2.mean(self._before)) + 1)  # of exposure
             change = cv2.absdiff(small, cv2.convertScaleAbs(self._before, alpha=gain))
-            self._changed = 1 - cv2.inRange(change, (0,) * 3, (_CHANGE,) * 3) // 255
+            self._changed = (cv2.inRange(change, (0,) * 3, (_CHANGE,) * 3) == 0).view(np.uint8)
         if frame.time - self._since > _LATELY:
             self._before, self._since = small, frame.time
 
@@ -56,8 +57,9 @@ class MotionMap:
         for tracklet in followed:
             points = tracklet.last.keypoints[:, :2] * self._scale
             margin = 0.15 * tracklet.last.region.side * self._scale  # for hands, hair and lag
-            corners = np.array([points.min(0) - margin, points.max(0) + margin]).astype(int)
-            cv2.rectangle(changed, *corners.tolist(), 0, cv2.FILLED)
+            corners = np.array([points.min(0) - margin, points.max(0) + margin])
+            (left, top), (right, bottom) = corners.clip(0, 2 * _SMALL).astype(int)
+            changed[top:bottom, left:right] = 0
         if cv2.countNonZero(changed) < _LEAST_MOTION / 2:
             return []
         joined = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, np.ones((9, 5), np.uint8))
@@ -105,7 +107,8 @@ class Search:
         return self._check(frame, regions[::-1], followed, expected=False)
 
     def _is_due(self, time: float, followed: Sequence[Tracklet], loss: bool) -> bool:
-        cost, company = self._cue.search_cost, any(t.alive for t in followed) and not loss
+        cost = self._cue.search_cost
+        company = not loss and any(t.alive or t.duration < PROBATION for t in followed)
         self._budget.rate, pause = _IN_COMPANY if company else _ALONE
         self._budget.earn(time)
         eager = loss or self._moving or time - self._start < WATCH
@@ -126,7 +129,7 @@ class Search:
 
     def _windows(self, whole: np.ndarray) -> Iterator[list[np.ndarray]]:
         """Where a face detector looks, step by step. It misses small people unless it zooms."""
-        width, height, side = *(2 * whole[:2]), _TILE * whole[2]
+        width, height, side = 2 * whole[0], 2 * whole[1], _TILE * whole[2]
         tiles = [
             np.array([x, y, side]) for y in _centres(height, side) for x in _centres(width, side)
         ]
@@ -153,8 +156,7 @@ class Search:
             detection = self._cue.detect(frame, region)
             if not detection or not (detection.sure or expected or self._motion.stirs(detection)):
                 continue
-            doubles = [is_shown(tracklet, detection) for tracklet in followed]
-            if not any([*doubles, *map(detection.coincides, found)]):
+            if is_new(detection, followed) and not any(map(detection.coincides, found)):
                 found.append(detection)
         return found
 

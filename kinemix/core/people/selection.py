@@ -16,21 +16,24 @@ _OUTSHINES = 1.5  # the factor of prominence at which a first choice is revised
 def real_people(people: Sequence[Person], seconds: float, height: int) -> list[Person]:
     """Without posters and false alarms, in order, for a video of that length and pixel height.
 
-    Somebody who never moves is a person only if nobody else is, and if they are too large for a
-    picture on the wall or the video is too short to tell.
+    Somebody who never moves is a person only if the video is too short to tell, or if nobody else
+    is and they are too large for a picture on the wall.
     """
     lasting = [person for person in people if person.duration >= min(_BRIEF, seconds / 3)]
-    frozen = [
-        p for p in lasting if p.tracklets[0].sure and (seconds < PROBATION or _large(p, height))
-    ]
-    return in_order([person for person in lasting if person.alive] or frozen)
+    sure = [person for person in lasting if person.tracklets[0].sure]
+    moving = [p for p in lasting if p.alive or (seconds < 2 * PROBATION and p in sure)]
+    return in_order(moving or [person for person in sure if _large(person, height)])
 
 
 def plausible_people(people: Sequence[Person], height: int) -> list[Person]:
     """The same without look-ahead: newcomers get the benefit of the doubt."""
     alone = not any(person.alive for person in people)
     frozen = [p for p in people if alone and p.tracklets[0].sure and _large(p, height)]
-    return [p for p in people if p.alive or p.duration < PROBATION or p in frozen]
+    return [p for p in people if p.alive or _on_probation(p) or p in frozen]
+
+
+def _on_probation(person: Person) -> bool:
+    return person.duration < PROBATION and person.tracklets[-1].convincing
 
 
 def _large(person: Person, height: int) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinemix.core.cues.base import Detection
+from kinemix.core.cues.base import WEAK, Detection
 from kinemix.core.cues.region import Region
 from kinemix.core.people.gallery import AppearanceGallery
 from kinemix.core.people.liveness import Liveness
@@ -24,6 +24,7 @@ class Tracklet:
         self.gallery = AppearanceGallery()
         self.gallery.add(detection.time, detection.colours)
         self.prominence = 0.0  # seconds in view, weighted by size and movement
+        self._quality, self._count = detection.quality, 1  # a sum over the keys, and their number
         self._liveness = None if alive else Liveness(frame.image, detection)
         self._velocity, self._spin = np.zeros(2), 0.0  # pixels and radians a second
 
@@ -44,12 +45,20 @@ class Tracklet:
         """Whether they have been seen to move, as no poster or coat stand does."""
         return self._liveness is None
 
+    @property
+    def convincing(self) -> bool:
+        """Whether it has moved, or else has mostly been measured well."""
+        return self.alive or self.sure or self._quality > WEAK * self._count
+
+    def shift(self, time: float) -> np.ndarray:
+        """The pixels [2] by which they should have moved from the last key to `time`."""
+        return self._velocity * min(time - self.end, _COASTING)
+
     def predict(self, time: float) -> Region:
         """Where to look at `time`."""
         ahead = time - self.end
         spin = np.sign(self._spin) * max(abs(self._spin) - _SLOW_TURN, 0)
-        shift = self._velocity * min(ahead, _COASTING)
-        return self.last.region.moved(shift, spin * min(ahead, _SPINNING))
+        return self.last.region.moved(self.shift(time), spin * min(ahead, _SPINNING))
 
     def extend(self, frame: Frame, detection: Detection, crowded: bool = False) -> None:
         """Add a later key. If `crowded`, any movement may be somebody else's."""
@@ -69,9 +78,11 @@ class Tracklet:
 
     def _note(self, frame: Frame, near: Detection, detection: Detection, crowded: bool) -> None:
         self.gallery.add(detection.time, detection.colours)
-        if self._liveness and not crowded and self._liveness.check(frame.image, detection):
+        self._quality, self._count = self._quality + detection.quality, self._count + 1
+        if self._liveness and self._liveness.check(frame.image, detection, crowded):
             self._liveness = None
         side, elapsed = detection.region.side, abs(detection.time - near.time)
-        moved = np.linalg.norm((detection.keypoints - near.keypoints)[:, :2], axis=1).mean() / side
-        size = min(side / max(frame.image.shape), 1)
-        self.prominence += size * (elapsed + min(moved / _LIVELY, elapsed))
+        seen = np.minimum(detection.keypoints[:, 2], near.keypoints[:, 2])
+        moved = np.linalg.norm((detection.keypoints - near.keypoints)[:, :2], axis=1) / side
+        size = min(side / max(frame.image.shape), 1) * seen.mean() * detection.quality
+        self.prominence += size * (elapsed + min((moved * seen).mean() / _LIVELY, elapsed))

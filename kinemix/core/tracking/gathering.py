@@ -36,11 +36,11 @@ class Gathering(ABC):
     def track(self) -> Track | None:
         """The main person's take so far."""
         scene = self.scene(everyone=False)
-        return scene and scene.tracks[0]
+        return scene.tracks[0] if scene else None
 
     def people(self) -> list[Person]:
         """In order of appearance. With whole tracklets to compare, they are identified anew."""
-        if not (tracklets := self._tracklets()):
+        if not (tracklets := [t for t in self._tracklets() if t.convincing]):
             return []
         return real_people(
             IdentityTracker(tracklets).people, self._seconds(), self._camera().height

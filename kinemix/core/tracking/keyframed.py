@@ -60,7 +60,7 @@ class KeyframedPass(Gathering):
         if frame.shot not in self._motions:
             self._motions = {frame.shot: CameraMotion(self._lens)}
         main = max(self._follower.followed, key=lambda t: t.prominence, default=None)
-        turn = self._motions[frame.shot].step(frame, main and main.last.keypoints[:, :2])
+        turn = self._motions[frame.shot].step(frame, main.last.keypoints[:, :2] if main else None)
         self._turns[frame.shot].append(np.array([frame.time, *turn]))
 
     def _track_details(self, latent: Latent) -> None:

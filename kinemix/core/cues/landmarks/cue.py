@@ -1,15 +1,33 @@
 """The landmarks cue: a face detector proposes people, and the landmark network measures them."""
 
+import math
+
 import numpy as np
 
 from kinemix.core.camera import Camera
 from kinemix.core.cues.appearance import part_colours
-from kinemix.core.cues.base import Carrier, Cue, Detection
-from kinemix.core.cues.landmarks.blazepose import VISIBILITY, XY, Landmarks, PoseNetworks
+from kinemix.core.cues.base import WEAK, Carrier, Cue, Detection
+from kinemix.core.cues.landmarks.blazepose import (
+    CONFIDENCE,
+    VISIBILITY,
+    XY,
+    Landmarks,
+    PoseNetworks,
+)
 from kinemix.core.cues.landmarks.carrier import FlowCarrier, LandmarkDetection
 from kinemix.core.cues.landmarks.history import describe_at
 from kinemix.core.cues.region import Region
-from kinemix.core.descriptors.landmarks import ANKLES, EARS, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
+from kinemix.core.descriptors.landmarks import (
+    ANKLES,
+    EARS,
+    ELBOWS,
+    EYES,
+    HIPS,
+    KNEES,
+    NOSE,
+    SHOULDERS,
+    WRISTS,
+)
 from kinemix.core.scene.settings import Settings
 from kinemix.core.video.frame import Frame
 
@@ -21,6 +39,8 @@ _SURE_FACE = 0.62  # the same for the detector
 _SETTLED = 0.15  # sides within which, on a real person, the network agrees with its own region
 _WELL_FRAMED = 0.1  # sides by which a region may be off before its landmarks suffer
 _SMALLEST, _LARGEST = 24, 12  # a region's side in pixels, and in pictures
+_CLOSE_UP = 0.125  # of the picture's height between the ears, at which a face alone is a person
+_CLEAR = 0.7  # a quality that furniture does not reach, whatever the score
 _EDGE = 0.02  # sides over which visibility fades at the picture's edge
 
 
@@ -63,16 +83,26 @@ class LandmarksCue(Cue):
         found.points[:, VISIBILITY] *= np.clip(inside + 0.5, 0, 1)
         plausible = found.score > _KEPT and _SMALLEST < found.region.side < _LARGEST * size.max()
         has_trunk = (found.points[SHOULDERS + HIPS, VISIBILITY] > 0.3).any()
-        return found if plausible and has_trunk else None
+        close_up = math.dist(*pixels[EARS]) > _CLOSE_UP * size[1]
+        has_face = close_up and (found.points[NOSE + EYES, VISIBILITY] > 0.5).all()
+        return found if plausible and (has_trunk or has_face) else None
+
+
+def _quality(found: Landmarks) -> float:
+    """The mean height of the heat maps' peaks, over the keypoints that are visible."""
+    visibility, confidence = found.points[_KEYPOINTS][:, [VISIBILITY, CONFIDENCE]].T
+    return float(visibility @ confidence / (visibility.sum() + 1e-6))
 
 
 def _detection(frame: Frame, found: Landmarks, sure: bool) -> LandmarkDetection:
     keypoints = found.points[_KEYPOINTS, :3]
+    quality = _quality(found)
     return LandmarkDetection(
         time=frame.time,
         region=found.region,
         keypoints=keypoints,
         colours=part_colours(frame.image, keypoints),
-        sure=sure,
+        quality=quality,
+        sure=quality > _CLEAR or (sure and quality > WEAK),
         points=found.points,
     )

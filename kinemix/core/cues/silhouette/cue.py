@@ -69,7 +69,10 @@ class SilhouetteCue(Cue):
         self._picture, size = pixels.reduce(frame.image), frame.image.shape[1::-1]
         changed = (*size, frame.shot) != (self._camera.width, self._camera.height, self._shot)
         if changed or not self._subtractor:
-            self._camera, self._shot = Camera.usual(*size, self._settings.focal), frame.shot
+            self._camera, self._shot = (
+                Camera.usual(size[0], size[1], self._settings.focal),
+                frame.shot,
+            )
             self._subtractor = self._start(self._picture, frame.time)
         self._zoom = np.divide(size, self._picture.shape[1::-1])
         joints = {
@@ -85,7 +88,7 @@ class SilhouetteCue(Cue):
     def detect(self, frame: Frame, region: Region) -> Detection | None:
         fitting = (f for f in self._people if self._region(f).distance(region) == 0)
         figure = next(fitting, None)
-        return figure and self._detection(figure, frame.time, ())
+        return self._detection(figure, frame.time, ()) if figure else None
 
     def measure(self, frame: Frame, region: Region, near: Detection) -> Detection | None:
         assert isinstance(near, FigureDetection)
