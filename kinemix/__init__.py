@@ -18,6 +18,12 @@ if TYPE_CHECKING:
     from kinemix.core.capture.journal import Journal as Journal
     from kinemix.core.capture.loop import LiveLoop as LiveLoop
     from kinemix.core.capture.recorder import Recorder as Recorder
+    from kinemix.core.editing.alternatives import alternatives as alternatives
+    from kinemix.core.editing.edit import carry_edits as carry_edits
+    from kinemix.core.editing.edit import choose as choose
+    from kinemix.core.editing.edit import edit as edit
+    from kinemix.core.editing.edit import revert as revert
+    from kinemix.core.editing.posing import preview as preview
     from kinemix.core.errors import KinemixError as KinemixError
     from kinemix.core.evaluation import Reference as Reference
     from kinemix.core.evaluation import evaluate as evaluate
@@ -36,7 +42,6 @@ if TYPE_CHECKING:
     from kinemix.core.scene.scene import Scene as Scene
     from kinemix.core.scene.settings import Settings as Settings
     from kinemix.core.scene.track import Track as Track
-    from kinemix.core.solving.solve import choose as choose
     from kinemix.core.solving.solve import solve as solve
     from kinemix.core.tracking.live import Tracker as Tracker
     from kinemix.core.tracking.offline import track as track
@@ -73,14 +78,19 @@ _HOMES = {
     "Track": "scene.track",
     "Tracker": "tracking.live",
     "VmcSender": "formats.vmc",
-    "choose": "solving.solve",
+    "alternatives": "editing.alternatives",
+    "carry_edits": "editing.edit",
+    "choose": "editing.edit",
     "convert": "batch.convert",
+    "edit": "editing.edit",
     "evaluate": "evaluation",
     "export": "formats.export",
     "is_live": "video.live",
     "load_character": "formats.gltf.character_file",
     "load_track": "formats.track_file",
     "plan": "batch.job",
+    "preview": "editing.posing",
+    "revert": "editing.edit",
     "run_jobs": "batch.pool",
     "solve": "solving.solve",
     "track": "tracking.offline",

@@ -13,6 +13,7 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.formats.staging import OPENING, NoCycleError, Placement, cycle_of
 from kinemix.core.progress import OnFrames
 from kinemix.core.scene.actions import segments
+from kinemix.core.scene.slicing import sliced
 from kinemix.core.scene.track import Track
 
 UNITS = {"m": 1.0, "cm": 100.0}  # per metre
@@ -165,9 +166,4 @@ def cut(track: Track, start: float, end: float) -> Track:
     first, stop = np.searchsorted(track.time, [start - CLOCK_ERROR, end + CLOCK_ERROR]).tolist()
     if first == stop:
         raise KinemixError(f"The track has no frames between {start:g} and {end:g} seconds.")
-    return replace(
-        track,
-        evidence=replace(track.evidence, sightings=track.evidence.sightings[first:stop]),
-        poses=track.poses[first:stop],
-        pins=tuple((frame - first, mode) for frame, mode in track.pins if first <= frame < stop),
-    )
+    return sliced(track, slice(first, stop))

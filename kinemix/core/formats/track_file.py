@@ -12,6 +12,7 @@ from kinemix.core.body import expressions, hand, state
 from kinemix.core.body.skeleton import BODY, statures
 from kinemix.core.camera import Camera
 from kinemix.core.errors import KinemixError
+from kinemix.core.formats.edit_records import edit_arrays, pinned_edits, read_edits
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.video_paths import find_video, portable_path
 from kinemix.core.scene.evidence import POINT_COUNT, Evidence, Sightings
@@ -68,6 +69,7 @@ _VERSION_2: Layout = {
     "fingerprint": ("U", ()),
     "rotate": ("iu", ()),
     "slowdown": ("f", ()),
+    "edits": ("U", ("E",)),
 }
 _FACE: Layout = {
     "face_points": ("f", ("N", "P", 3)),
@@ -114,9 +116,6 @@ def write(excerpt: Excerpt, path: Path) -> None:
     if len(track) > MAX_FRAMES:
         raise KinemixError(f"A track file holds {MAX_FRAMES:,} frames, not {len(track):,}.")
     evidence, camera, shots = track.evidence, track.evidence.camera, track.views[0].shots
-    pins = np.full(len(track), -1, np.int8)
-    for frame, mode in track.pins:
-        pins[frame] = mode
     arrays: dict[str, Any] = {
         "version": VERSION,
         "names": track.names,
@@ -130,7 +129,7 @@ def write(excerpt: Excerpt, path: Path) -> None:
         "action_names": track.action_names,
         "face_seen": track.face_seen,
         "face_names": np.array(track.face_names, str),
-        "pins": pins,
+        **edit_arrays(track),
         "offsets": track.skeleton.offsets,
         "camera": np.array([camera.width, camera.height, camera.focal], float),
         "focal": float(track.focal),
@@ -167,6 +166,11 @@ def load_track(path: str | Path) -> Track:
             arrays |= _migrate(arrays)
         if arrays["shot"][-1] >= len(arrays["shot_focals"]) or (np.diff(arrays["shot"]) < 0).any():
             raise ValueError("its shots are out of order")
+        edits = (
+            read_edits(arrays["edits"], frames)
+            if version > 1
+            else pinned_edits(arrays["pins"], _rows(Sightings, arrays))
+        )
     camera = _camera(arrays)
     source = Source(
         find_video(str(arrays["source"]), path.parent, str(arrays["fingerprint"])),
@@ -180,9 +184,8 @@ def load_track(path: str | Path) -> Track:
         Shot(replace(camera, focal=float(focal)), rotation, position)
         for focal, rotation, position in zip(*(arrays[name] for name in _SHOTS), strict=True)
     )
-    pins = tuple((int(i), int(arrays["pins"][i])) for i in np.flatnonzero(arrays["pins"] >= 0))
     skeleton = BODY.with_offsets(arrays["offsets"])
-    return Track(evidence, poses, skeleton, (View(shots),), bool(arrays["causal"]), pins)
+    return Track(evidence, poses, skeleton, (View(shots),), bool(arrays["causal"]), edits)
 
 
 def _rows(kind: type[AnyRows], arrays: Arrays) -> AnyRows:

@@ -28,9 +28,8 @@ def choice_of(
     return Choose(frame, pose, limb, probability)
 
 
-def chosen_joints(track: Track, choice: Choose) -> np.ndarray:
-    """[J, 3] the track's pose in the world, with the chosen limb or body in place of its own."""
-    joints = track.joints[choice.frame].astype(float)
+def chosen_joints(track: Track, choice: Choose, joints: np.ndarray) -> np.ndarray:
+    """The world `joints` [J, 3], with the chosen limb or body in place of their own."""
     pose = np.array(choice.pose) * track.skeleton.scale @ track.poses.view[choice.frame].T
     if choice.limb is None:
         return pose + joints[HIPS].mean(0)

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from kinemix.core.body.limbs import LIMB_NAMES
+from kinemix.core.body.limbs import LIMB_NAMES, limb_of
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.errors import KinemixError
 
@@ -60,6 +60,12 @@ class Move(FrameEdit):
             raise KinemixError("A move needs either a pixel or a position.")
         name, size = ("position", 3) if self.pixel is None else ("pixel", 2)
         object.__setattr__(self, name, tuple(_numbers(getattr(self, name), (size,), name)))
+
+    @property
+    def limb(self) -> str | None:
+        """The limb that carries the joint, if any does."""
+        limb = limb_of(BODY.index[self.joint])
+        return None if limb is None else LIMB_NAMES[limb]
 
 
 @dataclass(frozen=True)
@@ -140,19 +146,10 @@ Edit = LocalEdit | Smooth
 
 def combined(edits: Iterable[Edit]) -> tuple[Edit, ...]:
     """`edits` in order, without those that a later one replaces."""
-    latest: dict[object, Edit] = {}
-    for number, edit in enumerate(edits):
-        subject: object = number
-        match edit:
-            case Move():
-                subject = Move, edit.frame, edit.joint, edit.view
-            case Choose():
-                subject = Choose, edit.frame, edit.limb
-            case Smooth():
-                subject = Smooth
-        latest.pop(subject, None)
-        latest[subject] = edit
-    return tuple(edit for edit in latest.values() if edit != Smooth(1))
+    kept: list[Edit] = []
+    for edit in edits:
+        kept = [*(old for old in kept if not _replaces(edit, old)), edit]
+    return tuple(edit for edit in kept if edit != Smooth(1))
 
 
 def smoothing(edits: Iterable[Edit]) -> float:
@@ -181,6 +178,21 @@ def check_name(name: str | None, known: Collection[str | None], what: str) -> No
     if name not in known:
         choices = ", ".join(filter(None, known))
         raise KinemixError(f"There is no {what} {name!r}. Choose from {choices}.")
+
+
+def _replaces(new: Edit, old: Edit) -> bool:
+    match new, old:
+        case Smooth(), Smooth():
+            return True
+        case Move(), Move() if (new.frame, new.joint) == (old.frame, old.joint):
+            return new.view == old.view or None in (new.pixel, old.pixel)
+        case Choose(), Move() | Choose() if new.frame == old.frame:
+            return new.limb in (None, old.limb)
+        case Plant(), Plant() if new.foot == old.foot:
+            return new.start <= old.start and old.end <= new.end
+        case Rebuild(), Rebuild():
+            return new == old
+    return False
 
 
 def _check_counts(edit: Any, *names: str) -> None:

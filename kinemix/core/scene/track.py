@@ -29,7 +29,6 @@ class Track:
     skeleton: Skeleton  # with this person's bones
     views: tuple[View, ...]  # the cameras that saw them; the first gives the frames and the clock
     causal: bool = False
-    pins: tuple[tuple[int, int], ...] = ()  # (frame, mode of its sighting) chosen by the user
     edits: tuple[Edit, ...] = ()  # the user's corrections, oldest first; `poses` obey them
 
     names = BODY.names

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinemix.core.body import state
 from kinemix.core.body.heading import heading, yaw
-from kinemix.core.body.skeleton import HEIGHT, HIPS
+from kinemix.core.body.skeleton import HEIGHT
 from kinemix.core.errors import KinemixError
 from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.poses import Poses
@@ -31,18 +30,15 @@ def solve(
     *,
     height: float = HEIGHT,
     focal: float | None = None,
-    pins: Sequence[tuple[int, int]] = (),
     steps: Collection[str] | None = None,
     views: tuple[View, ...] | None = None,
 ) -> Track:
     """Fit one skeleton `height` metres tall, its motion, the floor and the cameras to a take.
 
-    `pins` are (frame, mode) that the user chose. `steps` names the optional terms and searches,
-    of `stretch.STEPS`. With `views`, the cameras and the floor stay as they are there.
+    `steps` names the optional terms and searches, of `stretch.STEPS`. With `views`, the cameras
+    and the floor stay as they are there.
     """
-    return solve_scene([evidence], height=height, focal=focal, pins=pins, steps=steps, views=views)[
-        0
-    ]
+    return solve_scene([evidence], height=height, focal=focal, steps=steps, views=views)[0]
 
 
 def solve_scene(
@@ -50,7 +46,6 @@ def solve_scene(
     *,
     height: float = HEIGHT,
     focal: float | None = None,
-    pins: Sequence[tuple[int, int]] = (),
     steps: Collection[str] | None = None,
     views: tuple[View, ...] | None = None,
     weights: Weights | None = None,
@@ -67,17 +62,16 @@ def solve_scene(
     )
     steps = USUAL_STEPS if steps is None else steps
     solved = [
-        _solve_person(evidence, person, world, () if person else pins, steps)
-        for person, evidence in enumerate(evidences)
+        _solve_person(evidence, person, world, steps) for person, evidence in enumerate(evidences)
     ]
     if not views:
         _join_shots(evidences, solved, world)
         views = (View(tuple(world.shots)),)
     tracks = []
     for person, (evidence, poses) in enumerate(zip(evidences, solved, strict=True)):
-        own, unbroken = () if person else tuple(pins), runs(evidence.sightings)
+        unbroken = runs(evidence.sightings)
         poses = with_hand_columns(poses, evidence.sightings)
-        track = Track(evidence, poses, world.skeletons[person], views, False, own)
+        track = Track(evidence, poses, world.skeletons[person], views)
         for run in unbroken:
             finish_arms(track, run, poses[run.start : run.stop])
         poses.hold_still(np.concatenate([np.r_[run.start : run.stop] for run in unbroken]))
@@ -85,24 +79,10 @@ def solve_scene(
     return tuple(tracks)
 
 
-def choose(track: Track, frame: int, hypothesis: int) -> Track:
-    """The track solved again through one of the hypotheses at `frame`."""
-    if not track.tracked[frame]:
-        raise KinemixError("Nobody was seen in this frame, so there is nothing to choose.")
-    height, poses = track.skeleton.stature, track.poses[frame]
-    wanted = poses.hypotheses[hypothesis]
-    wanted = (wanted - wanted[HIPS].mean(0)) @ poses.view * HEIGHT / height
-    modes = state.centred_joints(track.evidence.sightings.means[frame].astype(np.float32))
-    pin = frame, int(((modes - wanted) ** 2).sum((1, 2)).argmin())
-    pins = [*(old for old in track.pins if old[0] != frame), pin]
-    return solve(track.evidence, height=height, pins=sorted(pins), views=track.views)
-
-
 def _solve_person(
     evidence: Evidence,
     person: int,
     world: World,
-    pins: Sequence[tuple[int, int]],
     steps: Collection[str],
 ) -> Poses:
     """A long run is solved part by part, each starting from the last two rows of the one before."""
@@ -113,9 +93,7 @@ def _solve_person(
         for part in parts(sightings.time, run):
             stop = min(np.searchsorted(sightings.time, sightings.time[part[-1]] + _AHEAD), run.stop)
             rows = range(max(part.start - 2, run.start), stop)
-            stretch = Stretch.of(
-                evidence, run, rows, part[-2:] if part.stop < run.stop else (), pins
-            )
+            stretch = Stretch.of(evidence, run, rows, part[-2:] if part.stop < run.stop else ())
             contacts = stretch.contacts(setting)
             problem = stretch.problem(setting, contacts, steps)
             if part.start > run.start:

@@ -58,14 +58,12 @@ class Stretch:
         run: range,
         rows: range,
         knots: Sequence[int] = (),
-        pins: Sequence[tuple[int, int]] = (),
     ) -> Self:
         """Those `rows` of a `run`. The seams get knots, as do the rows `knots`."""
         sightings = evidence.sightings
         reach = sightings.time[[rows[0], rows[-1]]] + [-_CONTEXT, _CONTEXT]
         first, stop = np.searchsorted(sightings.time, reach).clip(run.start, run.stop)
-        near = [(row - first, mode) for row, mode in pins if first <= row < stop]
-        take = smooth_take(sightings[first:stop], evidence.camera, near)
+        take = smooth_take(sightings[first:stop], evidence.camera, ())
         frames = Frames.of(sightings, take, first)
         seams = [*rows[:2]] * (rows[0] > run[0]) + [*rows[-2:]] * (rows[-1] < run[-1])
         return cls(

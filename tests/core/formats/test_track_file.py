@@ -5,12 +5,24 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from kinemix import Choose, Move, Plant, Rebuild, Smooth, Swap
+from kinemix.core.body import state
+from kinemix.core.body.skeleton import BODY
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.export import ExportOptions, export
 from kinemix.core.formats.track_file import load_track
 from tests.tracks import make_track
 
-TRACK = replace(make_track(12, untracked=slice(3, 5)), causal=True, pins=((2, 1), (9, 0)))
+EDITS = (
+    Move(2, "LeftHand", pixel=(412, 188.5)),
+    Move(2, "Head", position=(0.1, 1.5, 0)),
+    Choose(9, BODY.standing(), probability=0.25),
+    Plant("LeftFoot", 1, 7, planted=False),
+    Rebuild(3, 4, "RightArm"),
+    Swap(10, 11, "legs"),
+    Smooth(3),
+)
+TRACK = replace(make_track(12, untracked=slice(3, 5)), causal=True, edits=EDITS)
 
 
 @pytest.fixture
@@ -31,7 +43,7 @@ def assert_same(loaded, track):
         np.testing.assert_equal(vars(got), vars(expected))
     assert np.array_equal(loaded.skeleton.offsets, track.skeleton.offsets)
     assert replace(loaded.evidence, sightings=None) == replace(track.evidence, sightings=None)
-    assert (loaded.focal, loaded.causal, loaded.pins) == (track.focal, track.causal, track.pins)
+    assert (loaded.focal, loaded.causal, loaded.edits) == (track.focal, track.causal, track.edits)
 
 
 def test_everything_comes_back_even_if_recompressed(path):
@@ -48,11 +60,16 @@ def test_numpy_alone_opens_it(path):
         assert np.array_equal(arrays[name], getattr(TRACK, name))
 
 
-def test_a_span_keeps_its_clock_and_its_pins(path):
+def test_a_span_keeps_its_clock_and_its_edits(path):
     export(TRACK, path, ExportOptions(span=(TRACK.time[6], TRACK.time[10])))
     loaded = load_track(path)
     assert np.array_equal(loaded.time, TRACK.time[6:11])
-    assert loaded.pins == ((3, 0),)
+    assert loaded.edits == (
+        EDITS[2].at(3, 3),
+        Plant("LeftFoot", 0, 1, False),
+        Swap(4, 4, "legs"),
+        Smooth(3),
+    )
 
 
 def test_a_video_that_moved_with_its_track_is_found(path, tmp_path):
@@ -78,6 +95,9 @@ def test_a_stream_s_password_is_not_saved(path):
         ({"eye": np.full((12, 3), np.nan)}, "not finite"),
         ({"status": np.full(12, 99)}, "status is out of range"),
         ({"offsets": np.zeros((22, 3))}, "do not make a body"),
+        ({"edits": ['{"edit": "Rebuild", "start": 1, "end": 12}']}, "edit number 1"),
+        ({"edits": ['{"edit": "Smooth", "strength": 2}', "[" * 3000]}, "edit number 2"),
+        ({"edits": ['{"edit": "Move", "frame": 1, "joint": "Head", "pixel": [NaN, 1]}']}, "edit n"),
     ],
 )
 def test_wrong_contents_are_refused_by_name_and_cause(path, changes, cause):
@@ -131,3 +151,17 @@ def test_damage_is_either_refused_or_harmless(path, save):
         except KinemixError:
             refused += 1
     assert refused > 75
+
+
+def test_a_version_1_pin_is_a_chosen_mode_and_is_saved_as_a_pin_again(path):
+    means = TRACK.evidence.sightings.means.copy()
+    means[7, 3, :66] *= -1
+    pins = np.where(np.arange(12) == 7, 3, -1)
+    rewrite(path, version=1, edits=None, pins=pins, means=means)
+    loaded = load_track(path)
+    (choice,) = loaded.edits
+    assert (choice.frame, choice.limb) == (7, None)
+    assert choice.pose == pytest.approx(state.centred_joints(means[7, 3].astype(float)), abs=1e-4)
+    export(loaded, path)
+    with np.load(path) as file:
+        assert np.array_equal(file["pins"], pins)

@@ -3,13 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from kinemix import choose
 from kinemix.core.body import legs, state
 from kinemix.core.body.skeleton import BODY, WRISTS
 from kinemix.core.errors import KinemixError
 from kinemix.core.evaluation import evaluate
 from kinemix.core.scene.status import Status
 from kinemix.core.solving import knots
-from kinemix.core.solving.solve import choose, solve, solve_scene
+from kinemix.core.solving.solve import solve, solve_scene
 from kinemix.core.solving.weights import learned
 from tests.takes import CAMERA, evidence_of, performance, reference_of
 
@@ -152,7 +153,6 @@ def test_choosing_a_hypothesis_solves_the_take_through_it():
     track = solve(evidence)
     other = int(np.abs(track.hypotheses[30] - track.joints[30]).sum((1, 2)).argmax())
     chosen = choose(track, 30, other)
-    assert chosen.pins == ((30, 3),)
     for frame in (10, 30, 50):
         before, after = (
             np.abs(t.joints[frame] - track.hypotheses[frame, other]).max() for t in (track, chosen)

@@ -1,0 +1,83 @@
+"""Solving again the frames that some edits bear on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kinemix.core.body.limbs import CHAINS, LIMB_NAMES
+from kinemix.core.body.skeleton import BODY
+from kinemix.core.editing.limb_surface import LimbSurface
+from kinemix.core.editing.posing import by_frame, goals_of, posed
+from kinemix.core.editing.revision import TRUNK, WHOLE, Revision
+from kinemix.core.editing.searches import BEST, find_minima
+from kinemix.core.editing.spreading import REACH
+from kinemix.core.editing.terms import Key, add_terms, set_contacts
+from kinemix.core.scene.edits import Choose, LocalEdit, Move, Plant, smoothing
+from kinemix.core.scene.slicing import around
+from kinemix.core.scene.track import Track
+from kinemix.core.solving.again import reopen
+from kinemix.core.solving.knots import parts
+from kinemix.core.solving.points import POINTS, USUAL
+from kinemix.core.solving.weights import learned
+
+WINDOW = REACH + 2  # seconds on either side of an edit that solving it may look at
+_MARGIN = 0.6  # seconds beyond an edit's reach, in which the motion returns to its own
+_STEPS = (5.0, 2.0, 1.0, 1.0)  # of `Problem.solve`
+
+
+def revise(track: Track, fresh: Sequence[LocalEdit] = ()) -> tuple[Revision, dict[int, Key]]:
+    """The track's evidence as its edits correct it, and what they set at each edited frame.
+
+    A limb with a `fresh` move is searched for. The track's poses already obey the other edits.
+    """
+    revision, keys = Revision(track), {}
+    for frame, edits in by_frame(track.edits).items():
+        if not track.tracked[frame]:
+            continue  # they were made with another cue, which saw the person here
+        joints, goals = posed(track, frame, edits), goals_of(track, edits)
+        moved = {edit.limb for edit in edits if isinstance(edit, Move)}
+        searched = moved & {edit.limb for edit in by_frame(fresh).get(frame, [])}
+        for limb in (limb for limb, name in enumerate(LIMB_NAMES) if name in searched):
+            if goals.keys() & set(CHAINS[limb, 1:]):
+                surface = LimbSurface(revision.track, frame, limb, joints, goals)
+                joints = surface.joints(find_minima(surface, BEST).points[0])
+        chosen, corrected = np.zeros(len(BODY), bool), set()
+        for edit in edits:
+            part = LIMB_NAMES.index(edit.limb) if edit.limb else TRUNK
+            corrected |= set(WHOLE) if isinstance(edit, Choose) and part == TRUNK else {part}
+            if isinstance(edit, Choose):
+                chosen[CHAINS[part] if edit.limb else slice(None)] = True
+        keys[frame] = Key(joints, chosen, goals, revision.correct(frame, joints, list(corrected)))
+    return revision, keys
+
+
+def solve_again(old: Track, new: Track, changed: Sequence[LocalEdit]) -> None:
+    """Write into the poses of `new`, which has gained or lost the `changed` edits since `old`."""
+    revision, keys = revise(new, changed)
+    stretches = [range(edit.start, edit.end + 1) for edit in changed]
+    stretches += [keys[frame].reach for frame in by_frame(changed).keys() & keys.keys()]
+    if lost := by_frame(edit for edit in changed if edit not in new.edits):
+        stretches += [key.reach for frame, key in revise(old)[1].items() if frame in lost]
+    touched = np.zeros(len(new), bool)
+    for rows in stretches:
+        touched[around(new, rows[0], rows[-1], _MARGIN)] = True
+    for start, stop in np.flatnonzero(np.diff(touched, prepend=False, append=False)).reshape(-1, 2):
+        for part in parts(new.time, range(start, stop)):  # each overlaps the one before
+            ends = around(new, part[0], part[-1], 2 * _MARGIN)
+            _solve(revision, keys, max(ends.start, start), min(ends.stop, stop))
+
+
+def _solve(revision: Revision, keys: dict[int, Key], first: int, stop: int) -> None:
+    track = revision.track
+    plants = [edit for edit in track.edits if isinstance(edit, Plant)]
+    knots = [*keys, *(row for p in plants for row in (p.start - 1, p.start, p.end, p.end + 1))]
+    limbs_alone = all(
+        set(key.goals) | set(np.flatnonzero(key.chosen)) <= set(CHAINS.flat)
+        for key in keys.values()
+    )
+    weights = learned().smoother(smoothing(track.edits))
+    for piece in reopen(track, first, stop, knots, USUAL if limbs_alone else len(POINTS), weights):
+        planted = set_contacts(piece, plants)
+        problem, rows = piece.problem(), slice(piece.stretch.rows.start, piece.stretch.rows.stop)
+        add_terms(problem, piece.rows, keys, planted)
+        track.poses.put(rows, piece.poses(problem.solve(_STEPS), 1 - revision.firmness[rows, :2]))
