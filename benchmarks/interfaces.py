@@ -44,7 +44,7 @@ def work():
     while not studio.take.ready: yield
     if flip:
         time = studio.take.finished.track.time
-        studio.choose(time[len(time) // 2], 1)
+        studio.editor.choose(len(time) // 2, 1)
         while not studio.take.ready: yield
     studio.export(studio.take, Path(output), ExportOptions())
     while studio.take.exports: yield

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemix import Journal, Recorder, Scene, track_scene
-from kinemix.app.studio.doubt import Overview
+from kinemix import Journal, Recorder, Scene, Track, track_scene
+from kinemix.app.studio.carrying import with_edits_of, with_height
 from kinemix.app.studio.footage import Footage
 from kinemix.app.studio.take import Take, Version
 from kinemix.app.studio.tasks import Task, Tasks
@@ -18,7 +18,6 @@ from kinemix.core.formats.export import ExportOptions, export
 from kinemix.core.formats.track_file import load_track
 from kinemix.core.formats.track_video import open_video
 from kinemix.core.scene.settings import CUES, HEIGHTS, Settings
-from kinemix.core.solving.solve import choose, solve
 
 
 class Library:
@@ -76,23 +75,24 @@ class Library:
         if version is None or replace(version.settings, height=settings.height) != settings:
             self._retrack(take, settings)
             return
-        old = version.track
 
         def work(_: Task) -> Version:
-            track = solve(old.evidence, height=settings.height, focal=old.focal, pins=old.pins)
-            return replace(version, track=track, overview=Overview.of(track), settings=settings)
+            return Version.of(with_height(version.scene, settings.height), settings, version.masks)
 
         self._run(take, "Solving for the new height", work)
 
-    def choose(self, take: Take, row: int, hypothesis: int) -> None:
+    def edit(self, take: Take, change: Callable[[Track], Track]) -> None:
+        """Change the selected person's track."""
         if not take.ready or (version := take.finished) is None:
             return
 
         def work(_: Task) -> Version:
-            track = choose(version.track, row, hypothesis)
-            return replace(version, track=track, overview=Overview.of(track))
+            track = change(version.track)
+            return replace(
+                version, track=track, overview=version.overview.after(version.track, track)
+            )
 
-        self._run(take, "Solving through your choice", work)
+        self._run(take, "Solving with your edit", work)
 
     def export(
         self,
@@ -186,4 +186,8 @@ class Library:
 
         showing = None if take.finished else partial
         scene = track_scene(video, settings, progress=task, partial_scene=showing, watch=masks.keep)
+        if take.finished and not task.cancel.is_set():
+            scene, kept = with_edits_of(take.finished.scene, scene)
+            if not kept:
+                self._tasks.tell("Somebody with edits was not found again. Undo brings them back.")
         return Version.of(scene, settings, masks)

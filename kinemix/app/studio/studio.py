@@ -10,6 +10,7 @@ from kinemix import Journal, Recorder
 from kinemix.app.studio.avatar import Avatar
 from kinemix.app.studio.character import CharacterChoice
 from kinemix.app.studio.demo_feed import DemoFeed
+from kinemix.app.studio.editor import Editor
 from kinemix.app.studio.library import Library
 from kinemix.app.studio.live import Feed, Live
 from kinemix.app.studio.moment import Moment
@@ -43,6 +44,7 @@ class Studio:
         self.library = Library(self.tasks)
         self.live: Live | None = None
         self.replay: Replay | None = None
+        self.editor: Editor | None = None  # of the replay
         self.source: str | None = None  # of the live session; None for the demo
         self.cameras: dict[int, str] = {}
         self.notice: Notice | None = None
@@ -87,8 +89,8 @@ class Studio:
     @property
     def moments(self) -> tuple[Moment | None, Moment | None]:
         """For the picture, and for the 3D view."""
-        if self.replay:
-            return self.replay.picture, self.replay.scene
+        if self.replay and self.editor:
+            return self.editor.shown(self.replay.picture), self.editor.shown(self.replay.scene)
         return (self.live.moment,) * 2 if self.live else (None, None)
 
     def update(self) -> bool:
@@ -96,8 +98,9 @@ class Studio:
         reported = self.tasks.deliver()
         if self.replay and self.replay.take not in self.library.takes:
             self.leave_replay()
-        if self.replay:
+        if self.replay and self.editor:
             self.replay.update()
+            self.editor.update()
         if self.live:
             self.live.max_fps = self.preferences.max_fps or None
         return reported
@@ -150,6 +153,7 @@ class Studio:
         self.stop_recording()
         self.leave_replay()
         self.replay, take.playhead.playing, self.notice = Replay(take, self.tasks), False, None
+        self.editor = Editor(self.replay, self.library, self.tasks)
         take.playhead.toggle()
         if self.live:
             self.live.paused = self.avatar.sender is None
@@ -163,7 +167,7 @@ class Studio:
     def leave_replay(self) -> None:
         if self.replay:
             self.replay.close()
-        self.replay = None
+        self.replay = self.editor = None
         if self.live:
             self.live.paused = False
 
@@ -252,13 +256,6 @@ class Studio:
             self.replay.take.select(number - 1)
         elif self.live:
             self.live.select(number)
-
-    def choose(self, time: float, hypothesis: int) -> None:
-        """Re-solve the take under review through this hypothesis of the frame at `time`."""
-        if self.replay:
-            self.replay.playhead.playing = False
-            self.replay.playhead.seek(time)
-            self.library.choose(self.replay.take, self.replay.playhead.row, hypothesis)
 
     # Output
 

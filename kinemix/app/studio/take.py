@@ -91,7 +91,7 @@ class Take:
         # Opening its file again brings back a first version, or one that only has other settings.
         if self.from_file and not self.unsaved:
             tracks = enumerate(version.scene.tracks)
-            self._saved |= {n: t for n, t in tracks if self.finished is None or not _edited(t)}
+            self._saved |= {n: t for n, t in tracks if self.finished is None or not t.edits}
         kept = max(UNDO_FRAMES // (len(version.track) * (len(version.others) + 1)), 1)
         version = version if self.person is None else version.selecting(self.person)
         self._versions, self._undone = [*self._versions[-kept:], version], []
@@ -121,7 +121,3 @@ class Take:
         if self.journal and (version is None or len(self._saved) > len(version.others)):
             self.journal.discard()
             self.journal = None
-
-
-def _edited(track: Track) -> bool:
-    return bool(track.pins)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from PyQt5.QtGui import QKeySequence
 from PyQt5.QtWidgets import QAction, QMenu
 
+from kinemix import Rebuild, Swap
 from kinemix.app.studio.orbit import VIEWS
 from kinemix.app.studio.preferences import CHOICES
 from kinemix.app.studio.replay import Replay
@@ -179,6 +180,10 @@ class Commands(dict[str, QAction]):
         for index in range(1, MODES):
             text, choose = f"Choose hypothesis &{index + 1}", partial(self._choose, index)
             self._add(f"choose{index}", text, choose, str(index + 1), when=self._choosing)
+        for kind, text in ((Rebuild, "Re&build"), (Swap, "&Swap sides")):
+            run = partial(self._edit_marked, kind)
+            self._add(kind.__name__.lower(), f"{text} from in to out", run, when=self._marked)
+        self._add("cancel", "&Let go", self._cancel, "Esc", when=self._in_hand)
         self._menu.addSeparator()
         self._add_replay("in", "Set the &in point", lambda r: r.playhead.mark_in(), "I", "in")
         self._add_replay("out", "Set the &out point", lambda r: r.playhead.mark_out(), "O", "out")
@@ -253,7 +258,24 @@ class Commands(dict[str, QAction]):
         return bool(self._studio.live or self._studio.replay)
 
     def _away(self) -> bool:
-        return bool(self._studio.live and self._studio.replay)
+        return bool(self._studio.live and self._studio.replay) and not self._in_hand()
+
+    def _in_hand(self) -> bool:
+        editor = self._studio.editor
+        return bool(editor and (editor.held or editor.offer))
+
+    def _cancel(self) -> None:
+        if self._studio.editor:
+            self._studio.editor.cancel()
+
+    def _marked(self) -> bool:
+        replay = self._studio.replay
+        return bool(replay and replay.take.ready and replay.playhead.span)
+
+    def _edit_marked(self, kind: type[Rebuild | Swap]) -> None:
+        replay, editor = self._studio.replay, self._studio.editor
+        if replay and editor and (span := replay.playhead.span):
+            editor.add(kind(replay.playhead.row_at(span[0]), replay.playhead.row_at(span[1])))
 
     def _pausable(self) -> bool:
         return self._open() and not self._studio.recorder

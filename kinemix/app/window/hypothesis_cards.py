@@ -6,6 +6,7 @@ from PyQt5.QtGui import QPainter, QPaintEvent
 from PyQt5.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from kinemix.app.studio import doubt
+from kinemix.app.studio.edit_names import spoken
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.studio import Studio
 from kinemix.app.window.canvas import CENTRED, draw_sticks, pen, set_font
@@ -29,8 +30,20 @@ class HypothesisCards(QWidget):
 
     @property
     def can_choose(self) -> bool:
-        replay = self._studio.replay
-        return bool(replay and replay.take.ready and self.moment and self.moment.figure)
+        editor = self._studio.editor
+        return bool(editor and editor.track and self.count)
+
+    @property
+    def count(self) -> int:
+        """How many answers there are. A hypothesis without weight is none."""
+        figure = self.moment.figure if self.moment else None
+        return 1 + int(np.count_nonzero(figure.poses.weights[1:])) if figure else 0
+
+    @property
+    def limb(self) -> str | None:
+        """The limb whose alternatives are shown instead of the hypotheses."""
+        editor = self._studio.editor
+        return editor.offer.limb if editor and editor.offer else None
 
     def refresh(self) -> None:
         moment, axes = self.scene.moment, self.scene.lens().axes
@@ -38,7 +51,7 @@ class HypothesisCards(QWidget):
             self.moment, self.axes = moment, axes
             self.update()
         for card in self.cards:
-            card.setEnabled(self.can_choose and card.rank > 0)
+            card.setEnabled(self.can_choose and 0 < card.rank < self.count)
 
     def hypothesis(self, rank: int) -> int:
         """The one on the card at this place in the row."""
@@ -46,8 +59,16 @@ class HypothesisCards(QWidget):
         return int(doubt.ranking(figure.poses)[rank]) if figure else 0
 
     def choose(self, rank: int) -> None:
-        if self.moment and self.can_choose:
-            self._studio.choose(self.moment.time, self.hypothesis(rank))
+        if self.moment and (editor := self._studio.editor) and 0 < rank < self.count:
+            editor.choose(editor.stop_at(self.moment.time), self.hypothesis(rank))
+
+    def paintEvent(self, _: QPaintEvent | None) -> None:
+        if self.count == 1:
+            rest = QRectF(self.rect()).adjusted(self.cards[1].x(), 0, 0, 0)
+            what = f"the {spoken(self.limb)}" if self.limb else "this frame"
+            with QPainter(self) as painter:
+                painter.setPen(colour("muted"))
+                painter.drawText(rest, CENTRED, f"There is only one answer for {what}.")
 
 
 class _Card(QAbstractButton):
@@ -59,7 +80,7 @@ class _Card(QAbstractButton):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName(f"Hypothesis {rank + 1}")
         self.setToolTip(
-            f"In a replay, click to make this the pose and solve the clip through it ({rank + 1})"
+            f"In a replay, click to make this the pose ({rank + 1})"
             if rank
             else "The pose that is shown and exported"
         )
@@ -67,7 +88,8 @@ class _Card(QAbstractButton):
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Enter, QEvent.Type.Leave):
-            self._owner.scene.highlighted = self.rank * (event.type() == QEvent.Type.Enter)
+            pointed = event.type() == QEvent.Type.Enter and self.rank < self._owner.count
+            self._owner.scene.highlighted = self.rank * pointed
             self._owner.scene.update()
             self.update()
         return super().event(event)
@@ -75,6 +97,8 @@ class _Card(QAbstractButton):
     def paintEvent(self, _: QPaintEvent | None) -> None:
         moment, width, height = self._owner.moment, self.width(), self.height()
         poses = moment.figure.poses if moment and moment.figure else None
+        if poses and self.rank >= self._owner.count:
+            return
         active = self.isEnabled() and (self.underMouse() or self.hasFocus())
         edge = "accent" if poses and not self.rank else "ghost" if active else "panel"
         with QPainter(self) as painter:

@@ -7,14 +7,17 @@ import numpy as np
 from PyQt5.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PyQt5.QtGui import QColor, QImage, QMouseEvent, QPainter
 
+from kinemix import Move
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.studio import Studio
 from kinemix.app.window.canvas import CENTRED, Canvas, draw_pill, set_font
 from kinemix.app.window.controls import clock
+from kinemix.app.window.handles import Handles
 from kinemix.app.window.theme import colour
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.formats.figure import Figure
 from kinemix.core.formats.overlay import draw_overlay
+from kinemix.core.scene.poses import Poses
 
 _WHITE, _SHADE = QColor("white"), QColor(12, 14, 18, 200)
 
@@ -26,11 +29,20 @@ class PictureView(Canvas):
         self._studio = studio
         self.setMinimumSize(260, 140)
         self.setAccessibleName("Picture")
+        self._handles = Handles(studio, self)
 
     def show_moment(self, moment: Moment | None) -> None:
         if moment is not self.moment:
             self.moment = moment
             self.update()
+
+    def places(self, poses: Poses) -> np.ndarray:
+        corner, scale = self._layout()
+        return corner + poses.pixels * scale
+
+    def move_to(self, frame: int, joint: int, poses: Poses, place: np.ndarray) -> Move:
+        corner, scale = self._layout()
+        return Move(frame, BODY.names[joint], pixel=tuple((place - corner) / scale))
 
     def draw(self, painter: QPainter) -> None:
         if self.moment is None:
@@ -41,6 +53,8 @@ class PictureView(Canvas):
         image = QImage(picture.data, width, height, 4 * width, QImage.Format_RGB32)
         image.setDevicePixelRatio(self.devicePixelRatioF())
         painter.drawImage(place.topLeft(), image)
+        self._handles.draw_doubt(painter)
+        self._handles.draw(painter)
         for figure in self.moment.figures if self.moment.others else ():
             self._draw_number(painter, place, figure, figure is self.moment.figure)
         middle, live = place.center().x(), None if self._studio.replay else self._studio.live
@@ -63,6 +77,12 @@ class PictureView(Canvas):
             offset, scale = event.pos() - place.topLeft(), camera.width / place.width()
             x, y = offset.x() * scale, offset.y() * scale
             self._studio.follow((camera.width - x if self._studio.mirrored else x, y))
+
+    def _layout(self) -> tuple[np.ndarray, float]:
+        """Where the picture's corner [2] is in the view, and its scale there."""
+        assert self.moment
+        place = self._place(self.moment)
+        return np.array([place.left(), place.top()]), place.width() / self.moment.camera.width
 
     def _place(self, moment: Moment) -> QRect:
         size = QSize(moment.camera.width, moment.camera.height)

@@ -4,6 +4,7 @@ import numpy as np
 from PyQt5.QtCore import QPoint, QPointF, Qt
 from PyQt5.QtGui import QColor, QMouseEvent, QPainter, QRadialGradient, QWheelEvent
 
+from kinemix import Move
 from kinemix.app.studio import doubt
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.orbit import Orbit
@@ -11,10 +12,12 @@ from kinemix.app.studio.studio import Studio
 from kinemix.app.window.canvas import SIDES, Canvas, draw_pill, draw_sticks, lines, pen, set_font
 from kinemix.app.window.controls import percent
 from kinemix.app.window.figure_renderer import FigureRenderer
+from kinemix.app.window.handles import Handles
 from kinemix.app.window.theme import colour
 from kinemix.core.body.skeleton import ANKLES, BODY, ELBOWS, KNEES, WRISTS
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.figure import FAINTEST, NEAR, Figure, Lens, floor_lines
+from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.status import Status
 
 _SHADES = 6
@@ -39,6 +42,7 @@ class SceneView(Canvas):
         self.setMinimumSize(260, 200)
         self.setAccessibleName("3D view")
         self.setCursor(Qt.CursorShape.OpenHandCursor)
+        self._handles = Handles(studio, self)
 
     def show_moment(self, moment: Moment | None) -> None:
         message, task = "", self._studio.tasks.shown
@@ -55,7 +59,8 @@ class SceneView(Canvas):
         figure = moment.figure if moment else None
         others = moment.others if moment else ()
         if figure is not self._figure or message != self._message or others or self._others:
-            if moment and moment.figures:
+            # The view stays put under a joint that is being dragged.
+            if moment and moment.figures and not (self._studio.editor and self._studio.editor.held):
                 first, *rest = (each.poses for each in moment.figures)
                 self.orbit.follow(first, rest)
             self.update()
@@ -63,6 +68,16 @@ class SceneView(Canvas):
 
     def lens(self) -> Lens:
         return self.orbit.lens(self.width(), self.height(), self._studio.mirrored)
+
+    def places(self, poses: Poses) -> np.ndarray:
+        return self.lens().project(poses.joints)[0]
+
+    def move_to(self, frame: int, joint: int, poses: Poses, place: np.ndarray) -> Move:
+        """The joint stays as far from the viewer as it is."""
+        lens = self.lens()
+        ray = lens.axes @ np.append((place - lens.centre) / lens.focal, 1)
+        position = lens.eye + ray * lens.project(poses.joints[joint])[1]
+        return Move(frame, BODY.names[joint], position=tuple(position))
 
     def draw(self, painter: QPainter) -> None:
         lens, figure, shown = self.lens(), self._figure, self._studio.preferences
@@ -77,6 +92,8 @@ class SceneView(Canvas):
                 self._draw_trail(painter, lens, each.trail)
         selected = figure if figure and depths[id(figure)] > NEAR else None
         labels = self._draw_ghosts(painter, lens, selected) if selected else []
+        if selected:
+            self._handles.draw_doubt(painter)
         self._draw_bodies(painter, lens, sorted(visible, key=lambda each: -depths[id(each)]))
         if selected:
             if self.highlighted:
@@ -87,6 +104,7 @@ class SceneView(Canvas):
                 self._draw_uncertainty(painter, lens, selected)
             for place, text in labels:
                 draw_pill(painter, place, text, colour("ghost"), colour("sky", 0.85), 11)
+            self._handles.draw(painter)
             self._draw_legend(painter)
         for each in visible if len(everybody) > 1 else ():
             above = lens.project(each.poses.joints[BODY.index["Head"]] + [0, 0.32, 0])[0]

@@ -19,6 +19,7 @@ from kinemix.app.window.controls import (
     switch,
     yielding,
 )
+from kinemix.app.window.edit_list import EditList
 from kinemix.app.window.people_list import PeopleList
 from kinemix.app.window.take_list import TakeList
 from kinemix.core.scene.angles import ANGLES
@@ -41,7 +42,10 @@ class Sidebar(QScrollArea):
         self._live_parts = self._camera(), self._avatar()
         self.angle.setAccessibleName("Plot")
         plot = _section("Plot", yielding(self.angle))  # its names need the whole width
-        sections = _section("Takes", takes), self.people, self._tracking(), plot, *self._live_parts
+        self.edits = EditList(studio)
+        self._editing = _section("Edits", _field("Smooth", self.edits.smoothing), self.edits)
+        lists = _section("Takes", takes), self.people
+        sections = *lists, self._tracking(), plot, self._editing, *self._live_parts
         self.setWidget(holding(column(*sections, STRETCH, gap=18, margins=(14, 14))))
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.NoFrame)
@@ -60,6 +64,8 @@ class Sidebar(QScrollArea):
             self.person_height.setValue(settings.height)
         for part in self._live_parts:
             part.setVisible(not replay)
+        self._editing.setVisible(bool(replay))
+        self.edits.refresh()
         self._resolution.setEnabled(free and (studio.source or "").isdecimal())
         self._mirror.setEnabled(studio.source is not None)
         sender = studio.avatar.sender

@@ -7,7 +7,7 @@ from PyQt5.QtGui import QBrush, QPainter, QPolygonF
 from kinemix.app.studio.studio import Studio
 from kinemix.app.studio.take import Version
 from kinemix.app.window.canvas import pen
-from kinemix.app.window.limb_rows import ContactRow, LimbRow
+from kinemix.app.window.limb_rows import ContactRow, LimbRow, draw_edits
 from kinemix.app.window.theme import colour
 from kinemix.app.window.timeline import Lane, Row
 
@@ -38,3 +38,4 @@ class BodyRow(Row):
         painter.setPen(pen(colour("text"), 2))
         for x in map(lane.x, np.flatnonzero(np.diff(track.shot)) + 1):
             painter.drawLine(QLineF(x, rect.top(), x, rect.bottom()))
+        draw_edits(painter, lane, track.edits, None)

@@ -3,6 +3,7 @@
 from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QFrame, QSplitter, QWidget
 
+from kinemix.app.studio.edit_names import spoken
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.orbit import VIEWS
 from kinemix.app.studio.studio import Studio
@@ -41,7 +42,7 @@ class Workspace(QWidget):
         self._plotted: tuple[Moment | None, str] = None, ""
         self._hint = yielding(label(role="muted"))
         self._hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._plot_title = label(role="section")
+        self._plot_title, self._cards_title = label(role="section"), label(role="section")
         self._plot_card = holding(column(self.plot, margins=(6, 3)), styled(QFrame(), "card"))
         heading = _heading(self._plot_title, STRETCH, self.reading)
         self._plot_area = holding(column(4, heading, self._plot_card, gap=4))
@@ -53,7 +54,7 @@ class Workspace(QWidget):
             _heading(label("PICTURE", "section"), STRETCH, *chips([*PICTURE_LAYERS])),
             self.picture,
             4,
-            _heading(label("HYPOTHESES", "section"), self._hint),
+            _heading(self._cards_title, self._hint),
             self.cards,
             gap=4,
         )
@@ -96,7 +97,9 @@ class Workspace(QWidget):
         for strip in (self.cards, self._plot_card):
             strip.setFixedHeight(min(max(self.height() // 5, 110), 190))
         self.cards.refresh()
-        self._hint.setText("Click one to fix a flip" if self.cards.can_choose else "")
+        limb, choosing = self.cards.limb, self.cards.can_choose and self.cards.count > 1
+        self._cards_title.setText(spoken(limb).upper() if limb else "HYPOTHESES")
+        self._hint.setText("Click the right one" * choosing + "   Esc closes" * bool(limb))
         several = self.sidebar.people.isVisibleTo(self.sidebar)
         self.picture.setToolTip("Click a person to select them" if several else "")
         self._refresh_plot()

@@ -100,8 +100,8 @@ def test_one_click_fixes_a_flip_which_is_undone_redone_and_saved(user, video, tm
     shown = [cards.hypothesis(card.rank) for card in cards.cards]
     assert (np.diff(before.poses[row].weights[shown[1:]]) <= 0).all()
     QTest.mouseClick(cards.cards[apart[shown].argmax()], LEFT)
-    after = user.wait(lambda: take.ready and take.finished.track.pins and take.finished.track)
-    assert [frame for frame, _ in after.pins] == [row]
+    after = user.wait(lambda: take.ready and take.finished.track.edits and take.finished.track)
+    assert [edit.frame for edit in after.edits] == [row]
     facing = [track.poses.rotations[:, 0, :, 2] for track in (before, after)]
     assert (np.prod(facing, 0).sum(1) < -0.8).all()
     assert take.unsaved
@@ -112,7 +112,7 @@ def test_one_click_fixes_a_flip_which_is_undone_redone_and_saved(user, video, tm
     user.press("Ctrl+S")
     user.give_file(tmp_path / "fixed")
     user.wait(lambda: not take.unsaved)
-    assert load_track(tmp_path / "fixed.npz").pins == after.pins
+    assert load_track(tmp_path / "fixed.npz").edits == after.edits
 
     user.press("Ctrl+W")
     user.click("fixed.npz")
