@@ -100,7 +100,30 @@ class Evidence:
     cue: str
     model: str
     source: Source = field(default_factory=Source)
+    # With several cameras, what each one saw. `sightings` then hold the product of their mixtures.
+    views: "tuple[ViewEvidence, ...]" = ()
 
     @property
     def point_kind(self) -> PointKind:
         return _POINT_KINDS.get(self.cue, PointKind.NONE)
+
+
+@dataclass(frozen=True, eq=False)
+class ViewEvidence:
+    """What one of several cameras saw of a person, and where it stands as the first one sees it."""
+
+    evidence: Evidence  # on its video's own clock
+    offset: float  # seconds on the first video's clock at which that reads 0
+    focal: float  # pixels
+    rotation: np.ndarray  # [3, 3] from its camera frame to the first's, each at its start
+    position: np.ndarray  # [3] metres in the first's frame, if the person were 1.70 m tall
+
+    def sees(self, time: np.ndarray) -> np.ndarray:
+        """Whether it has the person at each `time` [T] on the first video's clock."""
+        own = self.evidence.sightings
+        return np.interp(time - self.offset, own.time, own.tracked, 0, 0) > 1 - 1e-6
+
+    def turn(self, time: np.ndarray) -> np.ndarray:
+        """[T, 3] as in `Sightings`, for the true focal length."""
+        own, zoom = self.evidence.sightings, self.focal / self.evidence.camera.focal
+        return np.transpose([np.interp(time - self.offset, own.time, x) for x in own.turn.T]) / zoom

@@ -13,6 +13,7 @@ from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import View
 from kinemix.core.solving.arms import finish_arms, with_hand_columns
+from kinemix.core.solving.further_views import further_views
 from kinemix.core.solving.knots import parts, runs
 from kinemix.core.solving.minima import search_minima
 from kinemix.core.solving.points import moved_to
@@ -57,6 +58,8 @@ def solve_scene(
     for evidence in evidences:
         if not evidence.sightings.tracked.any():
             raise KinemixError(f"Nobody was seen in {evidence.source.path or 'this take'}.")
+    if evidences[0].views:  # the cameras have been calibrated together
+        focal = evidences[0].camera.focal
     world = fit_world(
         evidences, height, focal, weights or learned(), views[0].shots if views else ()
     )
@@ -67,6 +70,7 @@ def solve_scene(
     if not views:
         _join_shots(evidences, solved, world)
         views = (View(tuple(world.shots)),)
+    views = views[0], *further_views(evidences[0], views[0].shots[0], world.skeletons[0].scale)
     tracks = []
     for person, (evidence, poses) in enumerate(zip(evidences, solved, strict=True)):
         unbroken = runs(evidence.sightings)

@@ -14,6 +14,7 @@ from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.views import Shot
 from kinemix.core.solving import anatomy, physics, picture, points
 from kinemix.core.solving.contacts import FEET, Contacts, firmness
+from kinemix.core.solving.further_views import further_terms
 from kinemix.core.solving.hypotheses import add_hypotheses
 from kinemix.core.solving.knots import Frames, Placed, pick_knots, sample, spans
 from kinemix.core.solving.levels import levels
@@ -132,6 +133,8 @@ class Stretch:
             terms["penetration"] = anatomy.Penetration.of(scale, shares)
         if "image" in steps and self.evidence.point_kind is PointKind.JOINTS:
             terms["image"] = picture.reprojection(time, marks, joints[:, EYE], scale, weights)
+        if "image" in steps:
+            terms |= further_terms(self.evidence, knots, placed, setting.shot, scale, weights)
         if "image" in steps and self.evidence.point_kind is PointKind.OUTLINE:
             terms["image"] = Outline.of(knots, placed, setting.shot.camera, scale, shares)
         return Problem(time, joints, points.link(count, roving), terms)
