@@ -9,12 +9,14 @@ from kinemix.core.body.motion import Motion
 from kinemix.core.body.rotations import from_vector
 from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, HEIGHT, SHOULDERS
 from kinemix.core.camera import Camera, ray_frame
+from kinemix.core.cues.face import points as face_points
 from kinemix.core.scene.evidence import Evidence, Sightings
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.source import Source
 from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import View
+from kinemix.core.solving.neutral import USUAL
 
 EYE = np.array([0.0, 1.1, 4.5])
 TO_CAMERA = np.diag([1.0, -1.0, -1.0])
@@ -115,13 +117,13 @@ def with_face(track, unseen=slice(0)):
     """`track` with a face that looks at the camera, and whose jaw opens from 0 to 1."""
     face = np.zeros((len(track), len(expressions.NAMES)), np.float32)
     face[:, expressions.INDEX["jawOpen"]] = np.linspace(0, 1, len(track))
-    points = np.ones((len(track), 1, 3), np.float32)
-    points[:, 0, :2], points[unseen] = track.poses.pixels[:, BODY.index["Head"]], 0
+    points = np.ones((len(track), face_points.COUNT, 3), np.float32)
+    points[..., :2], points[unseen] = track.poses.pixels[:, None, BODY.index["Head"]], 0
     sightings = replace(
         track.evidence.sightings,
         face_points=points,
         face_turn=np.zeros((len(track), 3), np.float32),
-        face_levels=face.astype(np.float16),
+        face_measures=np.tile(USUAL, (len(track), 1)).astype(np.float16),
     )
     evidence = replace(track.evidence, sightings=sightings)
     return replace(track, poses=replace(track.poses, face=face), evidence=evidence)

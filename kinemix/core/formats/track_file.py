@@ -11,6 +11,7 @@ from kinemix.core.archives import check_version, open_archive
 from kinemix.core.body import expressions, hand, state
 from kinemix.core.body.skeleton import BODY, statures
 from kinemix.core.camera import Camera
+from kinemix.core.cues.face import points as face_points
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.edit_records import edit_arrays, pinned_edits, read_edits
 from kinemix.core.formats.excerpt import Excerpt
@@ -74,7 +75,7 @@ _VERSION_2: Layout = {
 _FACE: Layout = {
     "face_points": ("f", ("N", "P", 3)),
     "face_turn": ("f", ("N", "T")),
-    "face_levels": ("f", ("N", "F")),
+    "face_measures": ("f", ("N", "face measures")),
     "face": ("f", ("N", "F")),
     "face_names": ("U", ("F",)),
 }
@@ -248,8 +249,9 @@ def _check_values(arrays: Arrays) -> None:
 
 def _check_face(arrays: Arrays) -> None:
     names = tuple(arrays["face_names"])
-    sizes = arrays["face_turn"].shape[1], bool(arrays["face_points"].size)
-    if (names, *sizes) not in (((), 0, False), (expressions.NAMES, 3, True)):
+    sizes = [arrays[f"face_{name}"].shape[1] for name in ("points", "turn", "measures")]
+    known = expressions.NAMES, face_points.COUNT, 3, len(face_points.MEASURES)
+    if (names, *sizes) not in (((), 0, 0, 0), known):
         raise ValueError("its face is not one that this version knows")
 
 

@@ -41,8 +41,8 @@ class Sightings(Rows):
     deviations: np.ndarray  # [N, 5, SIZE] float16 standard deviations
     # The second axes of these have length 0 unless the face was asked for.
     face_points: np.ndarray  # [N, P, 3] x, y in pixels, and visibility: all 0 where it is unseen
-    face_turn: np.ndarray  # [N, 3] the head's rotation vector from facing this frame's camera
-    face_levels: np.ndarray  # [N, F] float16 expression weights before the neutral is taken off
+    face_turn: np.ndarray  # [N, 3] the head's rotation vector from facing the camera along its ray
+    face_measures: np.ndarray  # [N, M] float16 millimetres: see `cues.face.points`
     # Likewise for the hands, left then right. A hand that is not seen has a weight of 0.
     hand_points: np.ndarray = optional(hand.POINT_COUNT, 3)  # [N, H, 21, 3] x, y, depth in pixels
     hand_weights: np.ndarray = optional()  # [N, H] up to 1, where the network has just looked
@@ -65,7 +65,7 @@ class Sightings(Rows):
             np.ones((count, MODES, state.SIZE), np.float16),
             face_points=np.zeros((count, 0, 3), np.float32),
             face_turn=np.zeros((count, 0), np.float32),
-            face_levels=np.zeros((count, 0), np.float16),
+            face_measures=np.zeros((count, 0), np.float16),
         )
 
     def __len__(self) -> int:

@@ -1,7 +1,7 @@
 """Solving some frames of a finished track again, with the rest of it and the world held."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
 from kinemix.core.solving.arms import finish_arms, with_hand_columns
 from kinemix.core.solving.contacts import Contacts
+from kinemix.core.solving.face import turn_heads
 from kinemix.core.solving.knots import runs
 from kinemix.core.solving.points import USUAL, moved_to
 from kinemix.core.solving.problem import Problem
@@ -54,6 +55,8 @@ class Reopened:
         new = stretch.poses(self.setting, self.contacts, solved, self.count)
         new = with_hand_columns(new, track.evidence.sightings)
         finish_arms(track, stretch.rows, new, free)
+        new = replace(new, face=track.face[stretch.rows])
+        turn_heads(track, stretch.rows, new)
         time = track.time[stretch.rows]
         apart = np.abs(time[:, None] - track.time[stretch.seams]).min(1, initial=_FADE)
         near = np.flatnonzero(apart < _FADE)

@@ -34,7 +34,7 @@ _LONGEST_FRAME = 0.2  # seconds that one frame may count for
 
 def with_expressions(poses: Poses, sightings: Sightings) -> Poses:
     """`poses` of a whole take with their `face`, if that was asked for."""
-    if not sightings.face_levels.size:
+    if not sightings.face_measures.size:
         return poses
     face = np.zeros((len(sightings), len(expressions.NAMES)), np.float32)
     seen = np.flatnonzero(sightings.face_seen)
@@ -42,7 +42,7 @@ def with_expressions(poses: Poses, sightings: Sightings) -> Poses:
         return replace(poses, face=face)
     time, turns = sightings.time[seen], from_vector(sightings.face_turn[seen])
     mouth, neutral = sightings.face_points[seen, points.MOUTH[0], 2] > 0, Neutral()
-    measures = sightings.face_levels[seen].astype(float)
+    measures = sightings.face_measures[seen].astype(float)
     neutral.add(measures, turns, mouth, 1 / native_rate(sightings.time))
     measures = _steady(time, measures[..., None], _MEASURE_NOISE)[..., 0]
     weights = weigh(measures, neutral.measures, turns)
@@ -77,25 +77,27 @@ class LiveFace:
     @staticmethod
     def warm_up() -> None:
         """Load or compile now, so that the first face does not wait."""
-        _approach(np.zeros((1, 1)), np.zeros((1, 1)), 0.0, 1.0)
+        _restrain(np.zeros((1, 1)), np.zeros((1, 1)), 0.0, 1.0)
 
     def step(self, poses: Poses, sighting: Sightings, camera: Camera) -> Poses:
         """One frame's `poses` with the face of its `sighting`, a single row."""
-        if not sighting.face_levels.size:
+        if not sighting.face_measures.size:
             return poses
         time = float(sighting.time[0])
         elapsed, self._time = time - self._time, time
         seen = sighting.face_seen[0]
         mouth = seen and sighting.face_points[0, points.MOUTH[0], 2] > 0
         if seen:
-            turns, measures = from_vector(sighting.face_turn), sighting.face_levels.astype(float)
+            turns, measures = from_vector(sighting.face_turn), sighting.face_measures.astype(float)
             self.neutral.follow(measures, turns, np.array([mouth]), min(elapsed, _LONGEST_FRAME))
             since, self._seen = time - self._seen, time
-            _approach(self._measures, measures.reshape(-1, 1), since, _MEASURE_NOISE)
+            before, self._measures = self._measures, measures.reshape(-1, 1)
+            _restrain(self._measures, before, since, _MEASURE_NOISE)
             weights = weigh(self._measures.T, self.neutral.measures, turns)[0]
             np.copyto(self._weights, weights, where=mouth | ~_OF_MOUTH)
             turn = _in_world(poses.view[None], poses.pixels[None], sighting, np.array([0]), camera)
-            _approach(self._turn, turn.reshape(1, 9), since, _TURN_NOISE)
+            before, self._turn = self._turn, turn.reshape(1, 9)
+            _restrain(self._turn, before, since, _TURN_NOISE)
             self._offset = _offsets(poses.rotations[None, _HEAD], self._turn)
         self._presence = (self._presence + np.where([seen, mouth], 1, -1) * elapsed / _FADE).clip(
             0, 1
@@ -142,22 +144,27 @@ def _bridge(time: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarr
 
 
 @njit(cache=True, nogil=True)
-def _approach(state: np.ndarray, values: np.ndarray, elapsed: float, noise: float) -> None:
-    """Move each row of `state` [G, K] towards `values`: slowly within the noise, else at once."""
-    for row in range(len(state)):
-        surprise = ((values[row] - state[row]) ** 2).sum() / noise**2
-        state[row] += (values[row] - state[row]) * (1 - np.exp(-elapsed / _MEMORY * (1 + surprise)))
+def _restrain(values: np.ndarray, before: np.ndarray, elapsed: float, noise: float) -> None:
+    """Draw rows of `values` [G, K] back to those `before`: much within the noise, else hardly."""
+    for row in range(len(values)):
+        surprise = 0.0
+        for k in range(values.shape[1]):
+            surprise += ((values[row, k] - before[row, k]) / noise) ** 2
+        kept = np.exp(-elapsed / _MEMORY * (1 + surprise))
+        for k in range(values.shape[1]):
+            values[row, k] += (before[row, k] - values[row, k]) * kept
+
+
+def _steady(time: np.ndarray, values: np.ndarray, noise: float) -> np.ndarray:
+    """`values` [N, G, K] followed forwards and backwards, whose mean has no lag."""
+    forwards, backwards = np.array(values, float), np.array(values[::-1], float)
+    _follow(np.diff(time), forwards, noise)
+    _follow(-np.diff(time[::-1]), backwards, noise)
+    return (forwards + backwards[::-1]) / 2
 
 
 @njit(cache=True, nogil=True)
-def _steady(time: np.ndarray, values: np.ndarray, noise: float) -> np.ndarray:
-    """`values` [N, G, K] followed forwards and backwards, whose mean has no lag."""
-    result = np.zeros_like(values)
-    for way in (1, -1):
-        first = 0 if way > 0 else len(time) - 1
-        state, before = values[first].copy(), time[first]
-        for row in range(first, first + way * len(time), way):
-            _approach(state, values[row], abs(time[row] - before), noise)
-            result[row] += state / 2
-            before = time[row]
-    return result
+def _follow(steps: np.ndarray, values: np.ndarray, noise: float) -> None:
+    """Filter `values` [N, G, K] in place, given the seconds [N - 1] between them."""
+    for row in range(len(steps)):
+        _restrain(values[row + 1], values[row], steps[row], noise)

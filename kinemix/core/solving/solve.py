@@ -13,6 +13,7 @@ from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import View
 from kinemix.core.solving.arms import finish_arms, with_hand_columns
+from kinemix.core.solving.face import turn_heads, with_expressions
 from kinemix.core.solving.further_views import further_views
 from kinemix.core.solving.knots import parts, runs
 from kinemix.core.solving.minima import search_minima
@@ -74,10 +75,11 @@ def solve_scene(
     tracks = []
     for person, (evidence, poses) in enumerate(zip(evidences, solved, strict=True)):
         unbroken = runs(evidence.sightings)
-        poses = with_hand_columns(poses, evidence.sightings)
+        poses = with_expressions(with_hand_columns(poses, evidence.sightings), evidence.sightings)
         track = Track(evidence, poses, world.skeletons[person], views)
         for run in unbroken:
             finish_arms(track, run, poses[run.start : run.stop])
+            turn_heads(track, run, poses[run.start : run.stop])
         poses.hold_still(np.concatenate([np.r_[run.start : run.stop] for run in unbroken]))
         tracks.append(track)
     return tuple(tracks)

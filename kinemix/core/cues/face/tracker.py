@@ -45,13 +45,13 @@ class FaceTracker:
             return {
                 "face_points": np.zeros((points.COUNT, 3)),
                 "face_turn": np.zeros(3),
-                "face_levels": np.zeros(len(points.MEASURES)),
+                "face_measures": np.zeros(len(points.MEASURES)),
             }
         turn, measures = self._model.read(face)
         return {
             "face_points": np.column_stack([face[:, :2], _visible(face, landmarks)]),
             "face_turn": to_vector(turn),
-            "face_levels": measures,
+            "face_measures": measures,
         }
 
     def _follow(self, frame: Frame, body: np.ndarray) -> np.ndarray | None:
