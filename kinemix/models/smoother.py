@@ -1,61 +1,63 @@
 """Smoothing a sequence of mixtures: the best path through the modes, then a smooth curve on it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numba import njit
 
-from kinemix.models.mixture import MEMORY, Mixture, novelty, share_out
+from kinemix.models.factored import FactoredMixture
+from kinemix.models.mixture import LIMB_MEMORY, MEMORY, Mixture, novelty, share_out, softmax
 
 _JUMP = 9.0  # the most that a change of mode costs, in nats
 _SPEED = 0.5  # scales per second by which a mode may move unpunished
-_PIN_REACH = 1.0  # seconds for which a pin holds against the evidence
+_OWN_GATE = 0.15  # how much a mode's own weight adds on the path, which breaks ties
 
 
 def choose_modes(
-    time: np.ndarray,
-    mixtures: Mixture,
-    scales: np.ndarray,
-    temperature: float,
-    pins: Sequence[tuple[int, int]] = (),
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The likeliest path [N], each mode's probability [N, K], and the rows [N] that pins hold.
-
-    A pin (row, mode) holds that mode, and its continuation both ways until it meets the free path.
-    """
-    steps = np.diff(time, prepend=time[0] - MEMORY)
-    costs = (
-        _mode_distances(mixtures.means, mixtures.variances, steps, _SPEED * scales) / temperature
-    )
-    links, gates = -np.minimum(costs, _JUMP), np.log(mixtures.weights + 1e-12)
+    time: np.ndarray, mixtures: Mixture, scales: np.ndarray, temperature: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The likeliest path [N], and each mode's probability [N, K]."""
+    steps, links = _transitions(time, mixtures, scales, temperature)
+    gates = np.log(mixtures.weights + 1e-12)
     # A mode draws on the weight of all modes like it, so that a pose which several experts share
     # is neither outvoted on the path nor counted several times in the probabilities.
     backing = np.concatenate([share_out(links[1:] + gates[1:, None])[1][..., 0], gates[-1:]])
-    evidence = (backing + 0.15 * gates) * novelty(steps)[:, None]
-    path, ruling = decode(evidence, links)[0], np.zeros_like(evidence)
-    pinned = np.zeros(len(time), bool)
-    for row, mode in pins:
-        for direction in (1, -1):
-            at, held = row, mode
-            while 0 <= at < len(time):
-                # It lets go where the modes have drawn together, or the evidence has ruled it out.
-                apart = np.abs((mixtures.means[at, held] - mixtures.means[at, path[at]]) / scales)
-                if at == row:
-                    at_first = apart.mean()
-                ruled_out = (
-                    abs(time[at] - time[row]) > _PIN_REACH and mixtures.weights[at, held] < 0.02
-                )
-                if at != row and (apart.mean() <= at_first / 3 or ruled_out):
-                    break
-                ruling[at] = np.where(np.arange(evidence.shape[1]) == held, 0, -1e3)
-                pinned[at], at = True, at + direction
-                if 0 <= at < len(time):
-                    held = int(
-                        (costs[at, held] if direction > 0 else costs[at + 1, :, held]).argmin()
-                    )
-    path = decode(evidence + ruling, links)[0] if pins else path
+    path = decode((backing + _OWN_GATE * gates) * novelty(steps)[:, None], links)[0]
     evidence = gates + (novelty(steps)[:, None] - 1) * np.maximum(backing, gates)
-    return path, decode(evidence + ruling, links)[1], pinned
+    return path, decode(evidence, links)[1]
+
+
+def smooth_links(time: np.ndarray, mixtures: FactoredMixture, scales: np.ndarray) -> np.ndarray:
+    """The `links` [N, L, K, K] of `mixtures`, given all rows. Their weights are the trunk's so.
+
+    A limb's modes form the filter's chain: each passes its weight on to the modes that continue
+    it, and gains only by what is new in their support. An ambiguity that lasts is thus not decided
+    by being seen many times.
+    """
+    links, marginals = np.empty(mixtures.links.shape, np.float32), mixtures.marginals() + 1e-12
+    for limb in range(links.shape[1]):
+        powers = mixtures.parts.pooling[:, limb + 1]
+        entries, weights = np.flatnonzero(powers), marginals[:, limb + 1]
+        own = Mixture(weights, mixtures.means[..., entries], mixtures.variances[..., entries])
+        steps, moves = _transitions(time, own, scales[entries], 1 / powers[entries].mean())
+        shares, support = share_out(moves + np.log(weights)[:, None])
+        fresh = novelty(steps, LIMB_MEMORY)[:, None, None]
+        moves = (
+            np.log((1 - fresh) * np.exp(shares) + fresh * weights[:, None] + 1e-30)
+            + fresh * support
+        )
+        start = np.where(np.arange(len(time))[:, None], 0.0, np.log(weights))
+        gains = np.log(decode(start, moves)[1] / weights + 1e-30)
+        links[:, limb] = softmax(np.log(mixtures.links[:, limb] + 1e-30) + gains[:, None])
+    return links
+
+
+def _transitions(
+    time: np.ndarray, mixtures: Mixture, scales: np.ndarray, temperature: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Seconds [N] since the row before, and log potentials [N, K, K] from its modes to these."""
+    steps = np.diff(time, prepend=time[0] - MEMORY)
+    means, variances = (np.ascontiguousarray(a) for a in (mixtures.means, mixtures.variances))
+    costs = _mode_distances(means, variances, steps, _SPEED * scales) / temperature
+    return steps, -np.minimum(costs, _JUMP)
 
 
 @njit(cache=True, fastmath=True, nogil=True)

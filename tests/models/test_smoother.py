@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kinemix.models.factored import FactoredMixture, Parts
 from kinemix.models.mixture import Mixture
-from kinemix.models.smoother import choose_modes, decode, smooth
+from kinemix.models.smoother import choose_modes, decode, smooth, smooth_links
 
 
 @given(st.integers(0, 10**6), st.integers(1, 5))
@@ -38,18 +39,14 @@ def test_the_recursion_equals_one_dense_solve():
     assert np.hstack(smooth(time, means, precisions, density)) == pytest.approx(expected, abs=1e-6)
 
 
-def front_or_back(front, apart=1.0):
-    means = (
-        np.array([1.0, -1.0])[:, None]
-        * np.ones(30)
-        * np.broadcast_to(apart, len(front))[:, None, None]
-    )
+def front_or_back(front):
+    means = np.tile(np.array([1.0, -1.0])[:, None], (len(front), 1, 30))
     mixtures = Mixture(np.c_[front, 1 - front], means, np.full(means.shape, 0.01))
     return np.arange(len(front)) / 30, mixtures, np.ones(30), 6.0
 
 
 def test_later_frames_undo_an_early_mistake():
-    path, weights, _ = choose_modes(*front_or_back(np.r_[[0.3] * 20, [0.99] * 20]))
+    path, weights = choose_modes(*front_or_back(np.r_[[0.3] * 20, [0.99] * 20]))
     assert not path.any()
     assert weights[0, 0] > 0.7  # against its own gate of 0.3
 
@@ -59,14 +56,26 @@ def test_a_pose_that_several_modes_share_counts_once():
     for shared, expected in ((0.2, 0), (0.1, 3)):
         gates = np.tile([shared] * 3 + [1 - 3 * shared], (40, 1))
         mixtures = Mixture(gates, means, np.full(means.shape, 0.01))
-        path, weights, _ = choose_modes(np.arange(40) / 30, mixtures, np.ones(30), 6.0)
+        path, weights = choose_modes(np.arange(40) / 30, mixtures, np.ones(30), 6.0)
         assert (path == expected).all()
         assert (weights[20, 3] > 0.5) == (expected == 3)
 
 
-def test_a_pin_holds_through_its_own_ambiguity_only():
-    apart = np.r_[[1.0] * 30, [0.0] * 10, [1.0] * 30]
-    path, _, pinned = choose_modes(*front_or_back(np.full(70, 0.7), apart), pins=[(12, 1)])
-    assert path[:30].all()
-    assert pinned[:30].all()
-    assert not path[40:].any()
+def one_limb(towards):
+    """A sure trunk, and a limb that points towards the camera with the chances `towards` [N]."""
+    count, parts = len(towards), Parts(np.array([0, 1, 1]), np.ones(3))
+    means = np.tile(np.array([[0.0, 1, 1], [0, -1, -1]]), (count, 1, 1))
+    links = np.c_[towards, 1 - towards][:, None, None].repeat(2, 2)
+    mixtures = FactoredMixture(np.full((count, 2), 0.5), means, 0 * means + 0.01, links, parts)
+    return smooth_links(np.arange(count) / 30, mixtures, np.ones(3))[:, 0, 0, 0]
+
+
+def test_a_lasting_ambiguity_of_a_limb_stays_open():
+    for seconds in (3, 30):
+        chances = one_limb(np.full(30 * seconds, 0.6))
+        assert 0.6 <= chances.min() < chances.max() < 0.8  # counting every frame would give 1
+
+
+def test_sure_frames_settle_a_limb_in_the_frames_between():
+    chances = one_limb(np.r_[[0.99] * 20, [0.3] * 3, [0.99] * 20])
+    assert chances.min() > 0.9

@@ -70,11 +70,11 @@ class Skeleton:
         """Forward kinematics: joints [..., J, 3] from `Hips` [..., 3] and world rotations."""
         offsets = self.offsets.astype(rotations.dtype)
         bones = np.einsum("...jab,...jb->...ja", rotations[..., self.parents, :, :], offsets)
-        return root[..., None, :] + _ancestry(tuple(self.parents)).astype(bones.dtype) @ bones
+        return root[..., None, :] + ancestry(tuple(self.parents)).astype(bones.dtype) @ bones
 
     def standing(self) -> np.ndarray:
         """Joints [J, 3] with no rotation, the soles on the floor and the hips above the origin."""
-        joints = _ancestry(tuple(self.parents)) @ self.offsets
+        joints = ancestry(tuple(self.parents)) @ self.offsets
         return joints + np.array([0, ANKLE_HEIGHT * self.scale - joints[ANKLES[0], 1], 0])
 
     def to_local(self, rotations: np.ndarray) -> np.ndarray:
@@ -155,7 +155,7 @@ def statures(offsets: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _ancestry(parents: tuple[int, ...]) -> np.ndarray:
+def ancestry(parents: tuple[int, ...]) -> np.ndarray:
     """[J, J]: 1 where the column's bone lies between the root and the row's joint."""
     table = np.zeros((len(parents), len(parents)))
     for joint in range(1, len(parents)):

@@ -9,13 +9,16 @@ the ray frame of the *anchor*, the point between the shoulders, for a body scale
 | `AXES` | unit axes that positions leave open: of the head, hands, elbows, knees and feet |
 | `UP` | the world's vertical |
 | `CONTACTS` | how firmly each foot is planted, 0 to 1 |
-| `ANCHOR` | where the anchor is. A model gives it relative to the cue's window; `place` makes that (x/z, y/z, log z). |
+| `ANCHOR` | where the anchor is. A model gives it relative to the cue's window; `placed` makes that (x/z, y/z, log z). |
 """  # noqa: E501
+
+from dataclasses import replace
 
 import numpy as np
 
 from kinemix.core.body.skeleton import BODY, HEIGHT, HIPS, SHOULDERS, Skeleton
 from kinemix.core.camera import ray_frame
+from kinemix.models.mixture import Mixture
 
 # (joint, column of its world rotation)
 AXIS_SOURCES = [("Head", 1), ("Head", 2)] + [
@@ -77,19 +80,17 @@ def encode(
     return np.concatenate([*parts, np.log(anchor[:, 2:] * side)], 1).astype(np.float32)
 
 
-def place(
-    means: np.ndarray, variances: np.ndarray, window: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Make the anchor of modes [..., K, D] absolute, given normalised windows [..., 3].
+def placed(mixture: Mixture, window: np.ndarray) -> Mixture:
+    """The `mixture` with absolute anchors, given normalised windows [..., 3].
 
     The anchor is last in every pose space, so this serves reduced states too.
     """
-    means, variances = means.copy(), variances.copy()
+    means, variances = mixture.means.copy(), mixture.variances.copy()
     side = window[..., None, 2:]
     means[..., -3:-1] = means[..., -3:-1] * side + window[..., None, :2]
     means[..., -1:] -= np.log(side)
     variances[..., -3:-1] *= side**2
-    return means, variances
+    return replace(mixture, means=means, variances=variances)
 
 
 def vectors(states: np.ndarray, part: slice) -> np.ndarray:

@@ -62,6 +62,7 @@ _VERSION_1: Layout = {
 }
 _VERSION_2: Layout = {
     "shot": ("iu", ("N",)),
+    "limb_gates": ("f", ("N", "L", MODES, MODES)),
     "second_peaks": ("f", ("N", "K", 3)),
     "contacts": ("f", ("N", 2)),
     "shot_focals": ("f", ("S",)),
@@ -98,6 +99,7 @@ _RANGES = {
     "camera": (1, 1e6),
     "focal": (1, 1e6),
     "shot": (0, MAX_FRAMES),
+    "limb_gates": (0, 1),
     "contacts": (0, 1),
     "face": (0, 1),
     "hand_points": (-1e6, 1e6),

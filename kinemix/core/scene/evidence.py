@@ -6,9 +6,11 @@ from enum import Enum, auto
 import numpy as np
 
 from kinemix.core.body import hand, state
+from kinemix.core.body.parts import PARTS
 from kinemix.core.camera import Camera
 from kinemix.core.scene.source import Source
 from kinemix.core.scene.status import Status
+from kinemix.models.factored import FactoredMixture
 from kinemix.models.mixture import MODES, Mixture
 from kinemix.models.rows import Rows, optional
 
@@ -48,6 +50,9 @@ class Sightings(Rows):
     hand_weights: np.ndarray = optional()  # [N, H] up to 1, where the network has just looked
     # The landmark network's second choice of shoulders, elbows, wrists, hips, knees and ankles.
     second_peaks: np.ndarray = optional(3, dtype=np.float16)  # [N, 12, 3] pixels off, and height
+    # For models whose limbs have their own modes: the chance that each limb takes its entries from
+    # mode j of `means` when the trunk takes its from mode k. `gates` are then the trunk's.
+    limb_gates: np.ndarray = optional(MODES, MODES, dtype=np.float16)  # [N, 4, k, j]
 
     @classmethod
     def blank(cls, time: np.ndarray, status: Status = Status.NOBODY) -> "Sightings":
@@ -81,16 +86,27 @@ class Sightings(Rows):
 
     def fill(self, rows: int | np.ndarray, window: np.ndarray, mixture: Mixture) -> None:
         """Mark `rows` as tracked, with their windows and their mixtures over the full state."""
+        if self.limb_gates.shape[1]:
+            self.limb_gates[rows] = FactoredMixture.of(mixture, PARTS).links
+        elif isinstance(mixture, FactoredMixture):
+            mixture = mixture.collapsed()
         self.status[rows], self.window[rows] = Status.TRACKED, window
         self.gates[rows], self.means[rows] = mixture.weights, mixture.means
         self.deviations[rows] = np.sqrt(mixture.variances)
 
-    def mixtures(self, camera: Camera) -> Mixture:
-        """Each row's p(x|r), with placed anchors."""
-        means, deviations = self.means.astype(np.float32), self.deviations.astype(np.float32)
-        return Mixture(
-            self.gates, *state.place(means, deviations**2, camera.normalise(self.window))
+    def experts(self) -> Mixture:
+        """Each row's p(x|r): a `FactoredMixture` if the limbs have their own modes."""
+        means, variances = self.means.astype(np.float32), self.deviations.astype(np.float32) ** 2
+        if not self.limb_gates.shape[1]:
+            return Mixture(self.gates, means, variances)
+        links = self.limb_gates.astype(np.float32) + 1e-7  # filler is all zeros
+        return FactoredMixture(
+            self.gates, means, variances, links / links.sum(-1)[..., None], PARTS
         )
+
+    def mixtures(self, camera: Camera) -> Mixture:
+        """The `experts`, with placed anchors."""
+        return state.placed(self.experts(), camera.normalise(self.window))
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ class Stretch:
         sightings = evidence.sightings
         reach = sightings.time[[rows[0], rows[-1]]] + [-_CONTEXT, _CONTEXT]
         first, stop = np.searchsorted(sightings.time, reach).clip(run.start, run.stop)
-        take = smooth_take(sightings[first:stop], evidence.camera, ())
+        take = smooth_take(sightings[first:stop], evidence.camera)
         frames = Frames.of(sightings, take, first)
         seams = [*rows[:2]] * (rows[0] > run[0]) + [*rows[-2:]] * (rows[-1] < run[-1])
         return cls(

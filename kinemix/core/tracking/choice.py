@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from kinemix.core.body.limbs import CHAINS
 from kinemix.core.cues.base import Cue
 from kinemix.core.cues.details import DetailFactory
 from kinemix.core.cues.landmarks.blazepose import PEAKED, PoseNetworks
@@ -16,6 +17,8 @@ from kinemix.core.scene.evidence import POINT_COUNT, Sightings
 from kinemix.core.scene.settings import Settings
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording
+from kinemix.models.factored_bme import FactoredBME
+from kinemix.models.mixture import MODES
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class Choice:
     @cached_property
     def _column_shapes(self) -> dict[str, tuple[int, ...]]:
         shapes: dict[str, tuple[int, ...]] = {}
+        if isinstance(self.model.experts, FactoredBME):
+            shapes["limb_gates"] = len(CHAINS), MODES, MODES
         if self.networks:
             shapes["second_peaks"] = len(PEAKED), 3
         nothing = Frame(0.0, np.zeros((64, 64, 3), np.uint8)), np.zeros((POINT_COUNT, 3))

@@ -33,8 +33,7 @@ from kinemix.core.tracking.choice import Choice, choose_cue
 from kinemix.core.video.camera_motion import CameraMotion
 from kinemix.core.video.frame import Frame
 from kinemix.core.video.recording import Recording
-from kinemix.models.filter import MixtureFilter
-from kinemix.models.mixture import Mixture
+from kinemix.models.factored_filter import FactoredFilter
 
 STAGES = ("cue", "model", "filter", "world")
 _CLICKED = 0.15  # sides of a person's window within which a pixel is on them
@@ -81,7 +80,7 @@ class Tracker:
         self._follower = LiveFollower(self._cue, self.settings.quality == "best")
         self._selection = LiveSelection(self.settings.person, self.settings.successors)
         self._camera: Camera | None = None
-        self._filters: dict[Tracklet, tuple[MixtureFilter, list[DetailTracker]]] = {}
+        self._filters: dict[Tracklet, tuple[FactoredFilter, list[DetailTracker]]] = {}
         self._groundings: dict[Person, tuple[LiveGrounding, ArmSolver, LiveFace]] = {}
         self._people: dict[int, PersonEstimate] = {}  # of the last frame
         self._followed: Person | None = None
@@ -216,11 +215,10 @@ class Tracker:
         with self._timing("model"):
             experts = model.predict(seen.descriptor)
             sighting.fill(0, seen.window, states := model.space.decode(experts))
-            rates = model.rates(seen.descriptor, states.means[states.weights.argmax()])
+            rates = model.rates(seen.descriptor, states.best())
         with self._timing("filter"):
             window = self._camera.normalise(seen.window)
-            placed = state.place(experts.means, experts.variances, window)
-            posterior = mixture_filter.step(frame.time, Mixture(experts.weights, *placed), rates)
+            posterior = mixture_filter.step(frame.time, state.placed(experts, window), rates)
         with self._timing("world"):
             turn = sighting.turn[0].astype(float)
             poses = grounding.step(frame.time, model.space.decode(posterior), turn)
@@ -235,11 +233,11 @@ class Tracker:
         self._timings[stage] += time.perf_counter() - start
 
 
-def _new_filter(model: PoseModel) -> MixtureFilter:
+def _new_filter(model: PoseModel) -> FactoredFilter:
     scales = model.space.scales.copy()
     # Contacts switch on and off. Smoothed like the pose, they would let planted feet slide.
     scales[np.r_[state.CONTACTS] - state.SIZE] *= 3.5
-    return MixtureFilter(scales, state.TEMPERATURE)
+    return FactoredFilter(scales, state.TEMPERATURE)
 
 
 def _keep_points(sighting: Sightings, seen: Observation, camera: Camera) -> None:

@@ -137,7 +137,7 @@ def label(own: Evidence, rows: np.ndarray, teacher: Evidence) -> np.ndarray:
 
     They are NaN where the teacher saw nobody, or somebody outside the window.
     """
-    take = smooth_take(teacher.sightings, teacher.camera, ())
+    take = smooth_take(teacher.sightings, teacher.camera)
     time = own.sightings.time[rows]
     nearest = np.searchsorted(take.time, time - 1e-3).clip(max=len(take.time) - 1)
     states, window = take.states[nearest], own.camera.normalise(own.sightings.window[rows])

@@ -16,7 +16,7 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.progress import Progress
 from kinemix.models.bases import LinearBasis, RBFBasis
 from kinemix.models.bme import BayesianMixtureOfExperts
-from kinemix.models.filter import MixtureFilter
+from kinemix.models.factored_filter import FactoredFilter
 from kinemix.models.kbme import KernelBME, KernelPCABasis
 from kinemix.models.mixture import MODES, Mixture
 from kinemix.models.spaces import FullSpace, KernelPCASpace, PoseSpace
@@ -165,10 +165,8 @@ def _cell(method: Method, sequences: list[Examples]) -> str:
     alone, tracked = [], []
     for sequence in sequences:
         mixtures = method.predict(sequence)
-        mixtures = Mixture(
-            mixtures.weights, *state.place(mixtures.means, mixtures.variances, sequence.windows)
-        )
-        tracker = MixtureFilter(method.space.scales, state.TEMPERATURE)
+        mixtures = state.placed(mixtures, sequence.windows)
+        tracker = FactoredFilter(method.space.scales, state.TEMPERATURE)
         alone.append(method.space.decode(mixtures).best())
         for frame in range(len(sequence.states)):
             tracked.append(method.space.decode(tracker.step(frame / RATE, mixtures[frame])).best())

@@ -24,4 +24,4 @@ def make_recipe(cue: str, descriptor: str | None = None, backgrounds: Path | Non
 
     if descriptor not in (None, LandmarksRecipe.descriptor):
         raise KinemixError(f"The landmarks cue has no descriptor {descriptor!r}.")
-    return LandmarksRecipe()
+    return LandmarksRecipe(backgrounds)

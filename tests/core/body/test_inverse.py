@@ -8,6 +8,7 @@ from kinemix.core.body import legs, state
 from kinemix.core.body.inverse import pose_rotations
 from kinemix.core.body.rotations import from_vector, rotate, swing, unit
 from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, HIPS, pair
+from kinemix.models.mixture import Mixture
 from tests.tracks import TO_CAMERA, posed, walk
 
 seeds = st.integers(0, 10**6)
@@ -20,7 +21,8 @@ def filmed(seed):
     joints = BODY.joints(rng.normal([0, 0, 4], 0.7, (1, 3)), rotations)
     window = rng.uniform(0.1, 0.5, (1, 3))
     states = state.encode(joints, rotations, TO_CAMERA[1:2], np.zeros((1, 2)), window)
-    return joints, rotations, state.place(states[:, None], states[:, None], window)[0][:, 0]
+    one = Mixture(np.ones((len(states), 1)), states[:, None], states[:, None])
+    return joints, rotations, state.placed(one, window).means[:, 0]
 
 
 def test_the_rest_pose_is_a_t_pose_of_the_stated_height():

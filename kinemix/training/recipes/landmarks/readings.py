@@ -1,6 +1,5 @@
 """What the real landmark network reads in renders of known bodies."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -8,16 +7,15 @@ import numpy as np
 
 from kinemix.core.body.rotations import unit
 from kinemix.core.body.skeleton import HIPS, SHOULDERS
-from kinemix.core.descriptors.landmarks import USED
+from kinemix.core.cues.landmarks.blazepose import Landmarker
+from kinemix.core.cues.region import Region
+from kinemix.core.descriptors.landmarks import CONFIDENCE, USED
 from kinemix.models.rows import Rows, chunks
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.synthesis.backgrounds import draw_scene
 from kinemix.training.synthesis.looks import Looks, draw_looks, draw_paints
 from kinemix.training.synthesis.render import render
 from kinemix.training.synthesis.shots import Shots, Staging, draw_shots
-
-# From a picture, and the pixels of the hips and of the body's rim, to landmarks [33, 5 or more].
-Reader = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 _STAGING = Staging(distance=(2.0, 8.0), overhead=0.05, resting=0.3)
 _EXPOSURE = np.array([0, -0.006, 0.006])  # seconds; their mean picture has a 1/60 s shutter's blur
@@ -39,9 +37,9 @@ class Readings(Rows):
 
 
 def take_readings(
-    bank: Bank, count: int, read: Reader, photos: np.ndarray, rng: np.random.Generator
+    bank: Bank, count: int, landmarker: Landmarker, photos: np.ndarray, rng: np.random.Generator
 ) -> Readings:
-    """Render `count` random people before `photos`, and `read` each in a well-aimed crop."""
+    """Render `count` random people before `photos`, and read each in a well-aimed crop."""
     parts = []
     for rows in chunks(count, 500):
         shots = draw_shots(bank, rows.stop - rows.start, _EXPOSURE, rng, _STAGING)
@@ -56,10 +54,10 @@ def take_readings(
             one = slice(n, n + 1)
             picture = _picture(shots[one], looks[one], windows[one], draw_scene(photos, rng), rng)
             aims = np.array([0 * upwards, upwards]) + (rng.normal(size=(2, 2)) * _AIM_ERROR).T
-            found.append(read(picture, *(_SIDE * (0.5 + _RIM * aims)))[USED])
+            region = Region(*(_SIDE * (0.5 + _RIM * aims)))
+            found.append(landmarker(picture, region).points[USED, : CONFIDENCE + 1])
         points, pitch = np.array(found, np.float32), windows[:, None, 2:] / _SIDE
         points[..., :2] = (points[..., :2] - _SIDE / 2) * pitch + hips[:, None]
-        points[..., 3:4] *= pitch
         parts.append(Readings(joints, shots.rotations[:, 0], shots.up, points))
     return Readings.join(parts)
 

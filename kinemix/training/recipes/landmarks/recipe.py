@@ -1,19 +1,25 @@
 """The recipe of the landmarks cue."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
 from kinemix.core.body import state
+from kinemix.core.cues.landmarks.blazepose import Landmarker
+from kinemix.core.cues.landmarks.networks import find_networks
 from kinemix.core.descriptors import landmarks
 from kinemix.core.descriptors.landmarks import MOMENTS
+from kinemix.core.progress import Progress
 from kinemix.models.arrays import nest, part
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.recipes.base import Recipe, Schedule
 from kinemix.training.recipes.landmarks.detection import Cropping, detect
 from kinemix.training.recipes.landmarks.faults import Faults
 from kinemix.training.recipes.landmarks.rates import learn_rates
+from kinemix.training.recipes.landmarks.readings import take_readings
 from kinemix.training.recipes.landmarks.sites import FACE, SHOULDERS
+from kinemix.training.synthesis.backgrounds import read_backgrounds
 from kinemix.training.synthesis.shots import Shots, Staging, draw_shots
 
 _WHOLE = Staging(distance=(1.7, 11.0), wild_roll=0.45, any_roll=0.05, overhead=0.04, resting=0.4)
@@ -39,6 +45,18 @@ class LandmarksRecipe(Recipe):
     cue = descriptor = "landmarks"
     schedule = Schedule(width=384, blocks=5, rounds=40, kept=6, steps=1100, by_heading=False)
     rate_examples, rate_steps = 800_000, 50_000
+    readings = 15_000
+
+    def __init__(self, backgrounds: Path | None = None) -> None:
+        """With pictures in `backgrounds`, the real network's faults are measured on renders."""
+        self._photos = read_backgrounds(backgrounds)[0] if backgrounds else None
+
+    def measure_faults(self, bank: Bank, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        if self._photos is None:
+            return {}
+        landmarker = Landmarker(find_networks(None, Progress()))
+        readings = take_readings(bank, self.readings, landmarker, self._photos, rng.spawn(1)[0])
+        return nest("faults", vars(Faults.measure(readings)))
 
     def prepare(self, bank: Bank, rng: np.random.Generator) -> dict[str, np.ndarray]:
         (own,) = rng.spawn(1)
