@@ -8,6 +8,7 @@ import numpy as np
 
 from kinemix import Journal, Recorder, Scene, Track, track_scene
 from kinemix.app.studio.carrying import with_edits_of, with_height
+from kinemix.app.studio.details import allows_details, attainable
 from kinemix.app.studio.footage import Footage
 from kinemix.app.studio.take import Take, Version
 from kinemix.app.studio.tasks import Task, Tasks
@@ -173,10 +174,12 @@ class Library:
         cue = evidence.cue if evidence.cue in CUES else "auto"
         model = "kbme" if evidence.model == "kbme" else "bme"
         settings = Settings(cue, model, causal=track.causal, height=height)
+        if allows_details(settings):
+            settings = replace(settings, hands=track.poses.has_hands, face=bool(track.face_names))
         return Version.of(scene, settings, Masks())
 
     def _track(self, take: Take, task: Task, settings: Settings) -> Version:
-        masks, video = Masks(), take.video
+        masks, video, settings = Masks(), take.video, attainable(settings, task)
         assert video is not None
 
         def partial(scene: Scene) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from kinemix import LiveLoop
 from kinemix.app.studio.avatar import Avatar
 from kinemix.app.studio.demo_feed import DemoFeed
+from kinemix.app.studio.details import attainable
 from kinemix.app.studio.guidance import Guidance
 from kinemix.app.studio.moment import HISTORY, TRAIL, Figure, History, Moment
 from kinemix.app.studio.tasks import Task, Tasks
@@ -107,13 +108,14 @@ class Live(LiveLoop):
     def _load(self, task: Task, settings: Settings) -> None:
         self._install(task, None)
         with announcing_compilation(task):
-            self._install(task, Tracker(settings, task))
+            self._install(task, Tracker(attainable(settings, task), task))
 
     def _install(self, task: Task, tracker: Tracker | None) -> None:
         """Put `tracker` to use, unless it is no longer wanted."""
         with self.lock:
             if not (task.cancel.is_set() or self._released.is_set()):
                 self.tracker = tracker
+                self.settings = tracker.settings if tracker else self.settings
 
     def _run(self, task: Task, open_feed: Callable[[], Feed], after: "Live | None") -> None:
         try:

@@ -5,11 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinemix.core.body.rotations import from_vector
+from kinemix.core.body.skeleton import BODY
 from kinemix.core.formats.figure import NEAR, Lens
 from kinemix.core.scene.poses import Poses
 
 # Degrees around the figure from its front, and above it.
 VIEWS = {"front": (0.0, 4.0), "side": (90.0, 4.0), "top": (0.0, 89.0)}
+NAMED_VIEWS = (*VIEWS, "camera", "close")
+_CLOSE = 2.0  # metres from the chest, which shows the head and both hands
+_CHEST = BODY.index["Spine2"]
 _FOCAL = 1.9  # in heights of the view
 _LEASH = 0.3  # metres that the figure may stray before the view follows
 _COMPANY = 6.0  # metres within which other people are kept in view
@@ -27,7 +31,8 @@ class Orbit:
         self.reset()
 
     def reset(self) -> None:
-        self.view = ""  # "camera" or one of VIEWS, until the user turns it
+        self.view = ""  # one of NAMED_VIEWS, until the user turns it
+        self._close = False  # whether the target is the upper body
         self.azimuth, self.elevation, self.distance = 32.0, 14.0, 4.5
         self._pan = np.zeros(3)
 
@@ -44,13 +49,21 @@ class Orbit:
         room = max(np.linalg.norm(group - hips, axis=1).max() / _VISIBLE, 1)
         self._room += (room - self._room) * 0.2
         away = np.array([hips[0], max(hips[1] - _LEASH, 0.88), hips[2]]) - self.target
+        if self._close:
+            away = poses.joints[_CHEST] - self.target
         # Drift towards a figure that is near, and never let it get further than the leash.
         self.target = self.target + away * max(0.03, 1 - _LEASH / (np.linalg.norm(away) + 1e-9))
 
     def look(self, view: str) -> None:
-        """Look from the figure's front, side or top, from the camera, or if "" as at first."""
+        """Look from the figure's front, side or top, from the camera, or if "" as at first.
+
+        "close" is its upper body from the front.
+        """
         self.reset()
         self.view = view
+        if view == "close":
+            view, self._close, self.distance = "front", True, _CLOSE
+            self.target = self._poses.joints[_CHEST].astype(float) if self._poses else self.target
         if view in VIEWS:
             self.azimuth, self.elevation = VIEWS[view]
             if self._poses is not None:
@@ -71,11 +84,11 @@ class Orbit:
         self._pan = self._pan + self._axes() @ [right, down, 0] * self.distance / _FOCAL
 
     def zoom(self, factor: float) -> None:
-        self.distance = float(np.clip(self.distance / factor, 1.5, 20))
+        self.distance = float(np.clip(self.distance / factor, 1, 20))
 
     def lens(self, width: float, height: float, mirrored: bool = False) -> Lens:
         target, axes = self.target * [1, self._tallness, 1] + self._pan, self._axes()
-        distance = self.distance * max(self._room, self._tallness)
+        distance = self.distance * max(1 if self._close else self._room, self._tallness)
         eye, focal = target - axes[:, 2] * distance, _FOCAL * min(height, 1.25 * width)
         centre = np.array([width / 2, height / 2])
         flip = np.array([-1 if mirrored else 1, 1, 1])

@@ -10,6 +10,7 @@ from kinemix import Journal, Recorder
 from kinemix.app.studio.avatar import Avatar
 from kinemix.app.studio.character import CharacterChoice
 from kinemix.app.studio.demo_feed import DemoFeed
+from kinemix.app.studio.details import allows_details, with_details, without_details
 from kinemix.app.studio.editor import Editor
 from kinemix.app.studio.library import Library
 from kinemix.app.studio.live import Feed, Live
@@ -37,9 +38,8 @@ class Studio:
     ) -> None:
         self.folders = folders
         self.preferences = remembered = Preferences.load(folders.preferences)
-        self._settings = settings or Settings(
-            remembered.cue, remembered.model, height=remembered.height
-        )
+        settings = settings or Settings(remembered.cue, remembered.model, height=remembered.height)
+        self._settings = with_details(settings, remembered)
         self.tasks = Tasks(wake, self.tell, self.complain)
         self.library = Library(self.tasks)
         self.live: Live | None = None
@@ -234,16 +234,23 @@ class Studio:
     # Tracking and editing
 
     def change_settings(self, **changes: Any) -> None:
-        """Change the cue, model or height, for what is on screen and for what is opened next."""
-        settings = replace(self.settings, **changes)
-        if settings == self.settings:
+        """Change how to track, for what is on screen and for what is opened next."""
+        if all(getattr(self.settings, name) == value for name, value in changes.items()):
             return
-        self._settings = replace(self._settings, **changes)
         vars(self.preferences).update(changes)
+        settings = self._changed(self.settings, changes)
+        self._settings = self._changed(self._settings, changes)
         if self.replay:
             self.library.change_settings(self.replay.take, settings)
         elif self.live:
             self.live.configure(settings)
+
+    def _changed(self, settings: Settings, changes: dict[str, Any]) -> Settings:
+        if "cue" in changes:
+            return with_details(replace(without_details(settings), **changes), self.preferences)
+        if not allows_details(settings):
+            changes = changes | {"hands": False, "face": False}
+        return replace(settings, **changes)
 
     def follow(self, pixel: tuple[float, float]) -> None:
         """Select the person at this place in the picture, if there is one."""

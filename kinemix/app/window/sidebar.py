@@ -3,6 +3,7 @@
 from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QLineEdit, QScrollArea, QWidget
 
+from kinemix.app.studio.details import allows_details
 from kinemix.app.studio.preferences import CHOICES
 from kinemix.app.studio.studio import Studio
 from kinemix.app.window.controls import (
@@ -29,6 +30,10 @@ _CUE_TIP = (
     "What the tracker looks at. Landmarks are the most exact, and need a one-time download.\n"
     "The silhouette needs a still camera. HOG needs neither."
 )
+_DETAIL_TIPS = {
+    "hands": "Also track the wrists and fingers",
+    "face": "Also track the head, gaze and expressions",
+}
 
 
 class Sidebar(QScrollArea):
@@ -59,6 +64,9 @@ class Sidebar(QScrollArea):
         for picker, value in ((self.cue, settings.cue), (self.model, settings.model)):
             picker.setEnabled(free and not (replay and replay.take.video is None))
             picker.show_value(str(value))
+        for name, box in self.details.items():
+            box.setEnabled(self.cue.isEnabled() and allows_details(settings))
+            box.setChecked(getattr(settings, name))
         self.person_height.setEnabled(free)
         if not self.person_height.hasFocus():
             self.person_height.setValue(settings.height)
@@ -93,12 +101,21 @@ class Sidebar(QScrollArea):
         height.setToolTip("The person's height, which sets the scale of everything exported")
         height.editingFinished.connect(lambda: change(height=height.value()))
         height.editingFinished.connect(height.clearFocus)  # give the keys back to the shortcuts
+        self.details = {name: self._detail(name) for name in _DETAIL_TIPS}
         return _section(
             "Tracking",
             _field("Cue", self.cue),
             _field("Model", self.model),
             _field("Height", height),
+            row(*self.details.values()),
         )
+
+    def _detail(self, name: str) -> QCheckBox:
+        box = QCheckBox(name.title())
+        box.setToolTip(f"{_DETAIL_TIPS[name]}. Needs the landmarks cue")
+        box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        box.clicked.connect(lambda on: self._studio.change_settings(**{name: on}))
+        return box
 
     def _camera(self) -> QWidget:
         preferences = self._studio.preferences

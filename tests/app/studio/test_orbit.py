@@ -31,3 +31,10 @@ def test_named_views_are_of_the_figure_whichever_way_it_faces(row):
 def test_camera_view_has_the_shape_of_the_picture():
     ours, theirs = (p - p.mean(0) for p in (seen(60, "camera")[0], TRACK.poses.pixels[60]))
     assert ours / ours.std() == pytest.approx(theirs / theirs.std(), abs=0.05)
+
+
+def test_the_close_view_fills_the_picture_with_the_upper_body():
+    pixels = seen(70, "close")[0]
+    upper = pixels[BODY.index["Spine"] : HIPS[0]]
+    assert ((upper > 0) & (upper < 600)).all()
+    assert np.ptp(upper[:, 1]) > 2 * np.ptp(seen(70, "front")[0][1 : HIPS[0], 1])
