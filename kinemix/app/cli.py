@@ -117,6 +117,12 @@ def _add_output(parser: ArgumentParser, required: bool = False) -> None:
     add("--fps", type=float, metavar="N", help="frames a second (default: the video's)")
     add("--units", metavar="m|cm", help="of BVH, TRC and CSV files (default: m)")
     add("--in-place", action="store_true", help="keep the hips above the origin")
+    add(
+        "--span", type=_span, metavar="START:END", help="keep these seconds; either may be left out"
+    )
+    add("--loop", action="store_true", help="keep the best cycle, and close it seamlessly")
+    add("--face-forward", action="store_true", help="start at the origin, towards +Z")
+    add("--clips", action="store_true", help="a named animation for each action")
     add("--together", action="store_true", help="everybody in one .glb, .fbx or .mp4")
     _add_character(add)
     add(
@@ -196,6 +202,14 @@ def _add_train(parser: ArgumentParser) -> None:
     add("--kind", choices=("bme", "kbme", "latent"), default="bme", help="(default: bme)")
     add("--descriptor", metavar="NAME", help="(default: the shipped model's)")
     add("--checkpoints", type=Path, metavar="FOLDER", help="keep checkpoints here")
+
+
+def _span(text: str) -> tuple[float, float]:
+    try:
+        start, end = text.split(":")
+        return float(start or 0), float(end or "inf")
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not two times in seconds, as in 1.5:4") from None
 
 
 def _seed(text: str) -> int:

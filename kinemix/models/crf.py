@@ -25,7 +25,7 @@ class ChainCRF(Estimator):
 
     context: Sequence[tuple[int, int]] = NO_CONTEXT
     alpha: float = 1.0  # the precision of the Gaussian prior on every parameter
-    max_iter: int = 150
+    max_iter: int = 130
 
     def fit(self, X: Sequence[np.ndarray], y: Sequence[np.ndarray]) -> Self:
         """Maximise p(y | x) over sequences of inputs [T, I] and labels [T] counted from 0.

@@ -92,6 +92,15 @@ def test_export_converts_a_saved_track(here, run):
     assert (here / "take.csv").exists()
 
 
+def test_export_trims_and_loops(here, run):
+    kinemix.export(make_track(120), "take.npz")
+    assert run("export take.npz -o end.bvh --span 3:")[0] == 0
+    assert run("export take.npz -o loop.bvh -o loop.csv --loop --face-forward")[0] == 0
+    assert [len(read_bvh(here / f"{name}.bvh").positions) for name in ("end", "loop")] == [30, 31]
+    code, text = run("export take.npz -o none.bvh --loop --span :0.5")
+    assert code == 1 and "Nothing repeats" in text
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kinemix.core.formats.excerpt import cut
 from kinemix.core.formats.figure import departures
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.status import Status
@@ -19,6 +20,7 @@ DIFFERENT = 0.25  # metres between the joints that disagree most
 HOPELESS = 0.35  # the expected joint error, in metres, that counts as no confidence
 SURE, LOST = 0.08, 0.2  # metres of a limb's expected error at which its doubt is 0, and 1
 DOUBTFUL = 0.4  # the doubt from which a limb is coloured, and worth a look
+_CONTEXT = 3.0  # seconds around an edit in which it may change the action
 _PAUSE = 0.3  # seconds without doubt that end a doubtful stretch
 
 
@@ -39,18 +41,33 @@ class Overview:
     confidence: np.ndarray  # [N] from 0 to 1; 0 where untracked
     limbs: np.ndarray  # [N, 4] each limb's doubt, from 0 to 1; 0 where untracked
     handovers: np.ndarray  # [N] the untracked frames that part one person from the next
+    actions: np.ndarray  # [N] as `Track.actions`
 
     @classmethod
     def of(cls, track: Track) -> "Overview":
         handovers = track.evidence.sightings.status == Status.SOMEBODY_ELSE
-        overview = cls(np.zeros(len(track)), np.zeros((len(track), 4), np.float32), handovers)
+        overview = cls(
+            np.zeros(len(track)), np.zeros((len(track), 4), np.float32), handovers, track.actions
+        )
         overview._fill(track, np.arange(len(track)))
         return overview
 
     def after(self, old: Track, new: Track) -> "Overview":
         """The overview of `new`, which is `old` with some of its frames solved again."""
-        overview = replace(self, confidence=self.confidence.copy(), limbs=self.limbs.copy())
-        overview._fill(new, np.flatnonzero((old.joints != new.joints).any((1, 2))))
+        overview = replace(
+            self,
+            confidence=self.confidence.copy(),
+            limbs=self.limbs.copy(),
+            actions=self.actions.copy(),
+        )
+        changed = np.flatnonzero((old.joints != new.joints).any((1, 2)))
+        overview._fill(new, changed)
+        if len(changed):
+            ends = new.time[changed[[0, -1]]]
+            first, stop = np.searchsorted(new.time, ends + np.array([-_CONTEXT, _CONTEXT]))
+            part = cut(new, *(ends + np.array([-2 * _CONTEXT, 2 * _CONTEXT])))
+            offset = np.searchsorted(new.time, part.time[0])
+            overview.actions[first:stop] = part.actions[first - offset : stop - offset]
         return overview
 
     def worth_a_look(self, time: np.ndarray) -> np.ndarray:

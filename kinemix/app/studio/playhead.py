@@ -19,6 +19,8 @@ class Playhead:
         self.pause = 0.0  # seconds between moves, at least
         self.first: float | None = None  # the in point
         self.last: float | None = None  # the out point
+        self.cycle: tuple[float, float] | None = None  # a seamless loop, which plays instead
+        self.laps = 0  # times that it has gone round since playing began
         self._clock, self._ticked = clock, clock()
 
     @property
@@ -41,6 +43,13 @@ class Playhead:
             return
         passed, self._ticked = now - self._ticked, now
         if not self.playing:
+            self.laps = 0
+            return
+        if self.cycle:  # its end is its start, so no time is lost in going round
+            start, end = self.cycle
+            played = self.position - start if start <= self.position <= end else 0
+            laps, played = divmod(played + passed * self.speed, end - start)
+            self.position, self.laps = start + played, self.laps + int(laps)
             return
         start, end = self._bounds()
         self.position = max(self.position, float(self.times[0])) + passed * self.speed

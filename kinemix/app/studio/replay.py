@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from kinemix.app.studio.footage import Pictures
+from kinemix.app.studio.loop_preview import LoopPreview
 from kinemix.app.studio.moment import HISTORY, Figure, History, Moment
 from kinemix.app.studio.take import Take, Version
 from kinemix.app.studio.tasks import Tasks
 from kinemix.core.camera import Camera
+from kinemix.core.scene.actions import segments
 from kinemix.core.scene.status import Status
 from kinemix.core.video.frame import Frame
 
@@ -23,6 +25,9 @@ class Replay:
         self._pictures: Pictures | None = None
         self._version: Version | None = None
         self._frame: Frame | None = None
+        self.seamless = False  # whether to play the best cycle, as it would be exported
+        self._loop: LoopPreview | None = None
+        self._loop_of: object = None  # the version and span that it was last sought in
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -38,10 +43,14 @@ class Replay:
         if version:
             playhead.times = version.track.time
         playhead.growing = take.preview is not None or version is None
+        changed |= self._update_loop()
         playhead.tick()
         time = float(playhead.times[playhead.row])
         if changed or self.scene is None or self.scene.time != time:
-            self.scene = self._moment(time, None)
+            self.scene = moment = self._moment(time, None)
+            if self._loop and moment and moment.figure:
+                figure = self._loop.figure(moment.figure, time, playhead.laps)
+                self.scene = replace(moment, figure=figure, others=())
         if take.video is None:
             self.picture = self.scene
             return
@@ -69,10 +78,39 @@ class Replay:
             ahead = steps[steps * direction > 0]
             self.playhead.step(int(min(ahead, key=abs, default=0)))
 
+    def select_action(self, frame: int) -> None:
+        """Set the in and out points around the action at `frame`, or clear them if they are."""
+        playhead, version = self.playhead, self.take.version
+        for segment in segments(version.overview.actions, version.track.shot) if version else ():
+            if segment.first <= frame <= segment.last:
+                span = tuple(playhead.times[[segment.first, segment.last]].tolist())
+                playhead.first, playhead.last = (None, None) if playhead.span == span else span
+
     def close(self) -> None:
-        self.playhead.playing = False
+        self.playhead.playing, self.playhead.cycle = False, None
         if self._pictures:
             self._pictures.close()
+
+    def _update_loop(self) -> bool:
+        """Seek the loop anew if the version or span has changed. Says if it came or went."""
+        version, span = self.take.version, self.playhead.span
+        wanted = (version, span) if self.seamless and self.take.ready else None
+        if wanted != self._loop_of:
+            self._loop_of, self._loop = wanted, None
+
+            def found(loop: LoopPreview) -> None:
+                if self._loop_of is wanted:
+                    self._loop = loop
+
+            def ended() -> None:
+                if self._loop_of is wanted and not self._loop:  # the task has said why
+                    self.seamless = False
+
+            if wanted and version:
+                work = lambda _: LoopPreview(version.track, span)  # noqa: E731
+                self._tasks.start("Finding the loop", work, found, ended)
+        before, self.playhead.cycle = self.playhead.cycle, self._loop.bounds if self._loop else None
+        return before != self.playhead.cycle
 
     def _moment(self, time: float, image: np.ndarray | None) -> Moment | None:
         if self._version is None:

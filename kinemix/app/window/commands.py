@@ -211,6 +211,19 @@ class Commands(dict[str, QAction]):
             "loop",
             checked=lambda r: r.playhead.looping,
         )
+        self._add_replay(
+            "seamless",
+            "Sea&mless loop",
+            self._toggle_seamless,
+            "Shift+L",
+            "seamless",
+            checked=lambda r: r.seamless,
+        )
+
+    def _toggle_seamless(self, replay: Replay) -> None:
+        replay.seamless = self._studio.preferences.export_loop = not replay.seamless
+        if replay.seamless and not replay.playhead.playing:
+            replay.playhead.toggle()
 
     def _view(self) -> None:
         for number, view in enumerate([*VIEWS, "camera"], 1):

@@ -57,7 +57,8 @@ class Dialogs:
         if (take := self._studio.take) is None:
             return
         span = None if suffix == ".npz" else take.playhead.span
-        chosen = replace(options or ExportOptions(), span=span)
+        as_shown = ExportOptions(loop=bool(self._studio.replay and self._studio.replay.seamless))
+        chosen = replace(options or as_shown, span=span)
         if suffix in WITH_CHARACTER:
             chosen = self._studio.character.onto(chosen)
         beside = take.video.path.parent if take.video else Path.home()

@@ -98,7 +98,7 @@ class Timeline(Canvas):
     def show_replay(self, replay: Replay) -> None:
         self._replay, self._extent, playhead = replay, replay.extent, replay.playhead
         version = replay.take.version
-        shows = version, round(self.x_at(playhead.position)), playhead.span
+        shows = version, round(self.x_at(playhead.position)), playhead.cycle or playhead.span
         if shows != self._shows:
             self._shows = shows
             if version:
@@ -119,8 +119,8 @@ class Timeline(Canvas):
         if not self._replay or not version:
             return
         playhead, height = self._replay.playhead, self.height()
-        if playhead.span:
-            first, last = map(self.x_at, playhead.span)
+        if span := playhead.cycle or playhead.span:
+            first, last = map(self.x_at, span)
             for left, right in ((LEFT, first), (last, self.width())):
                 painter.fillRect(QRectF(left, 0, right - left, height), colour("window", 0.7))
             painter.setPen(pen(colour("text"), 1.5))

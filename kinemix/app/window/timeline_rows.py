@@ -6,6 +6,7 @@ from PyQt5.QtGui import QBrush, QPainter, QPolygonF
 
 from kinemix.app.studio.studio import Studio
 from kinemix.app.studio.take import Version
+from kinemix.app.window.action_row import ActionRow
 from kinemix.app.window.canvas import pen
 from kinemix.app.window.limb_rows import ContactRow, LimbRow, draw_edits
 from kinemix.app.window.theme import colour
@@ -14,7 +15,7 @@ from kinemix.app.window.timeline import Lane, Row
 
 def timeline_rows(studio: Studio) -> list[Row]:
     limbs = [LimbRow(studio, limb) for limb in range(4)]
-    return [BodyRow(), *limbs, ContactRow(studio, 0), ContactRow(studio, 1)]
+    return [BodyRow(), ActionRow(studio), *limbs, ContactRow(studio, 0), ContactRow(studio, 1)]
 
 
 class BodyRow(Row):

@@ -63,7 +63,7 @@ class ReplayBar(QWidget):
         self._legend.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._legend.setToolTip("Press N to go to the next place that is worth a look")
         moves = [tool(commands[name]) for name in ("previous", "play", "next")]
-        marks = [tool(commands[name]) for name in ("loop", "in", "out", "undo", "redo")]
+        marks = [tool(commands[name]) for name in ("loop", "seamless", "in", "out", "undo", "redo")]
         readout = self._clock, self._frame
         controls = row(*moves, 8, *readout, self._legend, 14, self.speed, 6, *marks, gap=2)
         self.setLayout(column(controls, self.timeline, gap=6))

@@ -14,8 +14,9 @@ _HORIZON = 0.08  # seconds; a difference in speed counts as the distance that it
 _NOISE = 0.02  # a seam below this is as good as none
 _WIDEST_SEAM = 0.09  # closing more would change the motion
 _SEAM_SHARE = 0.4  # of the cycle's own range, beyond which the pose has not come back
-# A pause between two actions is no cycle: it needs this range, or this share of the whole take's.
-_MOVING, _LEAST_SHARE = 0.15, 0.3
+# A pause or a twitch is no cycle. One needs this share of the whole take's range, or else this
+# range and frames around its ends that repeat too.
+_LEAST_SHARE, _MOVING = 0.3, 0.15
 _SHARPEST_TURN = 1.0  # radians in one cycle that may be straightened out
 _TURN_COST = 0.05  # metres of seam for each radian
 _LENGTH_COST = 0.15  # for each second, so that one stride beats two that are no better
@@ -43,7 +44,7 @@ def find_cycle(
     states, turned = _states(joints, headings, rate), np.cumsum(wrap(np.diff(headings, prepend=0)))
     gaps, reach = np.cumsum(np.r_[0, ~usable]), np.zeros(count)
     whole_range = 2 * np.linalg.norm(states[usable] - states[usable].mean(0), axis=1).max()
-    least_range, best = min(_MOVING, _LEAST_SHARE * whole_range), None
+    best = None
     for period in range(1, min(longest + 1, count)):
         seams = np.linalg.norm(states[period:] - states[:-period], axis=1)
         whole = gaps[period + 1 :] == gaps[: -period - 1]
@@ -52,9 +53,12 @@ def find_cycle(
             continue
         turn = np.abs(turned[period:] - turned[:-period])
         closes = seams < np.clip(_SEAM_SHARE * reach, _NOISE, _WIDEST_SEAM)
-        cost = _NOISE + seams + _mean_nearby(seams, period // 2) + _TURN_COST * turn
+        around = _mean_nearby(seams, period // 2)
+        repeats = (reach > _MOVING) & (around < _SEAM_SHARE * reach)
+        counts = repeats | (reach + _NOISE >= _LEAST_SHARE * whole_range)
+        cost = _NOISE + seams + around + _TURN_COST * turn
         cost *= (1 + _LENGTH_COST * period / rate) / (reach + _NOISE)
-        cost[~(whole & closes & (turn < _SHARPEST_TURN) & (reach >= least_range))] = np.inf
+        cost[~(whole & closes & (turn < _SHARPEST_TURN) & counts)] = np.inf
         first = int(cost.argmin())
         if cost[first] < (best.cost if best else np.inf):
             best = Cycle(first, first + period, float(cost[first]))

@@ -10,7 +10,7 @@ from kinemix.core.body.legs import plant
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.quaternions import to_quaternions
 from kinemix.core.body.rotations import from_vector, rotate, unit
-from kinemix.core.body.skeleton import ANKLES
+from kinemix.core.body.skeleton import ANKLES, BODY
 
 _EASING = 0.08  # seconds on either side of the seam over which the speeds are brought together
 _SOFTENING = 0.03  # seconds over which the legs' corrections are blurred, or a straight knee snaps
@@ -47,7 +47,8 @@ def close_loop(cycle: Motion) -> Motion:
     goals, planted = _path(strides, travel, shares), contacts[..., None] + 1e-6
     places = skeleton.joints(root, rotations)[:, ANKLES] * _LEVEL + ankles * (1 - _LEVEL)
     goals += ((places - goals) * planted).sum(0) / planted.sum(0)
-    lift = plant(rotations, root, goals, skeleton)[:, 0] - root
+    body = BODY.with_offsets(skeleton.offsets[: len(BODY)])
+    lift = plant(rotations[:, : len(BODY)], root, goals, body)[:, 0] - root
     bends = _between(local, skeleton.to_local(rotations))
     softening = _SOFTENING / _EASING * easing
     root += _blurred(lift, softening)

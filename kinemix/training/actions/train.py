@@ -24,7 +24,7 @@ from kinemix.training.mocap.clips import HELD_OUT, Clip, read_clips
 CONTEXT = ((-12, -4), (-3, -1), (0, 0), (1, 3), (4, 12))
 # The usual held-out subjects hardly sit, jump or exercise. These do, the first with given labels.
 TESTED = HELD_OUT | {"cmu/14", "cmu/75"}
-_PIECE, _PIECES = 60, 1200  # steps in a training sequence at most, and how many are drawn
+_PIECE, _PIECES = 60, 2400  # steps in a training sequence at most, and how many are drawn
 _QUANTILES = (0.005, 0.1, 0.3, 0.5, 0.7, 0.9, 0.995)
 _ALPHA = 100.0  # neighbouring steps are nearly the same example, so the prior must be firm
 
@@ -63,7 +63,7 @@ def draw(examples: Sequence[Example], count: int, rng: np.random.Generator) -> l
         for start in range(0, max(len(each.labels) - _PIECE // 2, 1), _PIECE // 2)
         if len(labels := each.labels[start : start + _PIECE]) > 2
     ]
-    rarity = np.bincount(np.concatenate([piece.labels for piece in pieces])).clip(1) ** -0.6
+    rarity = np.bincount(np.concatenate([piece.labels for piece in pieces])).clip(1) ** -0.8
     weights = np.array([rarity[piece.labels].mean() for piece in pieces])
     chosen = [pieces[n] for n in rng.choice(len(pieces), count, p=weights / weights.sum())]
     return [disturbed(with_other_arms(piece, chosen, rng), rng) for piece in chosen]
