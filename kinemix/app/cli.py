@@ -147,6 +147,17 @@ def _add_track(parser: ArgumentParser) -> None:
     )
     _add_output(parser)
     _add_tracking(parser, everyone=True)
+    add = parser.add_argument_group("further cameras").add_argument
+    tip = "another video of the same performance; may repeat"
+    add("--view", dest="views", action="append", type=Path, metavar="VIDEO", help=tip)
+    add(
+        "--view-offset",
+        dest="view_offsets",
+        action="append",
+        type=lambda text: None if text == "auto" else float(text),
+        metavar="SECONDS|auto",
+        help="how long after the first video each view starts, in their order (default: auto)",
+    )
     add = parser.add_argument_group("batches").add_argument
     add("--jobs", type=_count, default=1, metavar="N", help="videos to track at once (default: 1)")
     add("--scheduler", default=None, metavar="ADDRESS", help="run on this Dask cluster")

@@ -91,6 +91,8 @@ def plan(
     is_batch = len(videos) > 1 or videos != named[:1]
     if is_batch and not (videos := [video for video in videos if not is_film(video)]):
         raise KinemixError("There is no video to track, only films that kinemix exported.")
+    if settings.views and len(videos) > 1:
+        raise KinemixError("A further view belongs to one video. Track each take by itself.")
     batch, jobs = tuple(videos) if is_batch else (), []
     shared = SEVERAL_PEOPLE if options.together else ()
     for video in videos:

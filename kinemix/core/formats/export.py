@@ -95,7 +95,10 @@ def export(
     """
     path = Path(path)
     track, *others = _people(track, path, options.together)
-    inputs = [track.evidence.source.path, *named_files(options)]
+    videos = (
+        seen.source.path for seen in (track.evidence, *(v.evidence for v in track.evidence.views))
+    )
+    inputs = [*videos, *named_files(options)]
     check_output(path, inputs)
     if path.suffix.lower() == ".vrm":
         check_character(options, [path])

@@ -1,5 +1,6 @@
 """What a user can choose about tracking."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ QUALITIES = ("balanced", "best")
 HEIGHTS = (0.5, 2.6)  # metres
 ROTATIONS = (0, 90, 180, 270)
 CAPTURE_RATES = (1, 2000)  # frames a second; phones film at up to 1920
+MAX_VIEWS = 4  # videos of one performance, the first included
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,9 @@ class Settings:
     face: bool = False  # also the head's rotation, gaze and expressions; needs the networks
     hands: bool = False  # also wrists and fingers; needs the networks
     quality: str = "balanced"  # or "best": the heavy network and more looks, several times slower
+    views: tuple[Path, ...] = ()  # further videos of the same performance
+    # For each, the seconds into the first video at which it starts; found if None or left out.
+    view_offsets: tuple[float | None, ...] = ()
 
     def __post_init__(self) -> None:
         if self.cue not in CUES:
@@ -55,6 +60,19 @@ class Settings:
         low, high = CAPTURE_RATES
         if self.capture_fps is not None and not low <= self.capture_fps <= high:
             raise KinemixError(f"The capture rate is {low} to {high}, not {self.capture_fps:g}.")
+        self._check_views()
+
+    def _check_views(self) -> None:
+        views = [self.views] if isinstance(self.views, str | Path) else self.views
+        object.__setattr__(self, "views", tuple(map(Path, views)))
+        object.__setattr__(self, "view_offsets", tuple(self.view_offsets))
+        if len(self.views) >= MAX_VIEWS:
+            raise KinemixError(f"A take has up to {MAX_VIEWS} views, not {len(self.views) + 1}.")
+        if self.views and self.causal:
+            raise KinemixError("Further views need the whole take, so they cannot be causal.")
+        offsets = [offset for offset in self.view_offsets if offset is not None]
+        if len(self.view_offsets) > len(self.views) or not all(map(math.isfinite, offsets)):
+            raise KinemixError("Each view's offset is one number of seconds.")
 
     def scaled(self, scale: float) -> "Settings":
         """These settings for pictures that have been resized by `scale`."""

@@ -3,14 +3,14 @@
 The world is in metres, right-handed and Y up. Its one floor is the plane y = 0.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kinemix.core.body.rotations import from_vector
 from kinemix.core.body.skeleton import SHOULDERS
 from kinemix.core.camera import Camera, ray_frame
-from kinemix.core.scene.evidence import Sightings
+from kinemix.core.scene.evidence import Evidence, Sightings, ViewEvidence
 from kinemix.core.scene.poses import Poses
 
 
@@ -29,6 +29,12 @@ class Shot:
         rotation = poses.view @ ray.T @ from_vector(turn.astype(float)).T
         return cls(camera, rotation, poses.eye.astype(float))
 
+    def beside(self, view: ViewEvidence, scale: float) -> "Shot":
+        """The shot of a further `view`, for a person `scale` times 1.70 m. This is the first."""
+        position = self.position + scale * self.rotation @ view.position
+        camera = replace(view.evidence.camera, focal=view.focal)
+        return Shot(camera, self.rotation @ view.rotation, position)
+
 
 @dataclass(frozen=True, eq=False)
 class View:
@@ -44,3 +50,8 @@ class View:
         firsts = np.searchsorted(sightings.shot[seen], np.arange(sightings.shot[-1] + 1))
         rows = seen[np.minimum(firsts, len(seen) - 1)]
         return cls(tuple(Shot.showing(poses[row], sightings.turn[row], camera) for row in rows))
+
+
+def further_views(evidence: Evidence, first: Shot, scale: float) -> tuple[View, ...]:
+    """The views beside the `first` shot, for a person `scale` times 1.70 m tall."""
+    return tuple(View((first.beside(view, scale),), view.offset) for view in evidence.views[1:])

@@ -11,10 +11,9 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
-from kinemix.core.scene.views import View
+from kinemix.core.scene.views import View, further_views
 from kinemix.core.solving.arms import finish_arms, with_hand_columns
 from kinemix.core.solving.face import turn_heads, with_expressions
-from kinemix.core.solving.further_views import further_views
 from kinemix.core.solving.knots import parts, runs
 from kinemix.core.solving.minima import search_minima
 from kinemix.core.solving.points import moved_to

@@ -66,6 +66,11 @@ def track_scene(
     recording = source if isinstance(source, Recording) else Recording(source)
     if recording.is_longer_than(MAX_FRAMES):
         raise KinemixError(f"{recording.path} has more than {MAX_FRAMES:,} frames. Split it.")
+    if settings.views:
+        from kinemix.core.tracking.several_views import track_views
+
+        showing = {"partial": partial, "partial_scene": partial_scene, "watch": watch}
+        return track_views(recording, settings, progress, track_scene, everyone, **showing)
     settings = settings.scaled(recording.scale)
     # Small matrix products are slower with threads, and the decoder wants the other cores.
     with threadpool_limits(1, "blas"), announcing_compilation(progress):

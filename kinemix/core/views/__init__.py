@@ -1,0 +1,1 @@
+"""Several cameras on one performance: aligning their clocks, and finding where they stand."""

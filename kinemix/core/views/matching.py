@@ -1,0 +1,123 @@
+"""Deciding when, and as whom, a further video shows the first one's performance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from kinemix.core.body.skeleton import HIPS
+from kinemix.core.errors import AmbiguousOffsetError, KinemixError
+from kinemix.core.scene.track import Track
+from kinemix.core.scene.views import Shot, View
+from kinemix.core.solving.knots import sample
+from kinemix.core.views.calibration import calibrate, shared_times
+from kinemix.core.views.clocks import match_motion
+
+# Seconds by which an offset may be wrong. Sound takes 3 ms a metre, and phones' sound and picture
+# are a little apart.
+MOTION_ERROR, SOUND_ERROR = 0.05, 0.015
+_TYPED_ERROR = 0.3  # seconds by which the user's offset may be wrong
+_TRIALS = 4  # offsets and people for which the cameras are fitted
+_WEAK = 0.6  # of the best correlation; a weaker match is not tried
+_UNRELATED = 0.35  # the correlation below which two motions are not one, unless the sound says so
+_MISS = 0.016  # metres; rays of one performance miss by under 12 mm, and of two by over 18
+_DECISIVE = 1.25  # the factor by which the next offset must fit worse
+_SAME_PLACE = 0.5  # metres across a ray, within which two views show one person
+
+
+@dataclass(frozen=True)
+class Alignment:
+    person: int  # the index of the further video's track that shows the main person
+    offset: float  # seconds on the first video's clock at which the further one starts
+    error: float  # seconds by which that may be wrong
+
+
+def align(
+    main: Track, others: Sequence[Track], given: float | None, heard: float | None
+) -> Alignment:
+    """Find the `main` person among the `others` of a further video.
+
+    The user may have `given` the offset, and it may have been `heard` in the sound. Either must
+    still fit the motion: two takes of a dance have the same music.
+    """
+    names = [Path(t.evidence.source.path).name for t in (others[0], main)]
+    matches = [(n, match) for n, track in enumerate(others) for match in match_motion(main, track)]
+    matches.sort(key=lambda pair: -pair[1].strength)
+    if given is not None:
+        near = {n: m.offset for n, m in matches[::-1] if abs(m.offset - given) < _TYPED_ERROR}
+        trials = [Alignment(n, near.get(n, given), MOTION_ERROR) for n in _prominent(others)]
+        if fits := _fitting(main, others, trials):
+            return fits[0][1]
+    else:
+        trials = [Alignment(n, heard, SOUND_ERROR) for n in _prominent(others) if heard is not None]
+        if fits := _fitting(main, others, trials):
+            return fits[0][1]
+        least = max([_UNRELATED, *(_WEAK * match.correlation for _, match in matches)])
+        good = [(n, match) for n, match in matches if match.correlation >= least][:_TRIALS]
+        fits = _fitting(main, others, [Alignment(n, m.offset, MOTION_ERROR) for n, m in good])
+        rivals = sorted(fit.offset for miss, fit in fits if miss < _DECISIVE * fits[0][0])
+        if len(rivals) > 1 and np.ptp(rivals) > _TYPED_ERROR:
+            choices = " or ".join(f"{offset:.2f}" for offset in rivals)
+            raise AmbiguousOffsetError(
+                f"The motion repeats, so {names[0]} could start {choices} s into {names[1]}. "
+                "Say which with --view-offset.",
+                tuple(rivals),
+            )
+        if fits:
+            return fits[0][1]
+    when = "" if given is None else f" at an offset of {given:g} s"
+    raise KinemixError(
+        f"{names[0]} does not show the same performance as {names[1]}{when}, "
+        "or there is too little movement to tell."
+    )
+
+
+def pair_people(
+    first: Sequence[Track], others: Sequence[Track], view: View, held: tuple[int, int]
+) -> dict[int, int]:
+    """Which of a further `view`'s tracks shows each of the `first`, by where its rays pass.
+
+    The pair `held` is known.
+    """
+    (shot,), costs = view.shots, np.full((len(first), len(others)), _SAME_PLACE)
+    for row, track in enumerate(first):
+        for column, other in enumerate(others):
+            if len(time := shared_times(track, other, view.offset)):
+                costs[row, column] = min(_gap(track, other, time, shot, view.offset), _SAME_PLACE)
+    costs[held] = -np.inf if costs.size == 1 else -1e3
+    pairs = zip(*linear_sum_assignment(np.maximum(costs, -1e3)), strict=True)
+    return {int(row): int(column) for row, column in pairs if costs[row, column] < _SAME_PLACE}
+
+
+def _gap(track: Track, other: Track, time: np.ndarray, shot: Shot, offset: float) -> float:
+    """Metres between two tracks' hips, counting for little what lies along either's ray."""
+    own = other.views[0].shots[0]
+    here = sample(track.time, track.joints[:, HIPS].mean(1), time)
+    there = sample(other.time, other.joints[:, HIPS].mean(1), time - offset) - own.position
+    there = there @ own.rotation * [1, 1, shot.camera.focal / own.camera.focal] @ shot.rotation.T
+    rays = np.stack([here - track.views[0].shots[0].position, -there], -1)
+    # Each may be a fifth nearer or further than its one view had it.
+    covariance = np.eye(3) * _SAME_PLACE**2 + 0.2**2 * rays @ rays.swapaxes(1, 2)
+    apart = here - there - shot.position
+    squares = np.vecdot(apart, np.linalg.solve(covariance, apart[..., None])[..., 0])
+    return float(_SAME_PLACE * np.sqrt(np.median(squares)))
+
+
+def _prominent(tracks: Sequence[Track]) -> list[int]:
+    return sorted(range(len(tracks)), key=lambda n: -tracks[n].tracked.sum())[:_TRIALS]
+
+
+def _fitting(
+    main: Track, others: Sequence[Track], trials: Sequence[Alignment]
+) -> list[tuple[float, Alignment]]:
+    """The trials under which the rays meet, each with their miss in metres, the least first."""
+    fits = []
+    for trial in trials:
+        other = others[trial.person]
+        if len(shared_times(main, other, trial.offset)):
+            found = calibrate([main, other], [0, trial.offset], [0, trial.error], fixed=False)
+            if found.miss.mean() < _MISS:
+                fits.append((float(found.miss.mean()), trial))
+    return sorted(fits, key=lambda fit: fit[0])
