@@ -12,7 +12,7 @@ from kinemix.core.scene.poses import Poses
 # Degrees around the figure from its front, and above it.
 VIEWS = {"front": (0.0, 4.0), "side": (90.0, 4.0), "top": (0.0, 89.0)}
 NAMED_VIEWS = (*VIEWS, "camera", "close")
-_CLOSE = 2.0  # metres from the chest, which shows the head and both hands
+_CLOSE = 2.3  # metres from the chest, which shows the head and both hands
 _CHEST = BODY.index["Spine2"]
 _FOCAL = 1.9  # in heights of the view
 _LEASH = 0.3  # metres that the figure may stray before the view follows
