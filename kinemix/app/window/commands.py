@@ -9,7 +9,7 @@ from PyQt5.QtGui import QKeySequence
 from PyQt5.QtWidgets import QAction, QMenu
 
 from kinemix import Rebuild, Swap
-from kinemix.app.studio.orbit import VIEWS
+from kinemix.app.studio.orbit import NAMED_VIEWS
 from kinemix.app.studio.preferences import CHOICES
 from kinemix.app.studio.replay import Replay
 from kinemix.app.window.icons import icon
@@ -226,8 +226,9 @@ class Commands(dict[str, QAction]):
             replay.playhead.toggle()
 
     def _view(self) -> None:
-        for number, view in enumerate([*VIEWS, "camera"], 1):
-            tip = f"Look from the {view}. Drag to turn, right-drag to pan, scroll to zoom"
+        for number, view in enumerate(NAMED_VIEWS, 1):
+            where = "closely at the upper body" if view == "close" else f"from the {view}"
+            tip = f"Look {where}. Drag to turn, right-drag to pan, scroll to zoom"
             look, looking = partial(self._look, view), partial(self._looking, view)
             self._add(view, view.title(), look, f"Ctrl+{number}", tip=tip, checked=looking)
         self._add("reset", "&Reset the view", partial(self._look, ""), "Ctrl+0")

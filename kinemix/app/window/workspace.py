@@ -5,7 +5,7 @@ from PyQt5.QtWidgets import QFrame, QSplitter, QWidget
 
 from kinemix.app.studio.edit_names import spoken
 from kinemix.app.studio.moment import Moment
-from kinemix.app.studio.orbit import VIEWS
+from kinemix.app.studio.orbit import NAMED_VIEWS
 from kinemix.app.studio.studio import Studio
 from kinemix.app.window.angle_plot import AnglePlot
 from kinemix.app.window.commands import PICTURE_LAYERS, SCENE_LAYERS, Commands
@@ -59,7 +59,7 @@ class Workspace(QWidget):
             gap=4,
         )
         left.setStretchFactor(self.picture, 1)
-        tools = *chips([*VIEWS, "camera"]), STRETCH, *chips([*SCENE_LAYERS])
+        tools = *chips([*NAMED_VIEWS]), STRETCH, *chips([*SCENE_LAYERS])
         right = column(
             _heading(label("3D", "section"), 8, *tools), self.scene, self._plot_area, gap=4
         )
