@@ -9,7 +9,6 @@ import numpy as np
 
 from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Detection
-from kinemix.core.cues.details import DetailTracker
 from kinemix.core.cues.landmarks.blazepose import PEAKED, SECOND_PEAK
 from kinemix.core.cues.landmarks.carrier import LandmarkDetection
 from kinemix.core.cues.landmarks.history import describe_at, interpolate
@@ -21,6 +20,7 @@ from kinemix.core.people.tracklet import Tracklet
 from kinemix.core.scene.evidence import Evidence, Sightings
 from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.choice import Choice
+from kinemix.core.tracking.details import DetailRunner
 from kinemix.core.tracking.gathering import Gathering
 from kinemix.core.video.camera_motion import CameraMotion
 from kinemix.core.video.frame import Frame, Latent
@@ -43,8 +43,7 @@ class KeyframedPass(Gathering):
         self._times, self._shots = array("d"), array("i")
         self._motions: dict[int, CameraMotion] = {}
         self._turns: dict[int, list[np.ndarray]] = defaultdict(list)  # (time, x, y, z) by shot
-        self._trackers: dict[Tracklet, list[DetailTracker]] = {}
-        self._details: dict[Tracklet, list[tuple[float, dict[str, np.ndarray]]]] = defaultdict(list)
+        self._details = DetailRunner(choice.details)
 
     def add_frame(self, latent: Latent) -> None:
         self._times.append(latent.time)
@@ -54,6 +53,7 @@ class KeyframedPass(Gathering):
 
     def finish(self) -> None:
         self._follower.end_shot()
+        self._details.finish()
         self.finished = True
 
     def _track_camera(self, frame: Frame) -> None:
@@ -69,14 +69,12 @@ class KeyframedPass(Gathering):
         present = [t for t in self._follower.recent(time) if t.start <= time <= t.end]
         if not (develop and present):
             return
-        frame, makers = Frame(time, develop(), shot), self._choice.details
-        self._trackers = {t: self._trackers.get(t) or [make() for make in makers] for t in present}
-        for tracklet, trackers in self._trackers.items():
+        points = {}
+        for tracklet in present:
             at = bisect_left(tracklet.keys, time, key=lambda key: key.time)
             keys = _landmarks(tracklet.keys[max(at - _CONTEXT, 0) : at + _CONTEXT])
-            points = interpolate(*keys, np.array([time]))[0, :, :3]
-            rows = {k: v for tracker in trackers for k, v in tracker.step(frame, points).items()}
-            self._details[tracklet].append((time, rows))
+            points[tracklet] = interpolate(*keys, np.array([time]))[0, :, :3]
+        self._details.add(Frame(time, develop(), shot), points)
 
     def evidence(self, person: Person) -> Evidence:
         sightings = self._choice.blank(np.array(self._times))
@@ -94,7 +92,7 @@ class KeyframedPass(Gathering):
                     sightings, np.r_[part] + first, times, points, self._lens, self._choice.model
                 )
         for tracklet in person.tracklets:
-            _record_details(sightings, self._details.get(tracklet, ()))
+            _record_details(sightings, self._details.rows(tracklet))
         return Evidence(sightings, self._lens, "landmarks", str(self.settings.model), self._source)
 
     def _tracklets(self) -> Sequence[Tracklet]:

@@ -11,7 +11,7 @@ import numpy as np
 from flatbuffers import flexbuffers
 
 from kinemix.core.cues.face import points
-from kinemix.core.cues.landmarks.litert import Network, cut_out, read_model, start
+from kinemix.core.cues.landmarks.litert import Network, cut_out, read_graph, start
 from kinemix.core.cues.landmarks.networks import FACE
 
 # Numbers of tensors and operators in the file, which its checksum fixes.
@@ -28,9 +28,9 @@ class FaceMesh:
     """Finds one face's landmarks in a crop. Not thread-safe."""
 
     def __init__(self, folder: Path) -> None:
-        model = read_model((folder / FACE).read_bytes())
-        operators = model.subgraphs[0].operators
-        options = (flexbuffers.Loads(bytes(operators[n].customOptions)) for n in _BOX_OPERATORS)
+        model = (folder / FACE).read_bytes()
+        operators = map(read_graph(model).Operators, _BOX_OPERATORS)
+        options = (flexbuffers.Loads(bytes(each.CustomOptionsAsNumpy())) for each in operators)
         self._parts = [
             (np.array(each["subset_idxs"]), [each["left_rotation_idx"], each["right_rotation_idx"]])
             for each in options

@@ -1,9 +1,9 @@
 """Running an image network on LiteRT."""
 
 import os
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,10 @@ import cv2
 import numpy as np
 
 from kinemix.core import cores
+
+# Places of fields in their tables, which TFLite's schema fixes.
+_INPUTS, _OUTPUTS, _OPERATORS = 6, 8, 10  # of a graph
+_SIGNATURES = 18  # of a model
 
 
 class Network:
@@ -47,35 +51,44 @@ def start(model: bytes, threads: int) -> Any:
     return interpreter
 
 
-def read_model(model: bytes) -> Any:
-    """A TFLite model as a tree of objects."""
-    from ai_edge_litert.schema_py_generated import ModelT
+def read_graph(model: bytes) -> Any:
+    """A view of the one graph in a TFLite model."""
+    from ai_edge_litert.schema_py_generated import Model
 
-    return ModelT.InitFromPackedBuf(model)
+    return Model.GetRootAs(model).Subgraphs(0)
 
 
 def pruned(model: bytes, outputs: list[int]) -> bytes:
     """A TFLite model with only these of its `outputs`."""
-    tree = read_model(model)
-    (graph,) = tree.subgraphs
-    return cut_out(tree, graph.inputs, [graph.outputs[number] for number in outputs])
+    graph = read_graph(model)
+    return cut_out(model, graph.InputsAsNumpy(), graph.OutputsAsNumpy()[outputs])
 
 
-def cut_out(tree: Any, inputs: Sequence[int], outputs: Sequence[int]) -> bytes:
-    """A TFLite model of the operators of `tree` that lead from tensors `inputs` to `outputs`."""
-    import flatbuffers
+def cut_out(model: bytes, inputs: Sequence[int], outputs: Sequence[int]) -> bytes:
+    """A TFLite model of the operators of `model` that lead from tensors `inputs` to `outputs`.
 
-    tree, graph = copy(tree), copy(tree.subgraphs[0])
+    It edits the FlatBuffer in place, since unpacking and packing one would slow the start. A
+    vector is its length and then its entries, and an offset counts forwards from where it stands.
+    """
+    from ai_edge_litert.schema_py_generated import Model
+
+    root, graph, edited = Model.GetRootAs(model)._tab, read_graph(model), bytearray(model)
     needed, kept = set(outputs), []
-    for operator in reversed(graph.operators):
-        if needed.intersection(operator.outputs).difference(inputs):
-            kept.append(operator)
-            needed.update(operator.inputs)
-    graph.inputs, graph.outputs, graph.operators = list(inputs), list(outputs), kept[::-1]
-    tree.subgraphs, tree.signatureDefs = [graph], None
-    builder = flatbuffers.Builder(sum(len(b.data) for b in tree.buffers if b.data is not None))
-    builder.Finish(tree.Pack(builder), b"TFL3")
-    return bytes(builder.Output())
+    for operator in map(graph.Operators, reversed(range(graph.OperatorsLength()))):
+        if needed.intersection(operator.OutputsAsNumpy().tolist()).difference(inputs):
+            kept.append(operator._tab.Pos)
+            needed.update(operator.InputsAsNumpy().tolist())
+    first = graph._tab.Vector(graph._tab.Offset(_OPERATORS))
+    offsets = (table - first - 4 * slot for slot, table in enumerate(reversed(kept)))
+    struct.pack_into(f"<{len(kept) + 1}I", edited, first - 4, len(kept), *offsets)
+    edited += bytes(-len(edited) % 4)
+    for field, tensors in ((_INPUTS, inputs), (_OUTPUTS, outputs)):
+        at = graph._tab.Pos + graph._tab.Offset(field)
+        struct.pack_into("<I", edited, at, len(edited) - at)
+        edited += struct.pack(f"<{len(tensors) + 1}i", len(tensors), *tensors)
+    if signatures := root.Offset(_SIGNATURES):  # they would name tensors that are no longer made
+        struct.pack_into("<I", edited, root.Vector(signatures) - 4, 0)
+    return bytes(edited)
 
 
 @contextmanager
