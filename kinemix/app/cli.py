@@ -212,6 +212,8 @@ def _add_train(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("from scratch").add_argument
     add("--kind", choices=("bme", "kbme", "latent"), default="bme", help="(default: bme)")
     add("--descriptor", metavar="NAME", help="(default: the shipped model's)")
+    add("--warm-start", metavar="bme|kbme|FILE", help="begin with this model's basis")
+    add("--rounds", type=_seed, metavar="N", help="(default: the cue's own)")
     add("--checkpoints", type=Path, metavar="FOLDER", help="keep checkpoints here")
 
 

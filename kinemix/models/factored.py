@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numba import njit
 
 from kinemix.models.estimator import posterior
 from kinemix.models.mixture import Mixture, share_out, softmax
@@ -76,13 +77,13 @@ class FactoredMixture(Mixture):
 
     def collapsed(self) -> Mixture:
         """K modes of the whole: each of the trunk's, with its limbs' modes merged."""
-        means, variances = self.means.copy(), self.variances.copy()
-        for limb, entries in enumerate(self.parts.entries[1:]):
-            links, own = self.links[..., limb, :, :], self.means[..., entries]
-            means[..., entries] = merged = links @ own
-            between = np.maximum(links @ own**2 - merged**2, 0)
-            variances[..., entries] = links @ self.variances[..., entries] + between
-        return Mixture(self.weights, means, variances)
+        shape = self.means.shape
+        means, variances = (
+            np.array(a.reshape(-1, *shape[-2:])) for a in (self.means, self.variances)
+        )
+        links = np.array(self.links.reshape(-1, *self.links.shape[-3:]), means.dtype)
+        _merge_limbs(means, variances, links, self.parts.owners)
+        return Mixture(self.weights, means.reshape(shape), variances.reshape(shape))
 
     def limb(self, limb: int) -> Mixture:
         """One limb's modes over all entries, the rest being as in `best`."""
@@ -101,6 +102,27 @@ class FactoredMixture(Mixture):
         joint = np.log(self.weights + 1e-37) + fits[..., 0] + support[..., 0].sum(-2)
         shares = replace(self, weights=softmax(joint), links=np.exp(links))
         return shares, np.logaddexp.reduce(joint, axis=-1)
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _merge_limbs(
+    means: np.ndarray, variances: np.ndarray, links: np.ndarray, owners: np.ndarray
+) -> None:
+    """Replace the limbs' entries of modes [N, K, D] with their moments given each trunk mode."""
+    count, modes, size = means.shape
+    own = np.empty((2, modes))
+    for n, d in np.ndindex((count, size)):
+        if owners[d] == 0:
+            continue
+        for j in range(modes):
+            own[0, j], own[1, j] = means[n, j, d], variances[n, j, d]
+        for k in range(modes):
+            mean = variance = 0.0
+            for j in range(modes):
+                mean += links[n, owners[d] - 1, k, j] * own[0, j]
+            for j in range(modes):
+                variance += links[n, owners[d] - 1, k, j] * (own[1, j] + (own[0, j] - mean) ** 2)
+            means[n, k, d], variances[n, k, d] = mean, variance
 
 
 def responsibilities(

@@ -6,9 +6,10 @@ import numpy as np
 
 from kinemix.models.factored import FactoredMixture, Parts
 from kinemix.models.filter import Dynamics, MixtureFilter
-from kinemix.models.mixture import LIMB_MEMORY, Mixture, share_out, softmax
+from kinemix.models.mixture import Mixture, share_out, softmax
 
 _USUAL = Dynamics()
+_LIMB_RENEWAL = 0.5  # per s; more keeps a limb's weak modes heavier, but makes the limb shake
 
 
 class FactoredFilter:
@@ -45,7 +46,7 @@ class FactoredFilter:
         return FactoredMixture(whole.weights, means, variances, links, parts)
 
     def _limb_filters(self, parts: Parts) -> list[MixtureFilter]:
-        dynamics = replace(self._dynamics, memory=LIMB_MEMORY, renewal=1 / LIMB_MEMORY)
+        dynamics = replace(self._dynamics, renewal=_LIMB_RENEWAL)
         return [
             MixtureFilter(self._scales[entries], 1 / parts.powers[entries].mean(), dynamics)
             for entries in parts.entries[1:]

@@ -13,10 +13,11 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from kinemix.models.mixture import LONGEST_GAP, MEMORY, Mixture, novelty, share_out, softmax
+from kinemix.models.mixture import LONGEST_GAP, MEMORY, Mixture, novelty
 
 # A mode's rows: the mean and covariance of position and speed, and the experts' own variance.
 _X, _V, _XX, _XV, _VV, _ERROR = range(6)
+_NO_RATES = np.zeros((2, 0))
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,6 @@ class Dynamics:
     renewal: float = 0.15  # the share of weight that starts afresh from p(x|r), per s
     speed_error: float = 7.0  # a given speed's, per s, in units of the experts' error
     speed_share: float = 0.3  # and as a share of that speed
-    memory: float = MEMORY  # seconds for which frames repeat the evidence between modes
 
 
 class MixtureFilter:
@@ -61,24 +61,47 @@ class MixtureFilter:
         if elapsed > LONGEST_GAP:
             elapsed, self._weights, self._modes = MEMORY, self._weights[:0], self._modes[:0]
         self._time = time
-        means, variances = experts.means.astype(float), experts.variances.astype(float)
-        gates = np.log(experts.weights.astype(float) + 1e-30)
-        _predict(self._modes, elapsed, self._scales, dynamics.calm, dynamics.agility)
-        noise = dynamics.noise / elapsed
-        if rates is not None:
-            doubt = dynamics.speed_error, dynamics.speed_share
-            _steer(self._modes, elapsed, rates.astype(float), noise, *doubt)
-        misfits, candidates = _update(self._modes, means, variances, noise, self._scales)
-        shares, support = share_out(gates - misfits / self._temperature)
-        carried = np.log(self._weights + 1e-300)[:, None] + shares
-        carried += novelty(elapsed, dynamics.memory) * support
-        fresh = gates + np.log(dynamics.renewal * elapsed + 1e-300)
-        logits = np.concatenate([carried.ravel(), fresh])
-        self._weights, self._modes = _reduce(logits, candidates, len(means))
-        self.shares = softmax(logits).reshape(-1, len(means)).sum(0)
+        known = _NO_RATES if rates is None else rates
+        weights, means, variances, rates = (
+            np.ascontiguousarray(array, float)
+            for array in (experts.weights, experts.means, experts.variances, known)
+        )
+        modes, noise = self._modes, dynamics.noise / elapsed
+        _predict(modes, elapsed, self._scales, dynamics.calm, dynamics.agility)
+        _steer(modes, elapsed, rates, noise, dynamics.speed_error, dynamics.speed_share)
+        misfits, candidates = _update(modes, means, variances, noise, self._scales)
+        fresh = float(novelty(elapsed)), dynamics.renewal * elapsed
+        chances, self.shares = _weigh(self._weights, weights, misfits / self._temperature, *fresh)
+        self._weights, self._modes = _reduce(chances, candidates, len(means))
         return Mixture(
             self._weights, self._modes[:, _X].copy(), self._modes[:, _ERROR] + self._modes[:, _XX]
         )
+
+
+@njit(cache=True, nogil=True)
+def _weigh(
+    weights: np.ndarray, gates: np.ndarray, misfits: np.ndarray, new: float, renewal: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The probabilities [I * K + K] of `_update`'s candidates, and of each expert [K].
+
+    A mode shares its weight out among the experts that continue it. Their support for it counts
+    as far as the frame is `new`.
+    """
+    modes, count = misfits.shape
+    logits, top = np.empty((modes + 1) * count), -np.inf
+    for i in range(modes + 1):
+        support = -np.inf
+        for k in range(count):
+            logits[i * count + k] = np.log(gates[k] + 1e-30) - (misfits[i, k] if i < modes else 0)
+            support = np.logaddexp(support, logits[i * count + k])
+        for k in range(count):
+            logits[i * count + k] += np.log((weights[i] if i < modes else renewal) + 1e-300)
+            logits[i * count + k] += (new - 1) * support
+            top = max(top, logits[i * count + k])
+    chances, shares = np.exp(logits - top) + 1e-100, np.zeros(count)
+    for c in range(len(chances)):
+        shares[c % count] += chances[c]
+    return chances / shares.sum(), shares / shares.sum()
 
 
 @njit(cache=True, fastmath=True, nogil=True)
@@ -140,15 +163,14 @@ def _update(
 
 @njit(cache=True, fastmath=True, nogil=True)
 def _reduce(
-    logits: np.ndarray, candidates: np.ndarray, count: int
+    weights: np.ndarray, candidates: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Merge candidates into `count` modes with the same moments, the heaviest first.
 
     Seeds are picked by weight times distance from the seeds before, which keeps distinct modes
     alive where picking by weight alone would give five copies of the best.
     """
-    total, size = len(logits), candidates.shape[2]
-    weights = np.exp(logits - logits.max()) + 1e-100
+    total, size = len(weights), candidates.shape[2]
     nearest, owner = np.full(total, 1e9), np.zeros(total, np.int64)
     for group in range(count):
         seed = np.argmax(weights * nearest)

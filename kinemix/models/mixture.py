@@ -9,7 +9,6 @@ from kinemix.models.rows import Rows
 
 MODES = 5
 MEMORY = 0.1  # seconds; frames closer than this repeat each other's evidence
-LIMB_MEMORY = 0.5  # the same for the evidence between a limb's modes, which is a lasting ambiguity
 LONGEST_GAP = 0.6  # seconds; frames further apart say nothing about each other
 _REACH = 3.0  # the mean squared deviation at which two modes cease to agree
 
@@ -53,9 +52,9 @@ def share_out(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return logits - total, total
 
 
-def novelty(elapsed: Any, memory: float = MEMORY) -> Any:
+def novelty(elapsed: Any) -> Any:
     """How much of a frame's evidence is new, `elapsed` seconds after the one before."""
-    return np.minimum(elapsed / memory, 1)
+    return np.minimum(elapsed / MEMORY, 1)
 
 
 def consensus(mixture: Mixture, centre: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from kinemix.models.factored import FactoredMixture
-from kinemix.models.mixture import LIMB_MEMORY, MEMORY, Mixture, novelty, share_out, softmax
+from kinemix.models.mixture import MEMORY, Mixture, novelty, share_out, softmax
 
 _JUMP = 9.0  # the most that a change of mode costs, in nats
 _SPEED = 0.5  # scales per second by which a mode may move unpunished
@@ -39,7 +39,7 @@ def smooth_links(time: np.ndarray, mixtures: FactoredMixture, scales: np.ndarray
         own = Mixture(weights, mixtures.means[..., entries], mixtures.variances[..., entries])
         steps, moves = _transitions(time, own, scales[entries], 1 / powers[entries].mean())
         shares, support = share_out(moves + np.log(weights)[:, None])
-        fresh = novelty(steps, LIMB_MEMORY)[:, None, None]
+        fresh = novelty(steps)[:, None, None]
         moves = (
             np.log((1 - fresh) * np.exp(shares) + fresh * weights[:, None] + 1e-30)
             + fresh * support

@@ -20,7 +20,6 @@ from kinemix.training.mocap.clips import Clip, split
 from kinemix.training.recipes.base import Recipe, Schedule
 from kinemix.training.resume import start_from
 
-_WARM_ROUNDS, _WARM_PACE = 0.5, 0.7  # shares of a schedule's, for a run that starts from a model
 _SAMPLE, _CALIBRATION = 10_000, 5000  # examples that set the inputs' scales, and the variances
 
 
@@ -33,16 +32,18 @@ def train(
     seed: int = 0,
     checkpoints: Path | None = None,
     start: PoseModel | None = None,
+    rounds: int | None = None,
     progress: Progress | None = None,
 ) -> PoseModel:
     """Train a model of a `kind` in `heads.KINDS` on all but the held-out subjects, and save it.
 
     A run finds its own checkpoint in the folder `checkpoints` and goes on from there. So a second
     kind of model for the same recipe and seed costs only its experts, and shares the basis.
-    From the basis of a model `start`, it takes half the rounds, and keeps the descriptor's arrays.
+    It may begin with the basis and the descriptor's arrays of a model `start`, and take another
+    number of `rounds` than the recipe's.
     """
     progress = progress or Progress()
-    schedule = _warm(recipe.schedule) if start else recipe.schedule
+    schedule = _schedule(recipe, start, rounds or recipe.schedule.rounds)
     bank, unseen = (Bank.of(group) for group in split(clips))
     with tempfile.TemporaryDirectory() as scratch:
         folder = checkpoints or Path(scratch)
@@ -67,9 +68,16 @@ def train(
     return model
 
 
-def _warm(schedule: Schedule) -> Schedule:
-    rounds = max(round(_WARM_ROUNDS * schedule.rounds), 1)
-    return replace(schedule, rounds=rounds, pace=_WARM_PACE, by_heading=False)
+def _schedule(recipe: Recipe, start: PoseModel | None, rounds: int) -> Schedule:
+    usual = recipe.schedule
+    if start is None:
+        return replace(usual, rounds=rounds)
+    recipe.check_model(start)
+    width, blocks, features = start.basis.shape
+    # A short run takes small steps, or it would lose more than it has time to win back.
+    pace = min(rounds / usual.rounds, 1) ** 0.5
+    shape = {"width": width, "blocks": max(blocks, usual.blocks), "features": features}
+    return replace(usual, **shape, rounds=rounds, pace=pace, by_heading=False)
 
 
 def _learn_basis(

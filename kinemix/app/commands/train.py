@@ -28,7 +28,7 @@ def run(options: Namespace) -> int:
         return 0
     if options.output.suffix != ".npz":
         raise KinemixError(f"Cannot write {options.output}: a model's name must end in .npz.")
-    check_output(options.output, [options.start or ""])
+    check_output(options.output, [options.start or options.warm_start or ""])
     if options.output.exists() and options.output.stat().st_size:
         try:
             PoseModel.load(None, options.output)
@@ -47,7 +47,9 @@ def run(options: Namespace) -> int:
 def _train(options: Namespace, console: Console) -> None:
     from kinemix.training.train import train
 
-    recipe = make_recipe(options.cue or _USUAL_CUE, options.descriptor, options.backgrounds)
+    cue = options.cue or _USUAL_CUE
+    recipe = make_recipe(cue, options.descriptor, options.backgrounds)
+    start = PoseModel.load(cue, options.warm_start) if options.warm_start else None
     clips = _clips(options, console)
     if len({clip.subject for clip in clips}) < 2:
         raise KinemixError("Training needs two files or subjects at least, to hold one out.")
@@ -59,6 +61,8 @@ def _train(options: Namespace, console: Console) -> None:
         kind=options.kind,
         seed=options.seed,
         checkpoints=checkpoints,
+        start=start,
+        rounds=options.rounds,
         progress=console,
     )
     if not options.checkpoints:

@@ -14,7 +14,9 @@ from kinemix.models.combinations import group_modes, likeliest
 from kinemix.models.factored import FactoredMixture
 from kinemix.models.mixture import MODES
 
-DISTINCT = 0.15  # metres, about a hand's length, by which a joint moves in another answer
+DISTINCT = (
+    0.2  # metres, a little more than a hand's length, by which a joint moves in another answer
+)
 _LEAST = 0.02  # the probability below which a combination is not worth showing
 # Real errors exceed those on renders by this factor, and by these metres, since real joints do not
 # lie quite where rigid bones would put them.

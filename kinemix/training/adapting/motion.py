@@ -60,11 +60,7 @@ def adapt_to_motion(
     from kinemix.training.basis import BasisTrainer
     from kinemix.training.resume import start_from
 
-    if (recipe.cue, recipe.descriptor) != (model.cue, model.descriptor):
-        raise KinemixError(
-            f"The model reads the {model.cue} cue's {model.descriptor} descriptor, "
-            f"not the {recipe.cue} cue's {recipe.descriptor}."
-        )
+    recipe.check_model(model)
     bank, unseen = (Bank.of(group) for group in split_takes(clips))
     bank, unseen = replace(bank, variation=VARIATION), replace(unseen, variation=0.0)
     rng = np.random.default_rng(seed)

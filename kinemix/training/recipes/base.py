@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kinemix.core.cues.model import PoseModel
+from kinemix.core.errors import KinemixError
 from kinemix.training.mocap.bank import Bank
 
 
@@ -30,6 +32,14 @@ class Recipe(ABC):
     cue: str
     descriptor: str
     schedule: Schedule
+
+    def check_model(self, model: PoseModel) -> None:
+        """Refuse a model that does not read this recipe's examples."""
+        if (self.cue, self.descriptor) != (model.cue, model.descriptor):
+            raise KinemixError(
+                f"The model reads the {model.cue} cue's {model.descriptor} descriptor, "
+                f"not the {self.cue} cue's {self.descriptor}."
+            )
 
     def prepare(self, bank: Bank, rng: np.random.Generator) -> dict[str, np.ndarray]:
         """Learn the descriptor's own arrays, such as a codebook. They go into the model file."""
