@@ -12,6 +12,7 @@ from kinemix.app.studio.tasks import Tasks
 from kinemix.core.scene.choices import choice_of, chosen_joints
 from kinemix.core.scene.edits import Edit
 from kinemix.core.scene.poses import Poses
+from kinemix.core.scene.settings import MAX_VIEWS
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +106,7 @@ class Editor:
         track, pending = self.track, [*self._solving, *self._due, *filter(None, [self.held])]
         if not (moment and moment.figure and track and (pending or self.offer)):
             return moment
-        if (showing := (pending, self.offer)) != self._showing or len(self._shown) > 2:
+        if (showing := (pending, self.offer)) != self._showing or len(self._shown) > 2 * MAX_VIEWS:
             self._showing, self._shown = showing, {}
         if id(moment) not in self._shown:
             frame = self._replay.playhead.row_at(moment.time)

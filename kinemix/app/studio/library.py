@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,10 @@ from kinemix.app.studio.carrying import with_edits_of, with_height
 from kinemix.app.studio.details import allows_details, attainable
 from kinemix.app.studio.footage import Footage
 from kinemix.app.studio.take import Take, Version
-from kinemix.app.studio.tasks import Task, Tasks
+from kinemix.app.studio.tasks import Cancelled, Task, Tasks
 from kinemix.core.capture.journal import EmptyTakeError
 from kinemix.core.capture.masks import Masks
-from kinemix.core.errors import KinemixError
+from kinemix.core.errors import AmbiguousOffsetError, KinemixError
 from kinemix.core.formats.export import ExportOptions, export
 from kinemix.core.formats.track_file import load_track
 from kinemix.core.formats.track_video import open_video
@@ -82,6 +83,27 @@ class Library:
 
         self._run(take, "Solving for the new height", work)
 
+    def add_view(self, take: Take, path: Path, offset: float | None = None) -> None:
+        """Track the take again with a further video, which starts `offset` seconds into it."""
+        if not take.ready or (version := take.finished) is None:
+            return
+        old = version.settings
+        known = tuple(view.offset for view in version.scene.views[1:])
+        settings = replace(old, views=(*old.views, path), view_offsets=(*known, offset))
+
+        def work(task: Task) -> Version:
+            try:
+                return self._track_again(take, task, settings)
+            except AmbiguousOffsetError as error:
+                choices = [
+                    (f"{s:.2f} s", partial(self.add_view, take, path, s)) for s in error.offsets
+                ]
+                text = f"The motion repeats. How far into {take.name} does {path.name} start?"
+                self._tasks.tell(text, *choices)
+                raise Cancelled from error
+
+        self._run(take, "Tracking", work, cancellable=True)
+
     def edit(self, take: Take, change: Callable[[Track], Track]) -> None:
         """Change the selected person's track."""
         if not take.ready or (version := take.finished) is None:
@@ -132,13 +154,22 @@ class Library:
             take.mark_saved(None)
 
     def _retrack(self, take: Take, settings: Settings) -> None:
-        def work(task: Task) -> Version:
-            version = self._track(take, task, settings)
-            task.report("")  # if cancelled, the whole old version beats part of a new one
-            return version
-
         if take.video:
+            work = partial(self._track_again, take, settings=settings)
             self._run(take, "Tracking", work, cancellable=True)
+
+    def _track_again(self, take: Take, task: Task, settings: Settings) -> Version:
+        version = self._track(take, task, settings)
+        task.report("")  # if cancelled, the whole old version beats part of a new one
+        return version
+
+    def _open_further(self, take: Take, track: Track) -> None:
+        for view in track.evidence.views[1:]:
+            try:
+                video = open_video(replace(track, evidence=view.evidence), Footage)
+                take.further.setdefault(view.evidence.source.path, video)
+            except KinemixError as error:
+                self._tasks.tell(f"A view is shown without its video: {error}")
 
     def _run(
         self,
@@ -170,25 +201,34 @@ class Library:
                 take.video = open_video(track, Footage)
             except KinemixError as error:
                 self._tasks.tell(f"The track is shown without its video: {error}")
+        self._open_further(take, track)
         height = float(np.clip(round(track.skeleton.stature, 2), *HEIGHTS))
         cue = evidence.cue if evidence.cue in CUES else "auto"
         model = "kbme" if evidence.model == "kbme" else "bme"
         settings = Settings(cue, model, causal=track.causal, height=height)
         if allows_details(settings):
             settings = replace(settings, hands=track.poses.has_hands, face=bool(track.face_names))
+        further = evidence.views[1:]
+        settings = replace(
+            settings,
+            rotate=evidence.source.rotate,
+            views=tuple(Path(view.evidence.source.path) for view in further),
+            view_offsets=tuple(view.offset for view in further),
+        )
         return Version.of(scene, settings, Masks())
 
     def _track(self, take: Take, task: Task, settings: Settings) -> Version:
         masks, video, settings = Masks(), take.video, attainable(settings, task)
         assert video is not None
 
-        def partial(scene: Scene) -> None:
+        def show(scene: Scene) -> None:
             version = Version.of(scene, settings, masks)
             take.preview = version if take.person is None else version.selecting(take.person)
             self._tasks.wake()
 
-        showing = None if take.finished else partial
+        showing = None if take.finished else show
         scene = track_scene(video, settings, progress=task, partial_scene=showing, watch=masks.keep)
+        self._open_further(take, scene.tracks[scene.main])
         if take.finished and not task.cancel.is_set():
             scene, kept = with_edits_of(take.finished.scene, scene)
             if not kept:

@@ -1,12 +1,13 @@
 """One instant, live or replayed, as the views draw it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kinemix.core.camera import Camera
 from kinemix.core.formats.figure import TRAIL as TRAIL
 from kinemix.core.formats.figure import Figure as Figure
+from kinemix.core.formats.figure import Lens
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.status import Status
 
@@ -23,10 +24,28 @@ class Moment:
     advice: str = ""
     arrived: float = 0.0  # when a live frame reached us, by `time.perf_counter`
     others: tuple[Figure, ...] = ()  # everybody in view but the selected `figure`
+    cameras: tuple[Lens, ...] = ()  # of every view, if there are several
 
     @property
     def figures(self) -> tuple[Figure, ...]:
         return (self.figure, *self.others) if self.figure else self.others
+
+    def through(self, view: int) -> "Moment":
+        """With its figures' pixels as one of `cameras` has them."""
+        lens = self.cameras[view]
+
+        def seen(figure: Figure) -> Figure:
+            poses, blank = figure.poses, figure.sighting.blank(figure.sighting.time)
+            pixels, hands = (
+                lens.project(p)[0] for p in (poses.joints, poses.hands(figure.skeleton))
+            )
+            blank.window[0] = *pixels.mean(0), np.ptp(pixels, axis=0).max()
+            poses = replace(poses, pixels=pixels, hand_pixels=hands)
+            return replace(figure, poses=poses, sighting=blank, mask=None)
+
+        camera = Camera(*(2 * lens.centre).astype(int).tolist(), lens.focal)
+        figure, others = self.figure and seen(self.figure), tuple(map(seen, self.others))
+        return replace(self, camera=camera, figure=figure, others=others)
 
     def person_at(self, pixel: tuple[float, float]) -> int | None:
         """The number of whoever is at this place in the picture."""

@@ -10,6 +10,8 @@ from kinemix.app.studio.moment import HISTORY, Figure, History, Moment
 from kinemix.app.studio.take import Take, Version
 from kinemix.app.studio.tasks import Tasks
 from kinemix.core.camera import Camera
+from kinemix.core.editing.posing import camera_at
+from kinemix.core.formats.figure import Lens
 from kinemix.core.scene.actions import segments
 from kinemix.core.scene.status import Status
 from kinemix.core.video.frame import Frame
@@ -23,6 +25,8 @@ class Replay:
         self.scene: Moment | None = None
         self.picture: Moment | None = None
         self._pictures: Pictures | None = None
+        self.further: dict[int, Moment] = {}  # the other views, by number, each with its picture
+        self._further_pictures: dict[str, Pictures] = {}
         self._version: Version | None = None
         self._frame: Frame | None = None
         self.seamless = False  # whether to play the best cycle, as it would be exported
@@ -51,6 +55,7 @@ class Replay:
             if self._loop and moment and moment.figure:
                 figure = self._loop.figure(moment.figure, time, playhead.laps)
                 self.scene = replace(moment, figure=figure, others=())
+        self._update_further(time, changed)
         if take.video is None:
             self.picture = self.scene
             return
@@ -88,8 +93,24 @@ class Replay:
 
     def close(self) -> None:
         self.playhead.playing, self.playhead.cycle = False, None
-        if self._pictures:
-            self._pictures.close()
+        for pictures in filter(None, [self._pictures, *self._further_pictures.values()]):
+            pictures.close()
+
+    def _update_further(self, time: float, changed: bool) -> None:
+        views = self._version.track.evidence.views[1:] if self._version else ()
+        before, self.further = self.further, {}
+        for number, view in enumerate(views, 1):
+            path, own = view.evidence.source.path, view.evidence.sightings.time
+            frame = None
+            if (video := self.take.further.get(path)) and own[0] <= time - view.offset <= own[-1]:
+                if path not in self._further_pictures:
+                    self._further_pictures[path] = Pictures(video, self._tasks)
+                frame = self._further_pictures[path].near(time - view.offset)
+            shown, image = (frame.time + view.offset, frame.image) if frame else (time, None)
+            old = before.get(number)
+            same = old and not changed and old.image is image and old.time == shown
+            if moment := old if same else self._moment(shown, image):
+                self.further[number] = moment
 
     def _update_loop(self) -> bool:
         """Seek the loop anew if the version or span has changed. Says if it came or went."""
@@ -126,4 +147,7 @@ class Replay:
         if figure:
             figure = replace(figure, mask=version.masks.at(version.track.time[row]))
         status = Status(evidence.sightings.status[row])
-        return Moment(time, evidence.camera, image, figure, status, others=tuple(figures.values()))
+        placed = (camera_at(version.track, row, view) for view in range(len(evidence.views)))
+        cameras = tuple(Lens(eye, axes, lens.focal, lens.centre) for lens, axes, eye in placed)
+        others = tuple(figures.values())
+        return Moment(time, evidence.camera, image, figure, status, others=others, cameras=cameras)

@@ -23,7 +23,7 @@ from kinemix.app.studio.take import Take
 from kinemix.app.studio.tasks import Tasks
 from kinemix.core.formats.authorship import WouldReplaceError, refuse_foreign
 from kinemix.core.formats.export import ExportOptions
-from kinemix.core.scene.settings import Settings
+from kinemix.core.scene.settings import MAX_VIEWS, Settings
 from kinemix.core.video.live import LiveSource, is_live, list_cameras
 
 
@@ -92,6 +92,21 @@ class Studio:
         if self.replay and self.editor:
             return self.editor.shown(self.replay.picture), self.editor.shown(self.replay.scene)
         return (self.live.moment,) * 2 if self.live else (None, None)
+
+    @property
+    def further_moments(self) -> dict[int, Moment]:
+        """For the pictures of the views beyond the first, by their number."""
+        if not (self.replay and self.editor):
+            return {}
+        shown = {view: self.editor.shown(moment) for view, moment in self.replay.further.items()}
+        return {view: moment for view, moment in shown.items() if moment}
+
+    @property
+    def can_add_view(self) -> bool:
+        take = self.replay.take if self.replay else None
+        if not (take and take.ready and take.video and take.finished):
+            return False
+        return len(take.finished.scene.views) < MAX_VIEWS and not take.finished.settings.causal
 
     def update(self) -> bool:
         """Catch up with the threads and the clock, and say whether any task has reported back."""
@@ -251,11 +266,6 @@ class Studio:
         if not allows_details(settings):
             changes = changes | {"hands": False, "face": False}
         return replace(settings, **changes)
-
-    def follow(self, pixel: tuple[float, float]) -> None:
-        """Select the person at this place in the picture, if there is one."""
-        if (moment := self.moments[0]) and (number := moment.person_at(pixel)):
-            self.select(number)
 
     def select(self, number: int) -> None:
         """Make this person, counted from 1, the one who is followed, edited and exported."""

@@ -49,6 +49,7 @@ class Take:
         self.name, self.from_file = name, journal is None
         self.journal = journal  # until the take is saved or discarded
         self.video: Footage | None = None
+        self.further: dict[str, Footage] = {}  # the other views' videos, by path
         self.playhead = Playhead()
         self.task: Task | None = None  # the tracking or solving in progress
         self.preview: Version | None = None  # what that task has so far

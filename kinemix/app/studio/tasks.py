@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from kinemix.app.studio.notices import Action
 from kinemix.core.errors import KinemixError
 from kinemix.core.progress import Progress
 
@@ -52,7 +53,7 @@ class Tasks:
     """Runs tasks. `wake` is called from any thread, to ask the owner to `deliver`."""
 
     def __init__(
-        self, wake: Callable[[], None], told: Callable[[str], None], failed: Callable[[str], None]
+        self, wake: Callable[[], None], told: Callable[..., None], failed: Callable[[str], None]
     ) -> None:
         self.wake, self._told, self._failed = wake, told, failed
         self.running: dict[Task, threading.Thread] = {}
@@ -94,9 +95,9 @@ class Tasks:
         self._posted.append(call)
         self.wake()
 
-    def tell(self, text: str) -> None:
+    def tell(self, text: str, *actions: Action) -> None:
         """Give the user a notice, from any thread."""
-        self.post(lambda: self._told(text))
+        self.post(lambda: self._told(text, *actions))
 
     def deliver(self) -> bool:
         """Make the posted calls, and say whether there were any."""

@@ -141,6 +141,8 @@ class Commands(dict[str, QAction]):
         add("open", "&Open video or track…", dialogs.open, QKeySequence.Open)
         recent = self._menu.addMenu("Open &recent")
         recent.aboutToShow.connect(lambda: self._fill_recent(recent))
+        tip = "Solve again with another camera's video of the same performance"
+        add("view", "Add a &view…", dialogs.add_view, tip=tip, when=lambda: studio.can_add_view)
         tip = "Put the motion on a .glb or .vrm, on screen and in exports"
         add("character", "Open a c&haracter…", dialogs.open_character, "Ctrl+K", tip=tip)
         choice = studio.character

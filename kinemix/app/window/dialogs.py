@@ -45,6 +45,18 @@ class Dialogs:
         dialog.fileSelected.connect(self._studio.open)
         _show(dialog)
 
+    def add_view(self) -> None:
+        if take := self._studio.take:
+            patterns = " ".join(f"*{suffix}" for suffix in sorted(VIDEO_SUFFIXES))
+            folder, kinds = take.video.path.parent if take.video else "", f"Videos ({patterns})"
+            dialog = QFileDialog(self._window, "Another video of this take", str(folder), kinds)
+            dialog.setFileMode(QFileDialog.ExistingFile)
+            dialog.setOption(QFileDialog.HideNameFilterDetails)
+            dialog.fileSelected.connect(
+                lambda path: self._studio.library.add_view(take, Path(path))
+            )
+            _show(dialog)
+
     def open_character(self) -> None:
         kinds = "Characters (*.glb *.vrm);;Joint maps (*.txt *.csv *.tsv)"
         dialog = QFileDialog(self._window, "Open a character", "", kinds)

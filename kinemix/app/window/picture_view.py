@@ -23,17 +23,20 @@ _WHITE, _SHADE = QColor("white"), QColor(12, 14, 18, 200)
 
 
 class PictureView(Canvas):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, view: int = 0) -> None:
         super().__init__()
+        self._view = view
+        self._given: Moment | None = None  # `moment`, as the first view has it
         self.moment: Moment | None = None
         self._studio = studio
-        self.setMinimumSize(260, 140)
+        self.setMinimumSize(120, 70)
         self.setAccessibleName("Picture")
         self._handles = Handles(studio, self)
 
     def show_moment(self, moment: Moment | None) -> None:
-        if moment is not self.moment:
-            self.moment = moment
+        if moment is not self._given:
+            self._given = moment
+            self.moment = moment.through(self._view) if moment and self._view else moment
             self.update()
 
     def places(self, poses: Poses) -> np.ndarray:
@@ -42,7 +45,9 @@ class PictureView(Canvas):
 
     def move_to(self, frame: int, joint: int, poses: Poses, place: np.ndarray) -> Move:
         corner, scale = self._layout()
-        return Move(frame, BODY.names[joint], pixel=tuple((place - corner) / scale))
+        return Move(
+            frame, BODY.names[joint], pixel=tuple((place - corner) / scale), view=self._view
+        )
 
     def draw(self, painter: QPainter) -> None:
         if self.moment is None:
@@ -60,7 +65,7 @@ class PictureView(Canvas):
         middle, live = place.center().x(), None if self._studio.replay else self._studio.live
         advice = "Paused" if live and live.paused else self.moment.advice
         if self.moment.image is None:
-            advice = "This take has no video"
+            advice = "No picture" if self._view else "This take has no video"
         if advice:  # large, to be read from across the room
             size = max(self.width() // 30, 14) if self.moment.advice else 13
             draw_pill(
@@ -76,7 +81,10 @@ class PictureView(Canvas):
         if place.contains(event.pos()):
             offset, scale = event.pos() - place.topLeft(), camera.width / place.width()
             x, y = offset.x() * scale, offset.y() * scale
-            self._studio.follow((camera.width - x if self._studio.mirrored else x, y))
+            if person := self.moment.person_at(
+                (camera.width - x if self._studio.mirrored else x, y)
+            ):
+                self._studio.select(person)
 
     def _layout(self) -> tuple[np.ndarray, float]:
         """Where the picture's corner [2] is in the view, and its scale there."""

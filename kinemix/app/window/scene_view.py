@@ -21,6 +21,7 @@ from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.status import Status
 
 _SHADES = 6
+_PYRAMID, _SIGNPOST = 0.3, 1.1  # metres: the depth of a drawn camera, and the way to its label
 _UNCERTAIN = np.r_[ELBOWS, WRISTS, KNEES, ANKLES]
 _UNCERTAIN = np.r_[_UNCERTAIN, BODY.index["Head"]]
 
@@ -82,6 +83,8 @@ class SceneView(Canvas):
     def draw(self, painter: QPainter) -> None:
         lens, figure, shown = self.lens(), self._figure, self._studio.preferences
         self._draw_floor(painter, lens)
+        for number, camera in enumerate(self.moment.cameras if self.moment else (), 1):
+            self._draw_camera(painter, lens, camera, number)
         everybody = self.moment.figures if self.moment else ()
         depths = {id(each): lens.project(each.poses.joints)[1].min() for each in everybody}
         visible = [each for each in everybody if depths[id(each)] > NEAR]
@@ -147,6 +150,28 @@ class SceneView(Canvas):
         for shade, pixels in enumerate(floor_lines(lens, centre, _SHADES), 1):
             painter.setPen(pen(colour("muted", 0.07 * shade)))
             painter.drawLines(lines(*pixels.swapaxes(0, 1)))
+
+    def _draw_camera(self, painter: QPainter, lens: Lens, camera: Lens, number: int) -> None:
+        """Its pyramid, and a line along the floor towards it, since it is mostly out of sight."""
+        corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * camera.centre / camera.focal
+        rim = camera.eye + _PYRAMID * np.c_[corners, np.ones(4)] @ camera.axes.T
+        centre, below = self.orbit.target * [1, 0, 1], camera.eye * [1, 0, 1]
+        mark = centre + (below - centre) * min(
+            _SIGNPOST / (np.linalg.norm(below - centre) + 1e-9), 1
+        )
+        starts = np.vstack([rim, rim, camera.eye, (centre + mark) / 2])
+        ends = np.vstack([np.roll(rim, 1, 0), np.tile(camera.eye, (4, 1)), below, mark])
+        pixels, depths = lens.project(np.array([starts, ends]))
+        painter.setPen(pen(colour("text", 0.55), 1.2))
+        painter.drawLines(lines(*pixels[:, (depths > NEAR).all(0)]))
+        for pixel, depth in (
+            (pixels[0, -2] - [0, 26], depths[0, -2]),
+            (pixels[1, -1], depths[1, -1]),
+        ):
+            if depth > NEAR and self.rect().contains(QPointF(*pixel).toPoint()):
+                text = f"Camera {number}"
+                draw_pill(painter, QPointF(*pixel), text, colour("muted"), colour("sky", 0.85), 10)
+                break
 
     def _draw_trail(self, painter: QPainter, lens: Lens, trail: np.ndarray) -> None:
         pixels, depths = lens.project(trail[:: -max(len(trail) // 48, 1)] * [1, 0, 1])

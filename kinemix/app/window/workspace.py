@@ -22,7 +22,7 @@ from kinemix.app.window.controls import (
 )
 from kinemix.app.window.dialogs import Dialogs
 from kinemix.app.window.hypothesis_cards import HypothesisCards
-from kinemix.app.window.picture_view import PictureView
+from kinemix.app.window.picture_grid import PictureGrid
 from kinemix.app.window.scene_view import SceneView
 from kinemix.app.window.sidebar import Sidebar
 from kinemix.app.window.take_list import TakeList
@@ -33,7 +33,8 @@ class Workspace(QWidget):
     def __init__(self, studio: Studio, commands: Commands, dialogs: Dialogs) -> None:
         super().__init__()
         self._studio = studio
-        self.picture, self.scene = PictureView(studio), SceneView(studio)
+        self.pictures, self.scene = PictureGrid(studio), SceneView(studio)
+        self.picture = self.pictures.views[0]
         self.cards = HypothesisCards(studio, self.scene)
         self.record_bar, self.replay_bar = RecordBar(studio, commands), ReplayBar(studio, commands)
         self.sidebar = Sidebar(studio, TakeList(studio, dialogs))
@@ -52,13 +53,13 @@ class Workspace(QWidget):
 
         left = column(
             _heading(label("PICTURE", "section"), STRETCH, *chips([*PICTURE_LAYERS])),
-            self.picture,
+            self.pictures,
             4,
             _heading(self._cards_title, self._hint),
             self.cards,
             gap=4,
         )
-        left.setStretchFactor(self.picture, 1)
+        left.setStretchFactor(self.pictures, 1)
         tools = *chips([*NAMED_VIEWS]), STRETCH, *chips([*SCENE_LAYERS])
         right = column(
             _heading(label("3D", "section"), 8, *tools), self.scene, self._plot_area, gap=4
@@ -79,6 +80,7 @@ class Workspace(QWidget):
         """What changes with every frame."""
         picture, scene = self._studio.moments
         self.picture.show_moment(picture)
+        self.pictures.show_further()
         self.scene.show_moment(scene)
         if self._studio.replay:
             self.replay_bar.timeline.show_replay(self._studio.replay)

@@ -29,8 +29,11 @@ def by_frame(edits: Iterable[Edit]) -> dict[int, FrameEdits]:
 def camera_at(track: Track, frame: int, view: int = 0) -> tuple[Camera, np.ndarray, np.ndarray]:
     """A view's camera, its rotation [3, 3] to the world, and its position [3]."""
     if view:
-        shot = track.views[view].shots[0]
-        return shot.camera, shot.rotation, shot.position
+        (shot,), (turn,) = (
+            track.views[view].shots,
+            track.evidence.views[view].turn(track.time[[frame]]),
+        )
+        return shot.camera, shot.rotation @ from_vector(turn), shot.position
     shot = track.views[0].shots[track.shot[frame]]
     turn = track.evidence.sightings.turn[frame] * track.evidence.camera.focal / shot.camera.focal
     return shot.camera, shot.rotation @ from_vector(turn), track.poses.eye[frame].astype(float)
