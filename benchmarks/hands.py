@@ -55,7 +55,7 @@ def films(options: argparse.Namespace) -> None:
         angles, misses, seen = [], [], []
         for video in sorted(options.films.glob("*.mp4")):
             track, truth = kinemix.track(video, settings), np.load(video.with_suffix(".npz"))
-            turn = Viewpoints.showing(track.poses, track.views[0].shots[0].camera).rotation
+            turn = Viewpoints(track.poses, track.views[0].shots[0].camera).rotation
             ours = turn[:, None].swapaxes(-1, -2) @ track.poses.rotations[:, WRISTS]
             angles.append(degrees_between(ours, truth["rotations"][:, WRISTS]))
             apart = track.joints @ turn - truth["joints"][:, : len(track.names)]

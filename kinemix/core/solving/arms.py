@@ -91,18 +91,25 @@ class ArmSolver:
     def _finish(
         self, poses: Poses, sightings: Sightings, skeleton: Skeleton, free: np.ndarray, kept: int
     ) -> None:
-        views = Viewpoints.showing(poses, self._camera)
+        views = Viewpoints(poses, self._camera)
         visible = self._visible(poses, sightings, views)
-        arms = rest_arms(poses, visible, free, skeleton, views, self._series)
+        arms = rest_arms(visible, free, skeleton, views, self._series)
         if poses.has_hands:
             arms = poses.rotations[:, ARMS] if arms is None else arms
-            arms, fingers = attach_hands(
-                poses, arms, sightings, free, skeleton, views, self._series
+            arms, fingers, points = attach_hands(
+                arms, sightings, free, skeleton, views, self._series
             )
-            poses.fingers[:kept] = fingers[:kept]
+        elif arms is None:
+            return
+        joints = arm_joints(poses.joints[:, SHOULDERS], arms, skeleton)
+        poses.pixels[:kept, ARMS[:, 1:]] = views.project(joints[..., 1:, :])[:kept]
+        poses.rotations[:kept, ARMS], poses.joints[:kept, ARMS] = arms[:kept], joints[:kept]
+        if poses.has_hands:
+            poses.fingers[:], poses.hand_pixels[:] = (
+                fingers,
+                views.project(joints[..., 2:, :] + points),
+            )
             poses.hands_seen[:] = (sightings.hand_weights > 0) & sightings.tracked[:, None]
-        if arms is not None:
-            _set_arms(poses[:kept], arms[:kept], skeleton, self._camera)
 
     def _visible(self, poses: Poses, sightings: Sightings, views: Viewpoints) -> np.ndarray:
         """[N, 2, 2] whether each side's elbow and wrist were seen."""
@@ -113,12 +120,3 @@ class ArmSolver:
         if poses.has_hands:
             visible[..., 1] |= sightings.hand_weights > 0
         return visible & sightings.tracked[:, None, None]
-
-
-def _set_arms(poses: Poses, arms: np.ndarray, skeleton: Skeleton, camera: Camera) -> None:
-    views = Viewpoints.showing(poses, camera)
-    joints = arm_joints(poses.joints[:, SHOULDERS], arms, skeleton)
-    poses.rotations[:, ARMS], poses.joints[:, ARMS] = arms, joints
-    poses.pixels[:, ARMS[:, 1:]] = views.project(joints[..., 1:, :])
-    if poses.has_hands:
-        poses.hand_pixels[:] = views.project(poses.hands(skeleton))

@@ -12,8 +12,7 @@ from kinemix.core.body.rotations import unit
 from kinemix.core.body.skeleton import SHOULDERS, Skeleton
 from kinemix.core.camera import Camera, ray_frame
 from kinemix.core.scene.evidence import Sightings
-from kinemix.core.scene.poses import Poses
-from kinemix.core.solving.series import Series, ramp
+from kinemix.core.solving.series import NEGLIGIBLE, Series, ramp
 from kinemix.core.solving.touching import touching_depths
 from kinemix.core.solving.viewpoints import Viewpoints
 
@@ -49,26 +48,29 @@ class _Hands:
 
 
 def attach_hands(
-    poses: Poses,
     arms: np.ndarray,
     sightings: Sightings,
     free: np.ndarray,
     skeleton: Skeleton,
     views: Viewpoints,
     series: Series,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The `arms` [N, 2, 3, 3, 3] carrying the hands that were seen, and the fingers [N, 2, 20].
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The `arms` [N, 2, 3, 3, 3] carrying the hands that were seen, with the fingers [N, 2, 20]
+    and the points [N, 2, 21, 3] about the wrists.
 
     `free` [N, 2], from 0 to 1, is how far each wrist may be moved.
     """
-    weights = sightings.hand_weights * sightings.tracked[:, None]
+    poses, weights = views.poses, sightings.hand_weights * sightings.tracked[:, None]
     seen, shoulders = weights > 0, poses.joints[:, SHOULDERS]
     present = series.soften("present", 1 - ramp(series.since("hand", seen), *_MISSING), _TAKING_UP)
     hands = _steady(_fit(sightings.hand_points, seen, views.camera), weights, series)
     rotations = views.rotation[:, None] @ hands.rotations
-    own = hand.own_points(hands.fingers) * (skeleton.scale * hand.MIRRORS[:, None])
-    points = own @ rotations.swapaxes(-1, -2)
-    points -= points.mean(-2, keepdims=True)
+    fingers = hand.RELAXED + present[..., None] * (hands.fingers - hand.RELAXED)
+    own = hand.own_points(fingers) * (skeleton.scale * hand.MIRRORS[:, None])
+    if present.max() < NEGLIGIBLE:
+        series.forget("shift", "deeper")
+        return arms, fingers, own @ arms[..., 2, :, :].swapaxes(-1, -2)
+    points = (own - own.mean(-2, keepdims=True)) @ rotations.swapaxes(-1, -2)
 
     rays = unit(_homogeneous(hands.centres)) @ views.rotation.swapaxes(1, 2)
     wrists = arm_joints(shoulders, arms, skeleton)[..., 2, :]
@@ -88,7 +90,7 @@ def attach_hands(
 
     arms = reach(arms, wrists - shoulders, skeleton)
     arms = turn_hands(arms, blend(arms[..., 2, :, :], rotations, present))
-    return arms, hand.RELAXED + present[..., None] * (hands.fingers - hand.RELAXED)
+    return arms, fingers, own @ arms[..., 2, :, :].swapaxes(-1, -2)
 
 
 def _fit(points: np.ndarray, seen: np.ndarray, camera: Camera) -> _Hands:

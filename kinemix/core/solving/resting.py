@@ -6,8 +6,7 @@ from kinemix.core.body.arms import ARMS, arm_joints, blend, reach
 from kinemix.core.body.hand import MIRRORS
 from kinemix.core.body.rotations import from_vector
 from kinemix.core.body.skeleton import BODY, SHOULDERS, Skeleton
-from kinemix.core.scene.poses import Poses
-from kinemix.core.solving.series import Series, ramp
+from kinemix.core.solving.series import NEGLIGIBLE, Series, ramp
 from kinemix.core.solving.viewpoints import Viewpoints
 
 _CHEST = BODY.index["Spine2"]
@@ -16,7 +15,6 @@ _RETURN = 0.06  # seconds in which it takes up the picture again
 _DECIDING = 0.3  # seconds over which flickering evidence is averaged
 _SWAY = 0.06  # metres that the body may move without moving a resting hand
 _TURNING = 0.2  # likewise, of an arm that is wholly unseen; shoulders follow a turn of the head
-_NEGLIGIBLE = 1e-3
 
 
 def _hanging() -> np.ndarray:
@@ -30,7 +28,6 @@ _HANGING = _hanging()
 
 
 def rest_arms(
-    poses: Poses,
     visible: np.ndarray,
     free: np.ndarray,
     skeleton: Skeleton,
@@ -43,25 +40,27 @@ def rest_arms(
     would then have been seen; either way its hand stays where it is while the body sways. An arm
     that is hidden within the picture is left to the model. `free` [N, 2] scales the change.
     """
+    poses, gone = views.poses, ~visible[..., 1]
     arms, shoulders = poses.rotations[:, ARMS], poses.joints[:, SHOULDERS]
-    hanging = poses.rotations[:, _CHEST, None, None] @ _HANGING
-    dangling = hanging.copy()
-    dangling[visible[..., 0], 0] = arms[visible[..., 0], 0]
-    can_hang = views.outside(views.project(arm_joints(shoulders, dangling, skeleton)[..., 2, :]))
-    gone = ~visible[..., 1] & (can_hang | views.outside(poses.pixels[:, ARMS[:, 2]]))
+    hanging, can_hang = poses.rotations[:, _CHEST, None, None] @ _HANGING, gone
+    if gone.any():
+        dangling = hanging.copy()
+        dangling[visible[..., 0], 0] = arms[visible[..., 0], 0]
+        wrists = arm_joints(shoulders, dangling, skeleton)[..., 2, :]
+        can_hang = gone & views.outside(views.project(wrists))
+        gone = gone & (can_hang | views.outside(poses.pixels[:, ARMS[:, 2]]))
     rested = series.soften("rested", ramp(series.since("arm", ~gone), *_AWAY), _RETURN)
-    if rested.max() < _NEGLIGIBLE:
+    if rested.max() < NEGLIGIBLE:
         series.forget("hanging", "hand at rest", "hips at rest")
         return None
-    wrist, elbow = series.soften(
-        "hanging", np.stack([can_hang, ~visible[..., 0]], 1), _DECIDING
-    ).swapaxes(0, 1)
+    loose = np.stack([can_hang, ~visible[..., 0]], 1)
+    wrist, elbow = series.soften("hanging", loose, _DECIDING).swapaxes(0, 1)
     shares = np.stack([wrist * elbow, wrist], -1) * (rested * free)[..., None]
     turned = blend(arms, hanging, shares[..., [0, 1, 1]])
     wrists = arm_joints(shoulders, turned, skeleton)[..., 2, :]
     hips, slack = poses.joints[:, :1].repeat(2, 1), skeleton.scale * rested * free
-    loose = _SWAY + (_TURNING - _SWAY) * shares[..., 0]
-    beside = series.trail("hand at rest", wrists - hips, loose * slack)
+    room = _SWAY + (_TURNING - _SWAY) * shares[..., 0]
+    beside = series.trail("hand at rest", wrists - hips, room * slack)
     wrists = series.trail("hips at rest", hips, _SWAY * slack) + beside
     turned = reach(turned, wrists - shoulders, skeleton)
-    return np.where((rested < _NEGLIGIBLE)[..., None, None, None], arms, turned)
+    return np.where((rested < NEGLIGIBLE)[..., None, None, None], arms, turned)

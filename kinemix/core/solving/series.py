@@ -7,6 +7,7 @@ row at a time it is causal; given many, it has no lag.
 import numpy as np
 from numba import njit
 
+NEGLIGIBLE = 1e-3  # a share that has faded this far is no longer applied
 _SURPRISE = 2.0  # a squared innovation of this many variances is still noise
 _UNKNOWN = 1e6  # the variance before any measurement
 

@@ -1,6 +1,7 @@
 """The camera of each row of some poses."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,23 +13,29 @@ from kinemix.core.scene.poses import Poses
 
 @dataclass(frozen=True)
 class Viewpoints:
+    """The cameras that see the joints at `poses.pixels`.
+
+    Live, planted feet hold a figure a little off its place in the picture, so the shoulders give
+    the camera's direction, and `poses.eye` only its distance.
+    """
+
+    poses: Poses
     camera: Camera
-    rotation: np.ndarray  # [N, 3, 3] from the camera frame to the world
-    eye: np.ndarray  # [N, 3]
 
-    @classmethod
-    def showing(cls, poses: Poses, camera: Camera) -> "Viewpoints":
-        """The cameras that see the joints at `poses.pixels`.
+    @cached_property
+    def eye(self) -> np.ndarray:
+        """[N, 3]"""
+        anchor = self.poses.joints[:, SHOULDERS].mean(1, dtype=float)
+        distance = np.linalg.norm(anchor - self.poses.eye, axis=-1, keepdims=True)
+        return anchor - distance * self.poses.view[..., 2]
 
-        Live, planted feet hold a figure a little off its place in the picture, so the shoulders
-        give the camera's direction, and `poses.eye` only its distance.
-        """
-        anchor = poses.joints[:, SHOULDERS].mean(1, dtype=float)
-        distance = np.linalg.norm(anchor - poses.eye, axis=-1, keepdims=True)
-        depths = distance + rotate(poses.joints[:, SHOULDERS] - anchor[:, None], poses.view[..., 2])
-        pixel = (poses.pixels[:, SHOULDERS] * depths[..., None]).mean(1) / distance
-        rotation = poses.view @ ray_frame(camera.normalise(pixel)).swapaxes(1, 2)
-        return cls(camera, rotation, anchor - distance * poses.view[..., 2])
+    @cached_property
+    def rotation(self) -> np.ndarray:
+        """[N, 3, 3] from the camera frame to the world"""
+        poses = self.poses
+        depths = rotate(poses.joints[:, SHOULDERS] - self.eye[:, None], poses.view[..., 2])
+        pixel = (poses.pixels[:, SHOULDERS] * depths[..., None]).sum(1) / depths.sum(1)[:, None]
+        return poses.view @ ray_frame(self.camera.normalise(pixel)).swapaxes(1, 2)
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """The pixels [N, ..., 2] of world `points` [N, ..., 3]."""
@@ -37,4 +44,5 @@ class Viewpoints:
 
     def outside(self, pixels: np.ndarray) -> np.ndarray:
         """Whether `pixels` [..., 2] are beyond the picture's edge."""
-        return (np.abs(pixels - self.camera.centre) > self.camera.centre).any(-1)
+        centre = self.camera.centre
+        return (np.abs(pixels - centre) > centre).any(-1)

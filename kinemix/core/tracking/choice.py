@@ -89,20 +89,24 @@ def choose_cue(
     model = model or PoseModel.load(cue, settings.model)
     if folder is None:
         return Choice(model, None)
-    return Choice(model, PoseNetworks.load(folder), detail_factories(settings, progress))
+    # With look-ahead the detail trackers run side by side, and live one after the other.
+    threads = 1 if recording and not settings.causal else 2
+    return Choice(model, PoseNetworks.load(folder), detail_factories(settings, progress, threads))
 
 
-def detail_factories(settings: Settings, progress: Progress) -> tuple[DetailFactory, ...]:
-    """A maker for each detail tracker that `settings` ask for."""
+def detail_factories(
+    settings: Settings, progress: Progress, threads: int
+) -> tuple[DetailFactory, ...]:
+    """A maker for each detail tracker that `settings` ask for, with `threads` for its network."""
     factories: list[DetailFactory] = []
     if settings.hands:
         from kinemix.core.cues.hands.tracker import hand_trackers
 
-        factories.append(hand_trackers(settings, progress))
+        factories.append(hand_trackers(settings, progress, threads))
     if settings.face:
         from kinemix.core.cues.face.tracker import face_trackers
 
-        factories.append(face_trackers(settings, progress))
+        factories.append(face_trackers(settings, progress, threads))
     return tuple(factories)
 
 

@@ -18,9 +18,9 @@ _SIGNATURES = 18  # of a model
 
 
 class Network:
-    def __init__(self, model: bytes, black: float, border: int) -> None:
+    def __init__(self, model: bytes, black: float, border: int, threads: int = 2) -> None:
         """Its input runs from `black` to 1, and is filled out by OpenCV's `border`."""
-        self.interpreter = start(model, min(cores.available(), 2))
+        self.interpreter = start(model, min(cores.available(), threads))
         self._levels, self._border = np.linspace(black, 1, 256, dtype=np.float32), border
         (details,) = self.interpreter.get_input_details()
         self.input, self.size = details["index"], int(details["shape"][1])
