@@ -53,8 +53,8 @@ def close_loop(cycle: Motion) -> Motion:
     softening = _SOFTENING / _EASING * easing
     root += _blurred(lift, softening)
     rotations = skeleton.to_world(local @ from_vector(_blurred(bends, softening)))
-    face, contacts = (_closed_weights(each) for each in (cycle.face, cycle.contacts))
-    return replace(cycle, root=root, rotations=rotations, face=face, contacts=contacts)
+    face, firmness = _closed_weights(cycle.face), _closed_weights(cycle.contacts)
+    return replace(cycle, root=root, rotations=rotations, face=face, contacts=firmness)
 
 
 def _closed_rotations(local: np.ndarray, easing: float) -> np.ndarray:

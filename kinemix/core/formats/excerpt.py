@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from kinemix.core.body.heading import OPENING, Placement
 from kinemix.core.body.loops import close_loop
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.resample import CLOCK_ERROR, duration, native_rate, neighbours, resample
 from kinemix.core.errors import KinemixError
-from kinemix.core.formats.staging import OPENING, NoCycleError, Placement, cycle_of
+from kinemix.core.formats.looping import NoCycleError, cycle_of
 from kinemix.core.progress import OnFrames
 from kinemix.core.scene.actions import segments
 from kinemix.core.scene.slicing import sliced

@@ -98,7 +98,7 @@ def export(
     videos = (
         seen.source.path for seen in (track.evidence, *(v.evidence for v in track.evidence.views))
     )
-    inputs = [*videos, *named_files(options)]
+    inputs: list[str | Path] = [*videos, *named_files(options)]
     check_output(path, inputs)
     if path.suffix.lower() == ".vrm":
         check_character(options, [path])

@@ -73,7 +73,7 @@ def with_other_arms(piece: Example, donors: Sequence[Example], rng: np.random.Ge
     """Half the time, for sitting and crouching: the few people who do so hold their arms alike."""
     if rng.random() < 0.5 or not np.isin(piece.labels, [SIT, CROUCH]).any():
         return piece
-    donor, joints = donors[rng.integers(len(donors))].joints, piece.joints.copy()
+    donor, joints = donors[int(rng.integers(len(donors)))].joints, piece.joints.copy()
     arms = (donor[:, WRISTS] - donor[:, SHOULDERS])[: len(joints)]
     arms = np.pad(arms, [(0, len(joints) - len(arms)), (0, 0), (0, 0)], "reflect")
     joints[:, WRISTS] = joints[:, SHOULDERS] + arms
