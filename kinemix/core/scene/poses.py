@@ -4,14 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinemix.core.body import hand, state
-from kinemix.core.body.skeleton import BODY, HIPS, Skeleton
+from kinemix.core.body import hand
+from kinemix.core.body.skeleton import BODY, Skeleton
 from kinemix.models.mixture import MODES
 from kinemix.models.rows import Rows, chunks, optional
-
-# Real errors exceed those on renders by this factor, and by these metres, since real joints do not
-# lie quite where rigid bones would put them.
-_REALITY, _UNMODELLED = 1.2, 0.01
 
 
 @dataclass(frozen=True)
@@ -87,17 +83,3 @@ class Poses(Rows):
         for rows in chunks(len(self.weights)):
             root, rotations = self.joints[rows, 0], self.rotations[rows]
             self.joints[rows] = skeleton.joints(root, rotations)
-
-
-def alternatives(
-    joints: np.ndarray, means: np.ndarray, variances: np.ndarray, view: np.ndarray, scale: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """`hypotheses` and `spread` around the selected `joints` [..., J, 3].
-
-    The modes [..., 5, SIZE] come with the selected one first. The others stand at its hips.
-    """
-    centred = state.centred_joints(means) * scale @ view.swapaxes(-1, -2)[..., None, :, :]
-    hypotheses = centred + joints[..., HIPS, :].mean(-2)[..., None, None, :]
-    hypotheses[..., 0, :, :] = joints
-    spread = np.sqrt(state.joint_variances(variances) * _REALITY**2 + _UNMODELLED**2)
-    return hypotheses, scale * spread

@@ -82,13 +82,13 @@ def foot_features(frames: Frames, joints: np.ndarray, view: np.ndarray) -> np.nd
         np.log1p((flat[2:].min(0) / (2 * _NOISE)) ** 2),
         np.log1p((flat[:2].max(0) / (2 * _NOISE)) ** 2),
     )
-    signs = np.stack(signs, -1) * legibility(frames)[..., None]
+    signs = np.stack(signs, -1) * legibility(frames.deviations)[..., None]
     return np.dstack([np.ones_like(claimed), np.log(claimed / (1 - claimed)), signs])
 
 
-def legibility(frames: Frames) -> np.ndarray:
-    """[K, 2] from 0 to 1: how well each foot is seen."""
-    deviation = state.vectors(frames.deviations, state.POINTS)[:, ANKLES, 1].astype(float)
+def legibility(deviations: np.ndarray) -> np.ndarray:
+    """[K, 2] from 0 to 1: how well each foot is seen, by the state's `deviations`."""
+    deviation = state.vectors(deviations, state.POINTS)[:, ANKLES, 1].astype(float)
     return np.clip(2 - deviation / _BLURRED, 0, 1)
 
 

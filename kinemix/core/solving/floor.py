@@ -4,6 +4,7 @@ import numpy as np
 
 from kinemix.core.body.rotations import cross, unit
 
+SIZES = 0.55, 1.3  # of 1.70 m; who would be beyond them on the floor stands on something else
 _CELL = 0.25  # metres; footprints nearer than this count as one place
 _DWELL = 0.2  # seconds of contact that make a place count in full
 _STEEPEST = np.tan(np.radians(25))  # a plane of footprints that departs more from level is a stair

@@ -135,7 +135,9 @@ def roving(time: np.ndarray, turn: np.ndarray) -> np.ndarray:
 
 def spans(time: np.ndarray) -> np.ndarray:
     """The seconds [K] that each knot stands for."""
-    return np.gradient(time) if len(time) > 1 else np.full(1, 1 / _RATES[-1])
+    steps = time[1:] - time[:-1] if len(time) > 1 else np.full(1, 1 / _RATES[-1])
+    steps = np.concatenate([steps[:1], steps, steps[-1:]])
+    return (steps[1:] + steps[:-1]) / 2 if len(time) > 1 else steps[:1]
 
 
 def sample(time: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -19,14 +19,14 @@ from kinemix.core.solving.weights import Weights
 from kinemix.models.mixture import MEMORY
 
 _UP = np.outer([1, 0, 0], [0, 1, 0])  # axes that measure height alone
-_TRUNK = (0.6 * PELVIS + 0.4 * CHEST)[None]
+TRUNK = (0.6 * PELVIS + 0.4 * CHEST)[None]
 _NEARBY = 0.15  # seconds
 _BOUNCE = 4.0  # the ground pushes a body up this many times harder than along
 _SLIP = 4.0  # deviations at which a contact begins to give way
 _SOLID = 0.004  # metres by which the floor gives
 _RAISED = 0.04  # metres, of the height of a box or a step
 # A hand-held camera wanders about its path: by these metres, and by these per second.
-_WANDER, _WANDER_SPEED = np.array([0.15, 0.05, 0.15]), np.array([0.15, 0.1, 0.15])
+WANDER, _WANDER_SPEED = np.array([0.15, 0.05, 0.15]), np.array([0.15, 0.1, 0.15])
 _STANDING = 1e-3  # of both, for a camera that stands still
 
 
@@ -45,15 +45,19 @@ def momentum(
 
     Only the trunk is moved to that end; the limbs' part in it is taken from `joints`.
     """
-    limbs = derivative(time, (MASS - _TRUNK) @ joints, 2)
+    limbs = derivative(time, (MASS - TRUNK) @ joints, 2)
     seen = derivative(time, MASS[None] @ joints, 2) @ view[..., :2]
     effort = greatest_nearby(time, np.sqrt((seen**2).mean(-1)), _NEARBY)
-    grounded = ((weights.sway + effort) * [1, _BOUNCE, 1]) ** -2
-    flying = firmness(flight)[:, None] / weights.flight**2
-    precision = grounded + flying
-    targets = (flying / precision * [0, -GRAVITY, 0])[:, None] - limbs
-    axes = np.sqrt(precision)[:, None, :, None] * np.eye(3)
-    return Term.of(_TRUNK, targets, axes, _shares(time), order=2, robust=_SLIP)
+    targets, axes = inertia(effort, firmness(flight)[:, None], weights)
+    shares = _shares(time)
+    return Term.of(TRUNK, targets[:, None] - limbs, axes[:, None], shares, order=2, robust=_SLIP)
+
+
+def inertia(effort: np.ndarray, flight: np.ndarray, weights: Weights) -> tuple[np.ndarray, ...]:
+    """The acceleration [K, 3] to expect and its axes [K, 3, 3], given `effort` [K, 1] in m/s^2."""
+    flying = flight / weights.flight**2
+    precision = ((weights.sway + effort) * [1, _BOUNCE, 1]) ** -2 + flying
+    return flying / precision * [0, -GRAVITY, 0], np.sqrt(precision)[..., None] * np.eye(3)
 
 
 def planted(time: np.ndarray, contacts: Contacts, weights: Weights) -> Term:
@@ -100,7 +104,7 @@ def camera_path(time: np.ndarray, eye: np.ndarray, roving: np.ndarray) -> tuple[
     shares = _shares(time) / np.where(roving, 1, _STANDING)[:, None] ** 2
     speeds = derivative(time, eye[:, None], 1)
     return (
-        Term.of(ONE[EYE:], eye[:, None], np.diag(1 / _WANDER), shares / 10),
+        Term.of(ONE[EYE:], eye[:, None], np.diag(1 / WANDER), shares / 10),
         Term.of(ONE[EYE:], speeds, np.diag(1 / _WANDER_SPEED), shares, order=1),
     )
 

@@ -66,22 +66,35 @@ def mixture(
 
     Together the two terms say that its errors last a while: they are an Ornstein-Uhlenbeck process.
     """
-    targets, stated = POINTS[:count] @ placed.joints, frames.deviations.astype(float) + 1e-4
-    deviations = np.empty_like(targets)
-    deviations[:, 1:] = scale * state.vectors(stated, state.POINTS)[:, SLOTS[: count - 1]]
-    deviations[:, 1:] *= [weights.pose_across, weights.pose_across, weights.pose_along]
-    # Across the ray the error is a length at the body, which no focal length changes.
-    deviations[:, 0, :2] = scale * stated[:, state.ANCHOR][:, :2] * np.exp(frames.states[:, -1:])
-    deviations[:, 0, 2] = stated[:, -1] * np.linalg.norm(targets[:, 0], axis=-1)
-    deviations[:, 0] *= [weights.anchor_across, weights.anchor_across, weights.anchor_along]
-    axes = along(placed.view[:, None], deviations)
+    targets = POINTS[:count] @ placed.joints
+    distance = np.sqrt((targets[:, 0] ** 2).sum(-1))
+    deviations = point_deviations(frames.states, frames.deviations, distance, scale, weights)
+    axes = along(placed.view[:, None], deviations[:, :count])
     shares = (spans(frames.time) / MEMORY * np.where(frames.tracked, 1, _BRIDGED))[:, None]
-    memory = np.r_[weights.anchor_memory, [weights.pose_memory] * (count - 1)]
     speeds = derivative(frames.time, targets, 1)
     return (
         Term.of(POINTS[:count], targets, axes, shares),
-        Term.of(POINTS[:count], speeds, axes, shares * memory**2, order=1),
+        Term.of(POINTS[:count], speeds, axes, shares * memories(weights)[:count] ** 2, order=1),
     )
+
+
+def point_deviations(
+    states: np.ndarray, stated: np.ndarray, distance: np.ndarray, scale: float, weights: Weights
+) -> np.ndarray:
+    """Metres [K, 15, 3] in the ray frame, from the deviations that the model `stated`."""
+    stated, deviations = stated.astype(float) + 1e-4, np.empty((len(states), len(POINTS), 3))
+    pose = scale * np.array([weights.pose_across, weights.pose_across, weights.pose_along])
+    deviations[:, 1:] = state.vectors(stated, state.POINTS)[:, SLOTS] * pose
+    # Across the ray the error is a length at the body, which no focal length changes.
+    anchor = stated[:, state.ANCHOR]
+    deviations[:, 0, :2] = scale * weights.anchor_across * anchor[:, :2] * np.exp(states[:, -1:])
+    deviations[:, 0, 2] = weights.anchor_along * anchor[:, 2] * distance
+    return deviations
+
+
+def memories(weights: Weights) -> np.ndarray:
+    """The seconds [15] for which the mixture's error in each point lasts."""
+    return np.array([weights.anchor_memory] + [weights.pose_memory] * len(SLOTS))
 
 
 def reprojection(

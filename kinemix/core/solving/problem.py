@@ -1,7 +1,7 @@
 """Robust Gauss-Newton on a trajectory. The normal equations are banded, so the cost is linear."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numba import njit
@@ -90,12 +90,12 @@ class Linearised:
         self._add(name, residuals, gradient, np.zeros((0, 0)))
         return gradient
 
-    def blocks(self) -> np.ndarray:
-        """The Hessian [K, 3 P, 3 P] of each knot by itself."""
-        size = self.gradient[0].size
-        band = np.pad(self.band, ((0, 0), (0, size))).reshape(len(self.gradient), size, -1)
-        a, b = np.indices((size, size))
-        return band[:, np.minimum(a, b), np.abs(a - b)]
+    def blocks(self, knots: int = 1) -> np.ndarray:
+        """The Hessian's blocks [K / knots, 3 P knots, 3 P knots] along its diagonal."""
+        size, width = knots * self.gradient[0].size, self.band.shape[1]
+        column, below = _lower(size)
+        band = self.band.reshape(-1, size, width)
+        return band[:, column, np.minimum(below, width - 1)] * (below < width)
 
     def solve(self, gradients: np.ndarray) -> np.ndarray:
         """The inverse Hessian times `gradients` [..., K, P, 3]. This uses `band` up."""
@@ -112,6 +112,13 @@ class Linearised:
         _accumulate(
             self._linked[name], stencil, term.axes, trust, residuals, gradient.ravel(), band
         )
+
+
+@cache
+def _lower(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where each entry of a symmetric matrix is in the lower banded form."""
+    a, b = np.indices((size, size))
+    return np.minimum(a, b), np.abs(a - b)
 
 
 def stencils(time: np.ndarray) -> np.ndarray:
@@ -203,8 +210,9 @@ def _accumulate(
 ) -> None:
     """Add one term to the `gradient` and, unless it is empty, to the Hessian's `band`."""
     points = linked.shape[2]
-    places, factors = np.empty(3 * points, np.int64), np.empty(3 * points)
-    pull, block = np.empty(3), np.empty((3, 3))
+    # Unsigned indices spare Numba the test for negative ones, which is half the time here.
+    places, factors, block = np.empty(3 * points, np.uint64), np.empty(3 * points), np.empty(9)
+    flat, width, one = band.reshape(band.size), np.uint64(band.shape[1]), np.uint64(1)
     for k in range(trust.shape[0]):
         row = min(k, len(linked) - 1)
         for c in range(trust.shape[1]):
@@ -221,14 +229,16 @@ def _accumulate(
             for a in range(3):
                 x, y, z = axes[k, c, 0, a], axes[k, c, 1, a], axes[k, c, 2, a]
                 miss = x * residuals[k, c, 0] + y * residuals[k, c, 1] + z * residuals[k, c, 2]
-                pull[a] = trust[k, c] * miss
+                for m in range(count):
+                    gradient[places[m] + np.uint64(a)] += factors[m] * trust[k, c] * miss
                 for b in range(3):
                     inner = x * axes[k, c, 0, b] + y * axes[k, c, 1, b] + z * axes[k, c, 2, b]
-                    block[a, b] = trust[k, c] * inner
-            for m in range(count):
-                for a in range(3):
-                    gradient[places[m] + a] += factors[m] * pull[a]
-                    for n in range(m, count if len(band) else m):
-                        below, both = places[n] - places[m] - a, factors[m] * factors[n]
-                        for b in range(a if n == m else 0, 3):
-                            band[places[m] + a, below + b] += both * block[a, b]
+                    block[3 * a + b] = trust[k, c] * inner
+            for m in range(count if width else 0):
+                for n in range(m, count):
+                    both, corner = factors[m] * factors[n], places[m] * (width - one) + places[n]
+                    for a in range(3):
+                        for b in range(3):
+                            if n > m or b >= a:
+                                at = corner + np.uint64(a) * (width - one) + np.uint64(b)
+                                flat[at] += both * block[3 * a + b]

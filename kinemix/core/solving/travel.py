@@ -22,7 +22,7 @@ def camera_travel(time: np.ndarray, seen: Iterable[tuple[Frames, np.ndarray]]) -
     """
     sums = np.zeros((len(time), 7))
     for frames, joints in seen:
-        firm = firmness(frames.states[:, state.CONTACTS]) * legibility(frames)
+        firm = firmness(frames.states[:, state.CONTACTS]) * legibility(frames.deviations)
         firm = np.sqrt(firm[1:] * firm[:-1]) * frames.roving[1:, None]
         slips = (firm[..., None] * np.diff(joints[:, ANKLES], axis=0)).sum(1)
         strides = firm.sum(1)[:, None] * np.diff(PELVIS @ joints, axis=0) - slips
@@ -30,8 +30,13 @@ def camera_travel(time: np.ndarray, seen: Iterable[tuple[Frames, np.ndarray]]) -
         sums[rows] += np.c_[slips, strides, firm.sum(1) * np.diff(frames.time)]
     sums = sum_nearby(time, sums, _REACH)
     slip, stride = (sums[:, a : a + 3] * [1, 0, 1] / (sums[:, 6:] + 0.02) for a in (0, 3))
-    excess = np.linalg.norm(slip, axis=1) / (
-        _NOISE + _STRIDE_ERROR * np.linalg.norm(stride, axis=1)
-    )
-    speed = -slip * np.clip(excess - 1, 0, 1)[:, None]
-    return np.cumsum(speed * np.diff(time, prepend=time[0])[:, None], 0)
+    return np.cumsum(-unexplained(slip, stride) * np.diff(time, prepend=time[0])[:, None], 0)
+
+
+def unexplained(slip: np.ndarray, stride: np.ndarray) -> np.ndarray:
+    """The `slip` [..., 3] of planted feet, if it is more than errors in the `stride` explain.
+
+    Both are speeds along the floor; the stride is that of the hips over those feet.
+    """
+    allowed = _NOISE + _STRIDE_ERROR * np.sqrt((stride**2).sum(-1, keepdims=True))
+    return slip * np.clip(np.sqrt((slip**2).sum(-1, keepdims=True)) / allowed - 1, 0, 1)

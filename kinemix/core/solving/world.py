@@ -29,7 +29,6 @@ _SAMPLED, _SAMPLED_SECONDS = 0.1, (15.0, 60.0)  # the share of each shot, and it
 _STEPS = ("image", "bones")
 _LENSES = 0.25  # of the log of a focal length that nobody gave
 _STATURE = 0.12  # of the log of a height that nobody gave
-_SMALLEST, _TALLEST = 0.55, 1.3  # of HEIGHT; who seems beyond them stands on something else
 _PROPORTION = 0.03  # of the log of a bone's length, about what the model gives
 _FOOTPRINT = (0.03, 0.02)  # metres of error in its height, and per metre that the camera is above
 _NUDGE = 1e-3  # of each parameter, for its derivative
@@ -133,7 +132,9 @@ def _begin(
         soles, touching = SUPPORTS @ joints, firmness(sample.contacts.touching)
         soles[..., 1] = underside(joints, setting.skeleton.scale)
         touching[np.arange(len(soles)), soles[..., 1].argmin(1)] += 1e-3  # for want of any contact
-        seconds = touching * (spans(knots.time) * (legibility(knots).max(1) + 1e-2))[:, None]
+        seconds = (
+            touching * (spans(knots.time) * (legibility(knots.deviations).max(1) + 1e-2))[:, None]
+        )
         steady = (~knots.roving).repeat(len(SUPPORTS))
         table = np.c_[soles.reshape(-1, 3), seconds.ravel(), steady, 0 * steady + sample.person]
         prints.append(table[seconds.ravel() > 0])
@@ -183,7 +184,7 @@ def _stand(world: World, floors: dict[int, dict[int, tuple[float, float]]]) -> N
             # From near the floor, a camera sees everybody on it whatever their size.
             sure = min(seconds, 1) * below**2 / (below**2 + (_FOOTPRINT[0] / _STATURE) ** 2)
             scale = 1 + sure * (height - below) * below / (below**2 + 1e-9)
-            scales[person] = scale if _SMALLEST < scale < _TALLEST else 1.0
+            scales[person] = scale if floor.SIZES[0] < scale < floor.SIZES[1] else 1.0
     for person, scale in scales.items():
         skeleton = world.skeletons[person]
         world.skeletons[person] = skeleton.with_stature(skeleton.stature * scale)

@@ -42,7 +42,7 @@ def _excerpt(motion: Motion, rng: np.random.Generator) -> Motion:
 
 def _framing(joints: np.ndarray, rng: np.random.Generator) -> CameraPath:
     """A still camera, from as near as shows all the `joints` to half as far again."""
-    camera = Camera(*_SIZE, USUAL_FOCAL * _SIZE[0] * np.exp(rng.normal(0, _LENSES)))
+    camera = Camera(*_SIZE, float(USUAL_FOCAL * _SIZE[0] * rng.lognormal(0, _LENSES)))
     height = rng.uniform(2, 4.5) if rng.random() < _HIGH else rng.uniform(0.6, 1.8)
     target, roll = np.array([0, joints[..., 1].max() / 2, 0]), rng.normal(0, 2)
 
