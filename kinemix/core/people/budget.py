@@ -1,5 +1,7 @@
 """Rationing runs of a network."""
 
+_RESERVE = 0.25  # the share of the savings that is kept for what cannot be done without
+
 
 class InferenceBudget:
     """A token bucket: calm spells save up for fast ones."""
@@ -17,6 +19,11 @@ class InferenceBudget:
         self.saved = max(self.saved - runs, 0)
 
     @property
+    def ample(self) -> bool:
+        """Whether there is enough for looks that are merely worth trying."""
+        return self.saved > _RESERVE * self.capacity
+
+    @property
     def scarcity(self) -> float:
-        """A factor for tolerances: 1 with full savings, and up to 50 as they run out."""
-        return 1 / max(self.saved / self.capacity, 0.02)
+        """A factor for tolerances: 1 until the savings are low, and up to 20 as they run out."""
+        return 1 / min(max(self.saved / (2 * _RESERVE * self.capacity), 0.05), 1)

@@ -1,9 +1,12 @@
 """Following everybody in a video: what the live and the recorded way have in common."""
 
+import math
 from collections import deque
+from itertools import cycle, islice
 
-from kinemix.core.cues.base import Cue, Detection
+from kinemix.core.cues.base import WEAK, Cue, Detection
 from kinemix.core.cues.region import Region
+from kinemix.core.people.budget import InferenceBudget
 from kinemix.core.people.identity import belongs, is_shown, neighbours
 from kinemix.core.people.search import WATCH, Search
 from kinemix.core.people.selection import PROBATION
@@ -11,16 +14,22 @@ from kinemix.core.people.tracklet import Tracklet
 from kinemix.core.video.frame import Frame
 
 MAX_AT_ONCE = 12  # people who are followed at the same time
+GAIN = 0.05  # in quality, that a further look must bring to be believed
+_WELL_FRAMED = 0.1  # sides by which a region may be off before the landmarks suffer
+# Degrees by which a doubtful look is repeated. The network copes with 20 degrees of error.
+_NEAR_TURNS, _FAR_TURNS = (40, -40), (90, -90, 180, 135, -135)
 
 
 class Follower:
     """Starts, extends and ends tracklets. Subclasses decide which frames are measured."""
 
-    def __init__(self, cue: Cue) -> None:
-        self.cue = cue
+    def __init__(self, cue: Cue, rate: float, savings: float) -> None:
+        """Each person earns `rate` looks a second, and can save up `savings`."""
+        self.cue, self._allowance = cue, (rate, savings)
         self.followed: list[Tracklet] = []
         self._lost: list[Tracklet] = []  # whose places are watched
         self._ended: deque[Tracklet] = deque(maxlen=4 * MAX_AT_ONCE)  # the latest
+        self._far_turns = cycle(_FAR_TURNS)
         self._shot = -1
 
     def _enter_shot(self, shot: int, time: float) -> bool:
@@ -33,24 +42,49 @@ class Follower:
         self._search = Search(self.cue, time)
         return True
 
-    def _measure(
-        self, tracklet: Tracklet, frame: Frame, region: Region, near: Detection
+    def _measure(self, tracklet: Tracklet, frame: Frame, region: Region) -> Detection | None:
+        """`tracklet`'s person in `region`, with a second look if that framed them badly."""
+        found = self._look_once(tracklet, frame, region)
+        if self.cue.sparse and found and found.region.distance(region) > _WELL_FRAMED:
+            return _better(found, self._look_once(tracklet, frame, found.region))
+        return found
+
+    def _insist(
+        self, tracklet: Tracklet, frame: Frame, region: Region, best: Detection | None
     ) -> Detection | None:
-        """The person in `region`, if it is `tracklet`'s. Changes nothing."""
-        found = self.cue.measure(frame, region, near)
+        """Improve on the `best` detection in `region`, if it is doubtful, from other angles.
+
+        Weak landmarks may have locked onto a wrong roll, so they get a far angle on any budget.
+        """
+        turns = list(_NEAR_TURNS) if tracklet.budget.ample or best is None else []
+        if best is None or best.quality < WEAK:
+            turns += islice(self._far_turns, 2 if tracklet.budget.ample else 1)
+        for turn in turns if self.cue.sparse else ():
+            if not tracklet.doubts(best):
+                break
+            found = self._look_once(tracklet, frame, region.moved(0.0, math.radians(turn)))
+            gain = GAIN if turn in _NEAR_TURNS else 2 * GAIN  # bodies seldom flip over
+            needed = best.quality + gain if best else WEAK - 2 * GAIN
+            if found and found.quality > needed:
+                best = _better(found, self._look_once(tracklet, frame, found.region))
+        return best
+
+    def _look_once(self, tracklet: Tracklet, frame: Frame, region: Region) -> Detection | None:
+        tracklet.budget.spend()
+        found = self.cue.measure(frame, region, tracklet.nearest(frame.time))
         if found and not self.cue.sees_motion:  # that kind keeps bodies apart by itself
             return found if belongs(tracklet, found, self._rivals(tracklet, found)) else None
         return found
 
     def _rivals(self, tracklet: Tracklet, found: Detection) -> list[Tracklet]:
-        return neighbours(found, [other for other in self.followed if other is not tracklet])
+        others = [t for t in self.followed if t is not tracklet and t.start <= found.time]
+        return neighbours(found, others)
 
-    def _extend(self, tracklet: Tracklet, frame: Frame, found: Detection) -> None:
-        crowded = not tracklet.alive and bool(self._rivals(tracklet, found))
-        tracklet.extend(frame, found, crowded)
+    def _add(self, tracklet: Tracklet, frame: Frame, found: Detection) -> None:
+        tracklet.add(frame, found, not tracklet.alive and bool(self._rivals(tracklet, found)))
 
     def _is_clutter(self, tracklet: Tracklet) -> bool:
-        """Whether it has neither moved nor ever looked much like a person."""
+        """Whether it has never moved, and does not look much like a person."""
         return tracklet.duration > PROBATION and not (tracklet.alive or tracklet.last.sure)
 
     def _lose(self, tracklet: Tracklet) -> None:
@@ -68,11 +102,16 @@ class Follower:
         found = self._search.step(frame, self.followed, self._lost)
         if found is None:
             return None
-        new = [Tracklet(frame, detection, self.cue.sees_motion) for detection in found]
+        alive = self.cue.sees_motion
+        new = [Tracklet(frame, key, alive, InferenceBudget(*self._allowance)) for key in found]
         self.followed += new
         for detection in found:
             self._lost = [t for t in self._lost if not _is_back(t, detection)]
         return new
+
+
+def _better(first: Detection, second: Detection | None) -> Detection:
+    return second if second and second.quality > first.quality - GAIN else first
 
 
 def _is_back(lost: Tracklet, detection: Detection) -> bool:

@@ -92,7 +92,7 @@ def neighbours(detection: Detection, others: Sequence[Tracklet]) -> list[Trackle
     """Those of `others` whose bodies overlap that of `detection` in the picture."""
 
     def overlap(other: Tracklet) -> float:
-        shift, last = other.shift(detection.time), other.last
+        shift, last = other.shift(detection.time), other.nearest(detection.time)
         own, theirs = detection.keypoints[:, :2], last.keypoints[:, :2] + shift
         return max(last.covers(own, shift), detection.covers(theirs))
 
@@ -122,7 +122,7 @@ def belongs(tracklet: Tracklet, detection: Detection, rivals: Sequence[Tracklet]
         advantage = unlike - theirs[0] + (away - theirs[1]) / _STRAY
         # Of two tracklets on one body, the older goes on.
         doubled = rival.start <= tracklet.start and is_shown(rival, detection)
-        poor = detection.quality < min(WEAK, rival.last.quality - _BETTER)
+        poor = detection.quality < min(WEAK, rival.nearest(detection.time).quality - _BETTER)
         if poor or advantage > (-0.5 if doubled else 0.5):
             return False
     return True
@@ -130,4 +130,4 @@ def belongs(tracklet: Tracklet, detection: Detection, rivals: Sequence[Tracklet]
 
 def is_shown(tracklet: Tracklet, detection: Detection) -> bool:
     """Whether `detection` lies on the body that `tracklet` follows."""
-    return detection.coincides(tracklet.last, tracklet.shift(detection.time))
+    return detection.coincides(tracklet.nearest(detection.time), tracklet.shift(detection.time))

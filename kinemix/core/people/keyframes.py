@@ -1,22 +1,24 @@
 """Following everybody with look-ahead: keyframes only, added where interpolation would miss."""
 
-from bisect import bisect_left
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from kinemix.core.cues.base import Cue, Detection
-from kinemix.core.people.budget import InferenceBudget
-from kinemix.core.people.follower import Follower
+from kinemix.core.cues.base import WEAK, Cue, Detection
+from kinemix.core.cues.region import Region
+from kinemix.core.people.follower import GAIN, Follower
+from kinemix.core.people.identity import is_shown, neighbours
 from kinemix.core.people.tracklet import Tracklet
 from kinemix.core.video.frame import Frame, Latent
 
 MEMORY = 1.0  # seconds for which frames are kept, to go back to
 LONGEST = 0.19  # seconds between keyframes, however calm
 _SHORTEST = 0.03  # seconds between keyframes
-_RATE, _SAVINGS = 8.0, 50.0  # keyframes a second and person in the long run, and in a burst
+_RATE, _SAVINGS = 8.0, 120.0  # keyframes a second and person in the long run, and in a burst
 _TOLERANCE = 0.022  # sides by which limbs may leave their course between keyframes
+_STILL = 0.1  # sides by which a region must have moved for shorter steps to help
+_HURRY = 3.0  # tolerances of surprise after which the next keyframe comes twice as soon
 _OPENING_STEPS, _STEPS = 10, 3  # of the search, in a shot's first frame and in a later one
 
 
@@ -34,13 +36,10 @@ class KeyframeFollower(Follower):
 
         `expired` gets every frame once no key can be added at its time any more.
         """
-        super().__init__(cue)
+        super().__init__(cue, _RATE * (4 if thorough else 1), _SAVINGS)
         self.tracklets: list[Tracklet] = []
         self._thorough, self._on_look, self._on_expiry = thorough, looked, expired
         self._frames: deque[Latent] = deque()
-        self._budgets: dict[Tracklet, InferenceBudget] = defaultdict(
-            lambda: InferenceBudget(_RATE, _SAVINGS)
-        )
         self._looked, self._interval = -np.inf, 0.0
 
     def add(self, latent: Latent) -> None:
@@ -84,82 +83,87 @@ class KeyframeFollower(Follower):
             if (new := self._find(frame)) is None:
                 break
             for tracklet in new:
-                self._go_back(tracklet)
+                self._creep(tracklet, range(len(self._frames))[::-1])  # to where they came in
                 self.tracklets.append(tracklet)
         self._looked = frame.time
         if self._on_look:
             self._on_look(frame)
 
     def _advance(self, tracklet: Tracklet, frame: Frame) -> None:
-        budget = self._budgets[tracklet]
+        """Bring `tracklet` up to the newest frame in one step if that works, or else in many."""
+        budget, start, region = tracklet.budget, tracklet.last, tracklet.predict(frame.time)
         budget.earn(frame.time)
-        budget.spend()
-        start = tracklet.last
-        found = self._measure(tracklet, frame, tracklet.predict(frame.time), start)
-        if self._is_clutter(tracklet):
-            self._lose(tracklet)
-        elif found is None:
-            self._creep(tracklet)
-        else:
+        found = None if self._is_clutter(tracklet) else self._measure(tracklet, frame, region)
+        moving = found and start.region.distance(found.region) > _STILL
+        if found and not (tracklet.doubts(found) and moving and budget.ample):
+            found = self._insist(tracklet, frame, region, found) or found
             need = surprise(tracklet.keys[-2:], found) / (_TOLERANCE * budget.scarcity)
-            between = self._fill(tracklet, start, found, need)
-            self._extend(tracklet, frame, found)
-            tracklet.keys[-1:-1] = between
-            if need > 3:
+            self._add(tracklet, frame, found)
+            self._fill(tracklet, start.time, found.time, need)
+            if need > _HURRY:
                 self._interval = LONGEST / 2
+        elif self._is_clutter(tracklet) or not self._creep(tracklet, range(len(self._frames))):
+            self._lose(tracklet)
+        else:
+            self._interval = LONGEST / 2
+        self._repair(tracklet, start.time)
 
-    def _fill(
-        self, tracklet: Tracklet, start: Detection, end: Detection, need: float
-    ) -> list[Detection]:
-        """The keys between two, from halving the interval for as long as `need` exceeds 1."""
+    def _fill(self, tracklet: Tracklet, start: float, end: float, need: float) -> None:
+        """Halve the interval between two keys for as long as `need` exceeds 1."""
         times = np.array([latent.time for latent in self._frames])
-        index = int(np.abs(times - (start.time + end.time) / 2).argmin())
-        if need <= 1 or min(times[index] - start.time, end.time - times[index]) < _SHORTEST:
-            return []
-        self._budgets[tracklet].spend()
-        share = (times[index] - start.time) / (end.time - start.time)
-        region = start.region.towards(end.region, share)
-        if not (key := self._measure(tracklet, self._frame(index), region, start)):
-            return []
-        # The error of interpolating falls with the square of the interval.
-        before = self._fill(tracklet, start, key, need / 4)
-        return [*before, key, *self._fill(tracklet, key, end, need / 4)]
+        index = int(np.abs(times - (start + end) / 2).argmin())
+        time = times[index]
+        if need > 1 and min(time - start, end - time) > _SHORTEST:
+            frame = self._frame(index)
+            if key := self._measure(tracklet, frame, tracklet.predict(time)):
+                self._add(tracklet, frame, key)
+                # The error of interpolating falls with the square of the interval.
+                self._fill(tracklet, start, time, need / 4)
+                self._fill(tracklet, time, end, need / 4)
 
-    def _creep(self, tracklet: Tracklet) -> None:
-        """The long step failed: take short ones, to get through or to find where the sight ends."""
-        for index, (time, *_) in enumerate(self._frames):
-            newest = index == len(self._frames) - 1
-            if time - tracklet.end > (0 if newest else 2 * _SHORTEST):
-                frame = self._frame(index)
-                found = self._measure(tracklet, frame, tracklet.predict(time), tracklet.last)
-                if found is None:
-                    self._lose(tracklet)
-                    del self._budgets[tracklet]
-                    return
-                self._extend(tracklet, frame, found)
+    def _creep(self, tracklet: Tracklet, indices: range) -> bool:
+        """Go on through the frames that lie beyond `tracklet`, and say if it got to the last."""
+        for index in indices:
+            time, last = self._frames[index].time, index == indices[-1]
+            beyond = time - tracklet.end if indices.step > 0 else tracklet.start - time
+            calm = indices.step < 0 and not tracklet.doubts(tracklet.keys[0])
+            if beyond <= (0 if last else _SHORTEST * (3 if calm else 1)):
+                continue
+            frame, region = self._frame(index), tracklet.predict(time)
+            found = self._insist(tracklet, frame, region, self._measure(tracklet, frame, region))
+            if found and indices.step < 0 and not self._take_over(found):
+                return False
+            if found:
+                self._add(tracklet, frame, found)
+            elif last or beyond > LONGEST:
+                return False
+        return True
 
-    def _go_back(self, tracklet: Tracklet) -> None:
-        """Somebody has just been found: follow them backwards to where they came into sight."""
-        recent = [t for t in self.recent(self._frames[0].time) if t is not tracklet]
-        for index in reversed(range(len(self._frames))):
-            time, first = self._frames[index].time, tracklet.keys[0]
-            if first.time - time > (2 * _SHORTEST if index else 0):
-                frame = self._frame(index)
-                found = self.cue.measure(frame, first.region, first)
-                if not found or tracklet.gallery.distance(found.colours) > 1.6:
-                    return
-                if any(_covers(other, found) for other in recent):
-                    return
-                tracklet.precede(frame, found)
+    def _take_over(self, found: Detection) -> bool:
+        """Cut back any lost tracklet that saw this body worse, and say if none saw it as well."""
+        ended = [t for t in self._ended if t.start <= found.time <= t.end]
+        for other in neighbours(found, ended):
+            key, at = other.nearest(found.time), other.index(found.time)
+            if at and key.quality < min(WEAK, found.quality - GAIN):
+                del other.keys[at:]
+            elif key.quality < WEAK or is_shown(other, found):
+                return False
+        return True
 
-
-def _covers(tracklet: Tracklet, detection: Detection) -> bool:
-    """Whether `tracklet` already has the body that `detection` shows, at that time."""
-    if not tracklet.start <= detection.time <= tracklet.end:
-        return False
-    keys = tracklet.keys
-    after = bisect_left(keys, detection.time, key=lambda key: key.time)
-    return any(map(detection.coincides, keys[max(after - 1, 0) : after + 1]))
+    def _repair(self, tracklet: Tracklet, since: float) -> None:
+        """Coming out of a doubtful stretch, measure it again from this end, while that gains."""
+        keys, times = tracklet.keys, [latent.time for latent in self._frames]
+        for n in reversed(range(tracklet.index(times[0]), len(keys) - 1)):
+            key, later = keys[n], keys[n + 1]
+            if tracklet.doubts(key) and later.quality > key.quality + 2 * GAIN:
+                frame = self._frame(times.index(key.time))
+                region = Region.of(key.region.centre, later.region.side, later.region.roll)
+                found = self._measure(tracklet, frame, region)
+                if found and found.quality > key.quality + GAIN:
+                    self._add(tracklet, frame, found)
+                    continue
+            if key.time <= since:
+                return
 
 
 def surprise(keys: Sequence[Detection], end: Detection) -> float:

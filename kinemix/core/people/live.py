@@ -6,7 +6,6 @@ import numpy as np
 
 from kinemix.core.cues.base import Carrier, Cue
 from kinemix.core.cues.region import Region
-from kinemix.core.people.budget import InferenceBudget
 from kinemix.core.people.follower import Follower
 from kinemix.core.people.identity import IdentityTracker
 from kinemix.core.people.tracklet import Tracklet
@@ -25,11 +24,9 @@ class LiveFollower(Follower):
     """Carries each person from frame to frame, and measures them when that has drifted."""
 
     def __init__(self, cue: Cue, thorough: bool = False) -> None:
-        super().__init__(cue)
+        super().__init__(cue, _RATE * (4 if thorough else 1), _SAVINGS)
         self.identities = IdentityTracker()
         self.carriers: dict[Tracklet, Carrier] = {}
-        self._budgets: dict[Tracklet, InferenceBudget] = {}
-        self._rate = _RATE * (4 if thorough else 1)
         self._searched = self._reconsidered = -np.inf
 
     def step(self, frame: Frame, posed: Mapping[Tracklet, np.ndarray]) -> Status:
@@ -51,7 +48,6 @@ class LiveFollower(Follower):
             self._searched = frame.time
             for tracklet in self._find(frame) or ():
                 self.carriers[tracklet] = self.cue.carrier(frame, tracklet.last)
-                self._budgets[tracklet] = InferenceBudget(self._rate, _SAVINGS)
                 self.identities.identify(tracklet)
         if frame.time - self._reconsidered > _RECONSIDER:
             self._reconsidered = frame.time
@@ -60,20 +56,19 @@ class LiveFollower(Follower):
 
     def _urgency(self, tracklet: Tracklet, time: float) -> float:
         """1 or more if a keyframe is due."""
-        budget = self._budgets[tracklet]
+        budget = tracklet.budget
         budget.earn(time)
         return max(
             self.carriers[tracklet].drift / budget.scarcity, (time - tracklet.end) / _LONGEST
         )
 
     def _update(self, tracklet: Tracklet, frame: Frame, carried: Region | None) -> None:
-        self._budgets[tracklet].spend()
         region = carried or tracklet.predict(frame.time)
-        found = self._measure(tracklet, frame, region, tracklet.last)
+        found = self._insist(tracklet, frame, region, self._measure(tracklet, frame, region))
         if found is None or self._is_clutter(tracklet):
             self._lose(tracklet)
             return
-        self._extend(tracklet, frame, found)
+        self._add(tracklet, frame, found)
         del tracklet.keys[:-1]
         self.carriers[tracklet].correct(frame, found)
 
@@ -83,7 +78,6 @@ class LiveFollower(Follower):
             if tracklet.duration < _SETTLING:
                 self.identities.identify(tracklet)
         self.carriers = {tracklet: self.carriers[tracklet] for tracklet in self.followed}
-        self._budgets = {tracklet: self._budgets[tracklet] for tracklet in self.followed}
         people = self.identities.people
         for person in people:
             del person.tracklets[1:-_VISITS]

@@ -37,7 +37,7 @@ _KEYPOINTS = EARS + SHOULDERS + ELBOWS + WRISTS + HIPS + KNEES + ANKLES
 _SURE, _LIKELY, _KEPT = 0.99, 0.8, 0.5
 _SURE_FACE = 0.62  # the same for the detector
 _SETTLED = 0.15  # sides within which, on a real person, the network agrees with its own region
-_WELL_FRAMED = 0.1  # sides by which a region may be off before its landmarks suffer
+_ROLL_GAIN = 1.8  # the network puts right only about half of a region's error in roll
 _SMALLEST, _LARGEST = 24, 12  # a region's side in pixels, and in pictures
 _CLOSE_UP = 0.125  # of the picture's height between the ears, at which a face alone is a person
 _CLEAR = 0.7  # a quality that furniture does not reach, whatever the score
@@ -67,8 +67,6 @@ class LandmarksCue(Cue):
 
     def measure(self, frame: Frame, region: Region, near: Detection) -> Detection | None:
         found = self._run(frame.image, region)
-        if found and found.region.distance(region) > _WELL_FRAMED:
-            found = self._run(frame.image, found.region) or found
         return found and _detection(frame, found, found.score > _SURE)
 
     def carrier(self, frame: Frame, detection: Detection) -> Carrier:
@@ -77,6 +75,8 @@ class LandmarksCue(Cue):
 
     def _run(self, image: np.ndarray, region: Region) -> Landmarks | None:
         found = self._landmarker(image, region)
+        turn = (_ROLL_GAIN - 1) * region.turn_to(found.region)
+        found = found._replace(region=found.region.moved(0.0, turn))
         # What lies beyond the picture's edge is a guess, however visible the network thinks it.
         pixels, size = found.points[:, XY], np.array(image.shape[1::-1])
         inside = np.minimum(pixels, size - pixels).min(1) / (_EDGE * found.region.side + 1)
