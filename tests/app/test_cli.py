@@ -196,11 +196,11 @@ def test_a_stream_is_sent_on_and_recorded_until_the_terminal_closes(demo, images
         vmc = f"127.0.0.1:{receiver.getsockname()[1]}"
         with start("track", server.url, "-o", "take.npz", "--vmc", vmc, *CUE) as process:
             try:
-                travel = 0
-                while travel < 0.5:
+                places = set()
+                while len(places) < 60:  # long enough in view to count as a person
                     message = OscPacket(receiver.recv(2048)).messages[0].message
                     if message.address == "/VMC/Ext/Root/Pos":
-                        travel = abs(message.params[1])
+                        places.add(message.params[1])
             finally:
                 process.stderr.close()
                 process.send_signal(signal.SIGHUP)
