@@ -1,6 +1,6 @@
 """Scoring motion against reference joints. docs/benchmarks.md defines the measures."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -110,25 +110,40 @@ def score(
 
     shifts = np.arange(-100, 305, 5)
     lag = shifts[np.argmin([clip_error(_sample(time, joints, clock + ms / 1000)) for ms in shifts])]
-    aligned = scale * ours @ turn
-    paths = [j[valid][:, _HIPS].mean(1) for j in (aligned, theirs)]
     rows = np.searchsorted(time, clock[valid] - 1e-6)
     coverage = np.nan
     if track:
         truth = _centred(theirs[valid]) @ turn.T / scale
         coverage = 100 * _covered(track.poses[rows], truth).mean()
     return Scores(
-        1000 * pose_error(ours[valid], theirs[valid]),
-        1000 * clip_error(ours),
-        1000 * _distance(*(path - path.mean(0) for path in paths)),
-        float(np.degrees(np.arccos(np.clip(turn[1, 1], -1, 1)))),
-        *_motion_scores(aligned, reference, valid),
-        float(lag),
-        float(coverage),
-        100 * float(track.tracked[rows].mean()) if track else np.nan,
-        travel(ours[valid], theirs[valid]),
-        float(limb_errors(ours[valid], theirs[valid]).mean()),
+        **errors(ours, replace(reference, valid=valid)),
+        lag=float(lag),
+        coverage=float(coverage),
+        tracked=100 * float(track.tracked[rows].mean()) if track else np.nan,
+        travel=travel(ours[valid], theirs[valid]),
+        limb=float(limb_errors(ours[valid], theirs[valid]).mean()),
     )
+
+
+def errors(joints: np.ndarray, reference: Reference) -> dict[str, float]:
+    """The first seven of `Scores`, for `joints` [N, 12, 3] at the reference's own frames."""
+    valid, truth = reference.valid, reference.joints[reference.valid]
+    scale, turn = similarity(*(_centred(j).reshape(-1, 3) for j in (joints[valid], truth)))
+    aligned = scale * joints @ turn
+    paths = [j[:, _HIPS].mean(1) for j in (aligned[valid], truth)]
+    return {
+        "pose": 1000 * pose_error(joints[valid], truth),
+        "clip": 1000 * _distance(_centred(aligned[valid]), _centred(truth)),
+        "path": 1000 * _distance(*(path - path.mean(0) for path in paths)),
+        "tilt": float(np.degrees(np.arccos(np.clip(turn[1, 1], -1, 1)))),
+        **dict(
+            zip(
+                ("jitter", "slide", "agility"),
+                _motion_scores(aligned, reference, valid),
+                strict=True,
+            )
+        ),
+    }
 
 
 def travel(joints: np.ndarray, truth: np.ndarray) -> float:

@@ -21,11 +21,13 @@ _FLESH = np.array([0, 0, 0.04, 0.04, 0.055, 0.055, 0.045, 0.045, 0.1, 0.1, 0.09]
 _MASSES = (0.19, 0.165, 0.07, 0.035, 0.025, 0.015)
 MASS = np.repeat(_MASSES, 2) @ ONE[np.r_[HIPS, SHOULDERS, KNEES, ANKLES, ELBOWS, WRISTS]]
 
-_NOISE = 0.012  # metres by which a still point wanders in the picture
+_LOOKS = 0.05, 0.12, 0.2, 0.3  # seconds before and after a knot
+_NOISE, _DEPTH_NOISE = 0.024, 0.08  # metres by which a still foot wanders across the ray, and along
+_FALL = 0.1  # seconds each way over which an acceleration is measured
 _BLURRED = 0.045  # metres of deviation in an ankle's height, beyond which it is hardly seen
 _RESTING = 0.04  # metres in a fifth of a second; a hand, knee or seat that moves more is not
 _LOW = 0.12  # metres above the body's lowest point, within which a part may rest on what that does
-TOUCH_FEATURES = 7  # the first ones, which leave out motion along the floor: treadmills have that
+TOUCH_FEATURES = 8  # the first ones, which leave out motion along the floor: treadmills have that
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Contacts(Rows):
         still = touching.copy()
         still[:, FEET] = _logistic(features @ weights.still)
         touching[:, FEET] = np.maximum(touching[:, FEET], still[:, FEET])
-        falling = _falling(time, scale * MASS @ joints, view, 0.1)
+        falling = _falling(time, scale * MASS @ joints, view)
         flight = (1 - firmness(touching).max(1)) * _step(2.5 - 4 * np.abs(falling - 1))
         # If it neither stands nor falls, the body hangs or leans on hands that are at rest.
         hanging = (1 - firmness(touching).max(1)) * (1 - greatest_nearby(time, flight, 0.1))
@@ -60,30 +62,30 @@ class Contacts(Rows):
 
 
 def foot_features(frames: Frames, joints: np.ndarray, view: np.ndarray) -> np.ndarray:
-    """[K, 2, 10]: 1, the model's log odds of a contact, and eight signs that there is none.
+    """[K, 2, 11]: 1, the model's log odds of a contact, and nine signs that there is none.
 
-    `joints` are those of a 1.70 m body. Distances along the ray are too noisy to count.
+    `joints` are those of a 1.70 m body.
     """
     time, ankles, soles = frames.time, joints[:, ANKLES], legs.sole_heights(joints, 1.0)
     claimed = np.clip(frames.states[:, state.CONTACTS], 0.02, 0.98)
-    moves = sample(time, ankles, time + np.array([[-0.05], [0.05], [-0.12], [0.12]])) - ankles
-    flat, passing = _flat(moves, view), _flat(moves[1] - moves[0], view)
+    before, after = sample(time, ankles, time + np.outer([-1, 1], _LOOKS)[..., None]) - ankles
+    passing = after[0] - before[0]
+    speed = _sign(_flat(passing, view), _NOISE)
     # A foot at the top of a hop stands still, but higher than it was and than it will be.
-    around = sample(time, ankles, time + np.outer([-1, 1], [0.1, 0.2, 0.3])[..., None]) - ankles
-    apex = np.maximum(-_upwards(around, view).min(1).max(0), 0)
-    falling = _falling(time, MASS @ joints, view, 0.1)[:, None]
+    apex = -np.maximum(_upwards(before, view).min(0), _upwards(after, view).min(0))
     signs = np.broadcast_arrays(
-        np.log1p((_upwards(moves[1] - moves[0], view) / (2 * _NOISE)) ** 2),
-        np.log1p((apex / (2 * _NOISE)) ** 2),
-        _step(2 * falling - 0.6),
-        np.log1p(((soles - soles.min(1, keepdims=True)) / 0.06) ** 2),
-        np.log1p(((soles.min(1) - underside(joints, 1.0).min(1))[:, None] / _LOW) ** 2),
-        np.log1p((passing / (2 * _NOISE)) ** 2),
-        np.log1p((flat[2:].min(0) / (2 * _NOISE)) ** 2),
-        np.log1p((flat[:2].max(0) / (2 * _NOISE)) ** 2),
+        _sign(_upwards(passing, view), _NOISE),
+        _sign(np.maximum(apex, 0), _NOISE),
+        _step(2 * _falling(time, MASS @ joints, view) - 0.6)[:, None],
+        _sign(soles - soles.min(1, keepdims=True), _LOW / 2),
+        _sign(soles.min(1) - underside(joints, 1.0).min(1), _LOW)[:, None],
+        speed - speed[:, ::-1],  # one foot bears the body while the other swings
+        speed,
+        _sign(np.minimum(_flat(before[1], view), _flat(after[1], view)), _NOISE),
+        _sign((passing @ view)[..., 2], _DEPTH_NOISE),
     )
-    signs = np.stack(signs, -1) * legibility(frames.deviations)[..., None]
-    return np.dstack([np.ones_like(claimed), np.log(claimed / (1 - claimed)), signs])
+    seen = np.stack(signs, -1) * legibility(frames.deviations)[..., None]
+    return np.dstack([np.ones_like(claimed), np.log(claimed / (1 - claimed)), seen])
 
 
 def legibility(deviations: np.ndarray) -> np.ndarray:
@@ -104,11 +106,11 @@ def firmness(probability: np.ndarray) -> np.ndarray:
     return _step((probability - 0.3) / 0.4) ** 2
 
 
-def _falling(time: np.ndarray, centre: np.ndarray, view: np.ndarray, reach: float) -> np.ndarray:
+def _falling(time: np.ndarray, centre: np.ndarray, view: np.ndarray) -> np.ndarray:
     """The downward acceleration [K] of `centre` [K, 3], in units of gravity."""
-    middle = np.clip(time, time[0] + reach, max(time[-1] - reach, time[0] + reach))
-    before, own, after = sample(time, centre[:, None], middle + np.array([[-reach], [0], [reach]]))
-    return -_upwards(before + after - 2 * own, view)[:, 0] / reach**2 / GRAVITY
+    middle = np.clip(time, time[0] + _FALL, max(time[-1] - _FALL, time[0] + _FALL))
+    before, own, after = sample(time, centre[:, None], middle + np.array([[-_FALL], [0], [_FALL]]))
+    return -_upwards(before + after - 2 * own, view)[:, 0] / _FALL**2 / GRAVITY
 
 
 def _flat(moves: np.ndarray, view: np.ndarray) -> np.ndarray:
@@ -119,6 +121,11 @@ def _flat(moves: np.ndarray, view: np.ndarray) -> np.ndarray:
 def _upwards(moves: np.ndarray, view: np.ndarray) -> np.ndarray:
     """The rise [..., K, C] that `moves` show in the picture."""
     return (moves @ (view[..., :2] @ view[:, 1, :2, None]))[..., 0]
+
+
+def _sign(lengths: np.ndarray, noise: float) -> np.ndarray:
+    """About the log odds that `lengths` are more than `noise`, which has heavy tails."""
+    return np.log1p((lengths / noise) ** 2)
 
 
 def _step(values: np.ndarray) -> np.ndarray:

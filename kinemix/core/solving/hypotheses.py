@@ -10,6 +10,7 @@ from kinemix.core.body.skeleton import BODY, HIPS, ancestry
 from kinemix.core.scene.evidence import Sightings
 from kinemix.core.scene.poses import Poses
 from kinemix.core.solving.smoothing import Smoothed
+from kinemix.core.solving.weights import learned
 from kinemix.models.combinations import group_modes, likeliest
 from kinemix.models.factored import FactoredMixture
 from kinemix.models.mixture import MODES
@@ -18,9 +19,6 @@ DISTINCT = (
     0.2  # metres, a little more than a hand's length, by which a joint moves in another answer
 )
 _LEAST = 0.02  # the probability below which a combination is not worth showing
-# Real errors exceed those on renders by this factor, and by these metres, since real joints do not
-# lie quite where rigid bones would put them.
-_REALITY, _UNMODELLED = 1.2, 0.01
 _PARENTS = np.maximum(BODY.parents, 0)
 _ANCESTRY = ancestry(tuple(BODY.parents)).astype(np.float32)
 _BRIDGED = 4.0  # times the variance of the sighting before it, for a row that has none
@@ -66,8 +64,10 @@ def combine(
     turned = unit(others - others[:, :, _PARENTS]) * np.linalg.norm(bones, axis=-1, keepdims=True)
     moves = _ANCESTRY @ (changed[..., None] * (turned - bones))
     hypotheses = joints[:, None] + moves - moves[:, :, HIPS].mean(2, keepdims=True)
+    stated = learned()
     spread = np.sqrt(
-        state.joint_variances(variances.reshape(*weights.shape, -1)) * _REALITY**2 + _UNMODELLED**2
+        state.joint_variances(variances.reshape(*weights.shape, -1)) * stated.spread**2
+        + stated.unmodelled**2
     )
     return hypotheses, weights / weights.sum(1, keepdims=True), scale * spread
 

@@ -74,8 +74,7 @@ class Placed(Rows):
         zoom = shot.camera.focal / assumed.focal
         # A longer lens leaves the person as far to the side as they seemed, but further away.
         anchor = scale * state.anchor_position(frames.states) * [1, 1, zoom]
-        camera = shot.rotation @ from_vector(frames.turn.astype(float) / zoom)
-        view = camera @ ray_frame(anchor[:, :2] / anchor[:, 2:])
+        camera, view = orientations(frames, assumed, shot)
         body = state.centred_joints(frames.states) - frames.states[:, None, :3]
         body[:, TOES] = body[:, ANKLES] + _FOOT * unit(body[:, TOES] - body[:, ANKLES])
         joints = np.empty((len(view), EYE + 1, 3))
@@ -88,6 +87,14 @@ class Placed(Rows):
         """Unit directions [K, P, 3] in the world, through `pixels` [K, P, 2]."""
         flat = camera.normalise(pixels.astype(float))
         return unit(np.dstack([flat, np.ones(flat.shape[:2])]) @ self.camera.swapaxes(1, 2))
+
+
+def orientations(frames: Frames, assumed: Camera, shot: Shot) -> tuple[np.ndarray, np.ndarray]:
+    """Rotations [K, 3, 3] to the world, from the camera frame and from the anchor's ray frame."""
+    zoom = shot.camera.focal / assumed.focal
+    turn = frames.turn / np.array([zoom, zoom, 1])  # a longer lens pans less, but rolls as much
+    camera = shot.rotation @ from_vector(turn)
+    return camera, camera @ ray_frame(frames.states[:, state.ANCHOR][:, :2].astype(float) / zoom)
 
 
 def runs(sightings: Sightings) -> list[range]:

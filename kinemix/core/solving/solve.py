@@ -17,9 +17,10 @@ from kinemix.core.solving.face import turn_heads, with_expressions
 from kinemix.core.solving.knots import parts, runs
 from kinemix.core.solving.minima import search_minima
 from kinemix.core.solving.points import moved_to
+from kinemix.core.solving.samples import World
 from kinemix.core.solving.stretch import USUAL_STEPS, Stretch
 from kinemix.core.solving.weights import Weights, learned
-from kinemix.core.solving.world import World, fit_world
+from kinemix.core.solving.world import fit_world
 from kinemix.models.mixture import LONGEST_GAP
 from kinemix.models.rows import chunks
 

@@ -36,6 +36,9 @@ class Weights:
     rolling: float  # m/s, of any other part that bears weight
     level: float  # m, of its height
     stride: float  # of the log of the strides that the model gives along the ray
+    # The stated spread: a factor on the model's deviations, and metres that it cannot know of.
+    spread: float
+    unmodelled: float
     # Logistic regressions on `contacts.foot_features`.
     touching: list[float]
     still: list[float]

@@ -1,0 +1,78 @@
+"""The world that is being fitted, and the samples of motion that it is fitted to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinemix.core.body import state
+from kinemix.core.body.rotations import rotate, unit
+from kinemix.core.body.skeleton import Skeleton
+from kinemix.core.scene.evidence import Evidence
+from kinemix.core.scene.views import Shot
+from kinemix.core.solving.contacts import Contacts
+from kinemix.core.solving.knots import orientations, parts, runs, spans
+from kinemix.core.solving.stretch import Setting, Stretch
+from kinemix.core.solving.weights import Weights
+
+_SAMPLE = 6.0  # seconds
+_SAMPLED, _SAMPLED_SECONDS = 0.1, (15.0, 60.0)  # the share of each shot, and its bounds
+UP = np.array([0, 1.0, 0])
+
+
+@dataclass
+class World:
+    shots: list[Shot]  # each with the floor at 0 and the camera starting above the origin
+    skeletons: list[Skeleton]
+    travel: np.ndarray  # [N, 3]
+    weights: Weights
+
+    def setting(self, person: int, shot: int) -> Setting:
+        return Setting(self.shots[shot], self.skeletons[person], self.weights, self.travel)
+
+
+@dataclass
+class Sample:
+    person: int
+    shot: int
+    stretch: Stretch
+    contacts: Contacts | None = None
+    correction: np.ndarray | float = 0.0  # [K, J + 1, 3] from the picture to the solution so far
+
+
+def pick_samples(person: int, evidence: Evidence) -> list[Sample]:
+    """Stretches of each shot, in which the person is at places as far apart as possible."""
+    sightings, samples = evidence.sightings, []
+    every = [(run, rows) for run in runs(sightings) for rows in parts(sightings.time, run, _SAMPLE)]
+    shots = sightings.shot[[rows.start for _, rows in every]]
+    seconds = np.array([np.ptp(sightings.time[[rows[0], rows[-1]]]) + 0.01 for _, rows in every])
+    places = np.empty((len(every), 3))
+    for at, (_, rows) in enumerate(every):
+        windows = evidence.camera.normalise(sightings.window[rows][sightings.tracked[rows]])
+        places[at] = (np.c_[windows[:, :2], np.ones(len(windows))] / windows[:, 2:]).mean(0)
+    for shot in np.unique(shots):
+        own = shots == shot
+        wanted = np.clip(seconds[own].sum() * _SAMPLED, *_SAMPLED_SECONDS)
+        apart = 1 / (0.1 + np.linalg.norm(places - np.median(places[own], 0), axis=1))
+        while own.any() and wanted > 0:
+            at = ((apart + 1e-6) * seconds * own).argmax()
+            distances = np.linalg.norm(places - places[at], axis=1)
+            apart = np.minimum(apart, distances) if (own < (shots == shot)).any() else distances
+            own[at], wanted = False, wanted - max(seconds[at], _SAMPLE / 3)
+            samples.append(Sample(person, int(shot), Stretch.of(evidence, *every[at])))
+    return samples
+
+
+def vertical(world: World, samples: list[Sample], shot: Shot) -> tuple[np.ndarray, float]:
+    """The vertical [3] that the poses in a `shot` suggest, and its deviation in radians.
+
+    The model's error in it lasts, so a longer look does not lessen it; more people do, a little.
+    """
+    total, precision, duration = np.zeros(3), 0.0, 0.0
+    for sample in samples:
+        knots, assumed = sample.stretch.knots, sample.stretch.evidence.camera
+        seconds = spans(knots.time)
+        sure = seconds * knots.deviations[:, state.UP].astype(float).mean(1) ** -2
+        total += sure @ rotate(orientations(knots, assumed, shot)[1], knots.states[:, state.UP])
+        precision, duration = precision + sure.sum(), duration + seconds.sum()
+    people = len({sample.person for sample in samples})
+    return unit(total), world.weights.vertical * np.sqrt(duration / precision / np.sqrt(people))
