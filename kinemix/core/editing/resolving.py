@@ -16,6 +16,7 @@ from kinemix.core.scene.edits import Choose, LocalEdit, Move, Plant, smoothing
 from kinemix.core.scene.slicing import around
 from kinemix.core.scene.track import Track
 from kinemix.core.solving.again import reopen
+from kinemix.core.solving.further_views import is_further
 from kinemix.core.solving.knots import parts
 from kinemix.core.solving.points import POINTS, USUAL
 from kinemix.core.solving.weights import learned
@@ -79,5 +80,7 @@ def _solve(revision: Revision, keys: dict[int, Key], first: int, stop: int) -> N
     for piece in reopen(track, first, stop, knots, USUAL if limbs_alone else len(POINTS), weights):
         planted = set_contacts(piece, plants)
         problem, rows = piece.problem(), slice(piece.stretch.rows.start, piece.stretch.rows.stop)
+        for name in filter(is_further, problem.terms):  # the user overrules the other cameras too
+            problem.terms[name].at(problem.joints).shares[:] *= revision.unset(piece.rows)
         add_terms(problem, piece.rows, keys, planted)
         track.poses.put(rows, piece.poses(problem.solve(_STEPS), 1 - revision.firmness[rows, :2]))

@@ -82,6 +82,10 @@ class Revision:
         first, last = np.flatnonzero(reached)[[0, -1]]
         return run[first : last + 1]
 
+    def unset(self, rows: np.ndarray) -> np.ndarray:
+        """[K, 12] how far the user has left each limb joint alone at these `rows`."""
+        return 1 - self.firmness[rows] @ _MARKED
+
     def _smooth(self, run: range) -> None:
         if not self._smoothed[run].any():
             frames = Stretch.of(self.track.evidence, run, run).frames

@@ -5,7 +5,9 @@ Their mixtures are already in the evidence, multiplied with the first view's.
 
 from dataclasses import replace
 
-from kinemix.core.body.rotations import from_vector
+import numpy as np
+
+from kinemix.core.body.rotations import from_vector, unit
 from kinemix.core.body.skeleton import LIMBS
 from kinemix.core.scene.evidence import Evidence, PointKind
 from kinemix.core.scene.views import Shot
@@ -13,6 +15,22 @@ from kinemix.core.solving import picture
 from kinemix.core.solving.knots import Frames, Placed, sample
 from kinemix.core.solving.term import EYE, ONE, Term
 from kinemix.core.solving.weights import Weights
+
+_ALIKE = np.radians(25)  # between two rays, at which their errors are about a third shared
+
+
+def novelty(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """[...] from 0 to 1: how much a view along `second` [..., 3] adds to one along `first`.
+
+    Cameras that stand together make the same mistakes, and are too close to triangulate.
+    """
+    angle = np.arccos(np.vecdot(unit(first), unit(second)).clip(-1, 1))
+    return 1 - np.exp(-((angle / _ALIKE) ** 2))
+
+
+def is_further(term: str) -> bool:
+    """Whether this is the name of one of `further_terms`."""
+    return term.startswith("image ")
 
 
 def further_terms(
@@ -36,6 +54,7 @@ def further_terms(
         )
         marks = picture.Marks.of(seen, there, shot.camera, weights)
         term = picture.reprojection(knots.time, marks, joints[:, EYE], scale, weights)
+        term.shares[:] *= novelty(placed.view[..., 2], joints[:, 0] - shot.position)[:, None]
         # The problem's eye is the first camera's, and this one stays where it is.
         terms[f"image {number}"] = replace(term, weights=ONE[None, LIMBS], targets=marks.joints)
     return terms

@@ -13,6 +13,7 @@ from scipy.optimize import least_squares
 
 from kinemix.core.body.rotations import from_vector, unit
 from kinemix.core.body.skeleton import ANKLES, BODY, LIMBS, TOES
+from kinemix.core.camera import ray_frame
 from kinemix.core.descriptors import landmarks
 from kinemix.core.scene.evidence import PointKind
 from kinemix.core.scene.track import Track
@@ -27,6 +28,10 @@ _LIMBS = slice(len(LIMBS))
 # Among the twelve limb joints: thighs, shins, upper arms, forearms, and the line of the shoulders.
 _BONES = np.array([(0, 2), (1, 3), (2, 4), (3, 5), (6, 8), (7, 9), (8, 10), (9, 11), (6, 7)]).T
 _INSTANTS = 60  # at which the joints are compared, for each further view
+# A clock is moved by following each landmark's speed, which is good for `_LINEAR` seconds. So the
+# fit is repeated until it moves by less than `_SETTLED`.
+_ROUNDS, _LINEAR, _SETTLED = 4, 0.1, 0.008
+_STEP = 0.03  # seconds to each side, over which speeds are taken
 _INDEPENDENT = 0.4  # seconds for which a landmark's error lasts
 _MOST_INDEPENDENT = 30  # instants; beyond that, errors are the network's habits and do not average
 
@@ -36,7 +41,7 @@ _POSE = np.array([0.08, 0.08, 0.2])  # metres right, down and away, of one view'
 _BONE = 0.04  # metres, of a triangulated bone about its usual length
 _PLACE = 0.7  # metres, of where one view alone puts a joint
 _SIZE = 0.002  # of the log of the bones' lengths, which the given height fixes
-_FOCAL = 0.25  # of the log of a focal length that nobody gave
+_FOCAL = 0.2  # of the log of a focal length that nobody gave
 
 
 @dataclass(frozen=True)
@@ -52,10 +57,19 @@ def calibrate(
 
     `clock_error` is how many seconds each offset may be off. `fixed` holds the first focal length.
     """
-    problem = _Bundle(tracks, np.array(offsets, float), np.array(clock_error) + 1e-6, fixed)
-    start = np.zeros(8 * len(tracks) - 7)
-    found = least_squares(problem.residuals, start, x_scale=0.1, ftol=1e-3, max_nfev=12).x
-    return problem.result(found)
+    errors, moved = np.array(clock_error) + 1e-6, np.zeros(len(tracks))
+    for _ in range(_ROUNDS):
+        problem, start = (
+            _Bundle(tracks, offsets + moved, moved, errors, fixed),
+            np.zeros(8 * len(tracks) - 7),
+        )
+        fit = least_squares(problem.residuals, start, x_scale=0.1, ftol=1e-3, max_nfev=12)
+        found = problem.result(fit.x)
+        change = np.array([view.offset for view in found.views]) - offsets - moved
+        moved += change.clip(-_LINEAR, _LINEAR)
+        if np.abs(change).max() < _SETTLED:
+            break
+    return found
 
 
 def shared_times(first: Track, second: Track, offset: float) -> np.ndarray:
@@ -75,10 +89,19 @@ class _Bundle:
     """
 
     def __init__(
-        self, tracks: Sequence[Track], offsets: np.ndarray, clock_error: np.ndarray, fixed: bool
+        self,
+        tracks: Sequence[Track],
+        offsets: np.ndarray,
+        moved: np.ndarray,
+        clock_error: np.ndarray,
+        fixed: bool,
     ) -> None:
+        """The `offsets` have `moved` [V] from those that `clock_error` is about."""
+        self._moved = moved
         self._tracks, self._offsets, self._clock_error = tracks, offsets, clock_error
         self._focal_error = np.where(fixed & (np.arange(len(tracks)) == 0), 1e-4, _FOCAL)
+        self._focal = np.array([track.focal for track in tracks])
+        self._zoomed = np.log(self._focal / [track.evidence.camera.focal for track in tracks])
         shared = (
             shared_times(tracks[0], t, o) for t, o in zip(tracks[1:], offsets[1:], strict=True)
         )
@@ -86,20 +109,24 @@ class _Bundle:
         independent = np.clip(np.ptp(self._time) / _INDEPENDENT, 2, _MOST_INDEPENDENT)
         self._weight = np.sqrt(independent / len(self._time))
         sampled = [_sample(t, self._time - o) for t, o in zip(tracks, offsets, strict=True)]
-        self._pixels, self._speed, self._seen, self._turn, joints = map(
+        self._pixels, self._speed, self._seen, self._turn, joints, velocity = map(
             np.array, zip(*sampled, strict=True)
         )
         self._anchor = joints[0]  # [T, P, 3]
         self._bones = np.median(_log_bones(self._anchor), axis=0)
         self._centre = self._anchor.mean((0, 1))
         self._rotations, self._positions = np.empty((len(tracks), 3, 3)), np.empty((len(tracks), 3))
-        self._poses = np.empty_like(joints)  # [V, T, P, 3] in each shot's camera frame
+        self._poses = np.empty_like(joints)  # [V, T, P, 3] in each view's ray frames
+        self._changes = np.empty_like(joints)  # of those, per second
         for view, track in enumerate(tracks):
             shot, weights = track.views[0].shots[0], self._seen[0] * self._seen[view] + 1e-6
             turn, shift = _rigid_fit(joints[view], self._anchor, weights)
             self._rotations[view] = turn @ shot.rotation
             self._positions[view] = turn @ shot.position + shift
-            self._poses[view] = joints[view] @ shot.rotation
+            here = (joints[view] - shot.position) @ shot.rotation
+            self._poses[view] = _along_rays(here)
+            later = _along_rays(here + _STEP * velocity[view] @ shot.rotation)
+            self._changes[view] = (later - self._poses[view]) / _STEP
 
     def _cameras(self, parameters: np.ndarray) -> tuple[np.ndarray, ...]:
         """Rotations [V, 3, 3], positions [V, 3], log zooms [V] and clock changes [V]."""
@@ -111,13 +138,11 @@ class _Bundle:
         positions = self._centre + np.einsum("vab,vb->va", turns, away) + rows[:, 3:6]
         return turns @ self._rotations, positions, zoom, rows[:, 7] * self._clock_error
 
-    def _triangulate(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Joints [T, P, 3], each ray's miss [V, T, P, 3], and the cameras' rotations."""
+    def _triangulate(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Joints [T, P, 3], and each ray's miss [V, T, P, 3]."""
         rotations, positions, zoom, delay = self._cameras(parameters)
-        focal = np.array([track.focal for track in self._tracks]) * np.exp(zoom)
-        flat = (self._pixels - self._speed * delay[:, None, None, None]) / focal[
-            :, None, None, None
-        ]
+        pixels = self._pixels - self._speed * delay[:, None, None, None]
+        flat = pixels / (self._focal * np.exp(zoom))[:, None, None, None]
         rays = np.concatenate([flat, np.ones_like(flat[..., :1])], -1)
         rays = unit(rays @ (rotations[:, None] @ self._turn).swapaxes(-1, -2))
         across = np.eye(3) - rays[..., :, None] * rays[..., None, :]
@@ -125,17 +150,21 @@ class _Bundle:
         pull = np.einsum("vtjab,vb->tja", weighted, positions) + self._anchor / _PLACE**2
         joints = np.linalg.solve(weighted.sum(0) + np.eye(3) / _PLACE**2, pull[..., None])[..., 0]
         apart = joints - positions[:, None, None]
-        return joints, apart - rays * np.vecdot(apart, rays)[..., None], rotations
+        return joints, apart - rays * np.vecdot(apart, rays)[..., None]
 
     def residuals(self, parameters: np.ndarray) -> np.ndarray:
-        joints, miss, rotations = self._triangulate(parameters)
+        joints, miss = self._triangulate(parameters)
         shared = np.sort(self._seen, axis=0)[-2]  # a joint counts where two views see it
         trust = np.sqrt(np.minimum(self._seen, shared))[..., None]
         # All is measured at the body's true size, or shrinking it would lessen every error.
         bones, sure = _log_bones(joints), shared[:, _BONES[0]] * shared[:, _BONES[1]] + 1e-6
         size = np.average(bones - self._bones, weights=sure)
         stretch = (bones - np.average(bones, 0, sure)) * np.exp(self._bones) * np.sqrt(sure)
-        strayed = (joints @ rotations[:, None] / np.exp(size) - self._poses)[:, :, _LIMBS]
+        rotations, positions, zoom, delay = self._cameras(parameters)
+        poses = _along_rays((joints - positions[:, None, None]) @ rotations[:, None])
+        strayed = (poses / np.exp(size) - self._poses + self._changes * delay[:, None, None, None])[
+            :, :, _LIMBS
+        ]
         weights = trust[:, :, _LIMBS]
         strayed -= np.average(
             strayed, 2, np.broadcast_to(weights**2 + 1e-6, strayed.shape), keepdims=True
@@ -145,10 +174,9 @@ class _Bundle:
             strayed * weights / _POSE,
             stretch[..., None] / _BONE,
         )
-        zoom, delay = self._cameras(parameters)[2:]
         priors = (
-            zoom / self._focal_error,
-            delay / self._clock_error,
+            (zoom + self._zoomed) / self._focal_error,
+            (self._moved + delay) / self._clock_error,
             parameters * 0.1,
             [size / _SIZE],
         )
@@ -168,9 +196,10 @@ class _Bundle:
 
 def _sample(track: Track, time: np.ndarray) -> tuple[np.ndarray, ...]:
     """At each of `time` [T], the limb joints' pixels about the centre [T, P, 2], their speed,
-    how well they are seen [T, P], the camera's turn [T, 3, 3], and the joints [T, P, 3].
+    how well they are seen [T, P], the camera's turn [T, 3, 3], and the joints [T, P, 3] with their
+    velocity.
     """
-    sightings, half = track.evidence.sightings, 0.03  # seconds to each side, for the speed
+    sightings = track.evidence.sightings
     has_joints = track.evidence.point_kind == PointKind.JOINTS
 
     def at(values: np.ndarray, columns: object, shift: float = 0.0) -> np.ndarray:
@@ -182,18 +211,14 @@ def _sample(track: Track, time: np.ndarray) -> tuple[np.ndarray, ...]:
     source = (sightings.points, _MARKS) if has_joints else (track.poses.pixels, _JOINTS)
     points = at(*source)
     seen = np.all(
-        [np.interp(time + s, track.time, track.tracked, 0, 0) > 0.99 for s in (-half, half)], 0
+        [np.interp(time + s, track.time, track.tracked, 0, 0) > 0.99 for s in (-_STEP, _STEP)], 0
     )
-    speed = (at(*source, half) - at(*source, -half))[..., :2] / (2 * half)
+    speed = (at(*source, _STEP) - at(*source, -_STEP))[..., :2] / (2 * _STEP)
     trust = seen[:, None] * (points[..., 2] ** 2 if has_joints else 0.3 * np.isin(_JOINTS, LIMBS))
     turn = from_vector(at(sightings.turn, slice(None)).astype(float))
-    return (
-        points[..., :2] - track.evidence.camera.centre,
-        speed,
-        trust,
-        turn,
-        at(track.joints, _JOINTS),
-    )
+    before, joints, after = (at(track.joints, _JOINTS, shift) for shift in (-_STEP, 0, _STEP))
+    pixels = points[..., :2] - track.evidence.camera.centre
+    return pixels, speed, trust, turn, joints, (after - before) / (2 * _STEP)
 
 
 def _rigid_fit(
@@ -205,6 +230,12 @@ def _rigid_fit(
     left, _, right = np.linalg.svd(np.einsum("tja,tjb,tj->ab", b, a, weights))
     turn = (left * [1, 1, np.linalg.det(left @ right)]) @ right
     return turn, np.average((target - source @ turn.T).reshape(-1, 3), 0, weights.ravel())
+
+
+def _along_rays(joints: np.ndarray) -> np.ndarray:
+    """Joints [..., P, 3] in a camera frame, turned into the ray frame of their middle."""
+    middle = joints[..., _LIMBS, :].mean(-2)
+    return joints @ ray_frame(middle[..., :2] / np.maximum(middle[..., 2:], 0.1))
 
 
 def _log_bones(joints: np.ndarray) -> np.ndarray:

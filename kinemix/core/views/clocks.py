@@ -54,7 +54,7 @@ def match_motion(first: Track, second: Track) -> list[Match]:
     )
     enough = count >= min(_LEAST_OVERLAP * _RATE, has_a.sum() / 2, has_b.sum() / 2)
     # Fisher's z, which weighs a close match against a long one.
-    strength = np.where(enough, np.arctanh(correlation.clip(0, 0.999)) * count**0.25, 0)
+    strength = np.where(enough, np.arctanh(correlation.clip(0, 0.999)) * np.cbrt(count), 0)
     offsets = (np.arange(len(count)) - len(b) + 1) / _RATE + first.time[0] - second.time[0]
     return [
         Match(float(offsets[peak]), float(correlation[peak]), float(strength[peak]))

@@ -16,6 +16,7 @@ from kinemix.core.body.skeleton import HIPS, SHOULDERS
 from kinemix.core.camera import ray_frame
 from kinemix.core.scene.evidence import Evidence, Sightings, ViewEvidence
 from kinemix.core.scene.status import Status
+from kinemix.core.solving.further_views import novelty
 from kinemix.core.solving.knots import greatest_nearby
 from kinemix.models.factored import FactoredMixture
 from kinemix.models.rows import chunks
@@ -23,9 +24,8 @@ from kinemix.models.rows import chunks
 _VECTORS = slice(0, state.UP.stop)  # the entries of a state that turn with the camera
 _POINTS = slice(state.POINTS.stop // 3)  # those of the vectors that are lengths
 # The views share the model's prior, which is most of what each says along its rays. Deviations
-# along them are widened by this factor, or the prior would count once for every view.
-_ALONG = np.array([1, 1, 2.5])
-_ALIKE = np.radians(30)  # between two rays, at which their errors are about a third shared
+# along them are widened by this factor where another view looks across them.
+_ALONG = 2.5
 _OUTLIER = 3.0  # deviations from what the other views say, at which a view counts half
 _RESIZING = 1.25  # the most that triangulation may change a view's distance by, either way
 _NEAREST = 0.3  # metres before the first camera; the state cannot place anybody behind it
@@ -47,7 +47,7 @@ def fuse(views: Sequence[ViewEvidence]) -> Evidence:
                 _Seen.of(view, raw.time[rows], t[rows])
                 for view, t in zip(views, trust, strict=True)
             ]
-            anchor, mixture = _product(seen)
+            anchor, mixture = _product(_weighed(seen))
             ahead = anchor[:, 2] > _NEAREST
             rows, anchor, mixture = rows[ahead], anchor[ahead], mixture[ahead]
             pixels, side = camera.project(anchor), 2 * camera.focal / anchor[:, 2]
@@ -69,7 +69,7 @@ def size_ratio(views: Sequence[ViewEvidence]) -> float:
     time = time[np.sum([view.sees(time) for view in views], 0) > 1]
     time = time[:: len(time) // _CHUNK + 1]
     seen = [_Seen.of(view, time, view.sees(time) * 1.0) for view in views]
-    anchor = _triangulate(seen)[0]
+    anchor = _triangulate(_weighed(seen))[0]
     return float(np.median(np.concatenate([each.ratio(anchor)[each.trust > 0] for each in seen])))
 
 
@@ -83,6 +83,7 @@ class _Seen:
     camera: np.ndarray  # [T, 3, 3] from its camera frame
     rays: np.ndarray  # [T, 3, 3] from its anchor's ray frame
     distance: np.ndarray  # [T] to the anchor
+    widening: np.ndarray  # [T, 3] factors on its deviations
 
     @classmethod
     def of(cls, view: ViewEvidence, time: np.ndarray, trust: np.ndarray) -> "_Seen":
@@ -97,7 +98,15 @@ class _Seen:
         anchor = state.anchor_position(mixture.mean()) * [1, 1, zoom]
         camera = view.rotation @ from_vector(view.turn(time))
         rays = camera @ ray_frame(anchor[:, :2] / anchor[:, 2:])
-        return cls(mixture, trust, view.position, camera, rays, np.linalg.norm(anchor, axis=1))
+        return cls(
+            mixture,
+            trust,
+            view.position,
+            camera,
+            rays,
+            np.linalg.norm(anchor, axis=1),
+            np.ones_like(anchor),
+        )
 
     def ratio(self, anchor: np.ndarray) -> np.ndarray:
         """[T] the distance to a triangulated `anchor` [T, 3] over the view's own guess."""
@@ -112,12 +121,28 @@ class _Seen:
         return scaled @ self.rays.swapaxes(1, 2)[:, None]
 
 
+def _weighed(seen: Sequence[_Seen]) -> list[_Seen]:
+    """Each view counts for what it adds to those before it."""
+    weighed = []
+    for number, each in enumerate(seen):
+        ray, trust, across = each.rays[..., 2], each.trust, np.zeros(len(each.trust))
+        for other in seen[:number]:
+            trust = np.minimum(trust, np.where(other.trust, novelty(other.rays[..., 2], ray), 1))
+        for other in seen:
+            across = np.maximum(across, other.trust * (1 - np.vecdot(other.rays[..., 2], ray) ** 2))
+        widening = 1 + np.outer(across, [0, 0, _ALONG - 1])
+        weighed.append(replace(each, trust=trust, widening=widening))
+    return weighed
+
+
 def _triangulate(seen: Sequence[_Seen]) -> tuple[np.ndarray, np.ndarray]:
     """The anchors [T, 3], and their covariances [T, 3, 3]."""
     precision, pull = np.zeros((len(seen[0].trust), 3, 3)), np.zeros((len(seen[0].trust), 3))
     for each in seen:
         variances = each.mixture.blend(each.mixture.marginals())[1][:, state.ANCHOR]
-        own = each.precision((variances * (_ALONG * each.distance[:, None]) ** 2)[:, None])[:, 0]
+        own = each.precision((variances * (each.widening * each.distance[:, None]) ** 2)[:, None])[
+            :, 0
+        ]
         precision += own
         pull += rotate(own, each.eye + each.rays[..., 2] * each.distance[:, None])
     covariance = np.linalg.inv(precision)
@@ -149,11 +174,7 @@ def _product(seen: list[_Seen]) -> tuple[np.ndarray, FactoredMixture]:
         belief = 1 / (1 + misfit / _OUTLIER**2)
         precision = precision + own * belief[..., None, None]
         weighted = weighted + own_pull * belief[..., None]
-        # Cameras that stand together make the same mistakes, and count as one.
-        cosines = np.array([np.vecdot(each.rays[..., 2], one.rays[..., 2]) for one in seen])
-        alike = np.exp(-((np.arccos(cosines.clip(-1, 1)) / _ALIKE) ** 2))
-        company = np.maximum((alike * [one.trust for one in seen]).sum(0), 1)
-        stated = stated + each.precision(state.vectors(variance, _VECTORS) * company[:, None, None])
+        stated = stated + each.precision(state.vectors(variance, _VECTORS))
         contacts.append(
             (mean[:, state.CONTACTS], each.trust[:, None] / variance[:, state.CONTACTS])
         )
@@ -172,9 +193,7 @@ def _product(seen: list[_Seen]) -> tuple[np.ndarray, FactoredMixture]:
     angular = (
         _variances(anchor_covariance[:, None], rays)[:, 0] / np.vecdot(anchor, anchor)[:, None]
     )
-    variance[:, state.ANCHOR] = angular / np.where(
-        np.sum([s.trust for s in seen], 0)[:, None] > 1, 1, _ALONG**2
-    )
+    variance[:, state.ANCHOR] = angular
     return anchor, _narrowed(mixtures[0], mean, variance, first.trust)
 
 
@@ -183,7 +202,7 @@ def _gaussian(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The precisions [T, n, 3, 3] of a mixture's vectors, and their products with the means."""
     mean, variance = (state.vectors(m, _VECTORS) for m in mixture.blend(mixture.marginals()))
-    precision = seen.precision(variance * _ALONG**2)
+    precision = seen.precision(variance * seen.widening[:, None] ** 2)
     return precision, rotate(precision, seen.to_common(mean * size))
 
 

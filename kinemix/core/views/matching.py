@@ -17,13 +17,13 @@ from kinemix.core.views.clocks import match_motion
 
 # Seconds by which an offset may be wrong. Sound takes 3 ms a metre, and phones' sound and picture
 # are a little apart.
-MOTION_ERROR, SOUND_ERROR = 0.05, 0.015
+MOTION_ERROR, SOUND_ERROR = 0.1, 0.015
 _TYPED_ERROR = 0.3  # seconds by which the user's offset may be wrong
 _TRIALS = 4  # offsets and people for which the cameras are fitted
 _WEAK = 0.6  # of the best correlation; a weaker match is not tried
 _UNRELATED = 0.35  # the correlation below which two motions are not one, unless the sound says so
 _MISS = 0.016  # metres; rays of one performance miss by under 12 mm, and of two by over 18
-_DECISIVE = 1.25  # the factor by which the next offset must fit worse
+_DECISIVE = 1.15  # the factor by which the next offset must fit worse
 _SAME_PLACE = 0.5  # metres across a ray, within which two views show one person
 
 
@@ -32,6 +32,7 @@ class Alignment:
     person: int  # the index of the further video's track that shows the main person
     offset: float  # seconds on the first video's clock at which the further one starts
     error: float  # seconds by which that may be wrong
+    strength: float = 1.0  # of the motions' match there
 
 
 def align(
@@ -56,8 +57,10 @@ def align(
             return fits[0][1]
         least = max([_UNRELATED, *(_WEAK * match.correlation for _, match in matches)])
         good = [(n, match) for n, match in matches if match.correlation >= least][:_TRIALS]
-        fits = _fitting(main, others, [Alignment(n, m.offset, MOTION_ERROR) for n, m in good])
-        rivals = sorted(fit.offset for miss, fit in fits if miss < _DECISIVE * fits[0][0])
+        fits = _fitting(
+            main, others, [Alignment(n, m.offset, MOTION_ERROR, m.strength) for n, m in good]
+        )
+        rivals = sorted(fit.offset for merit, fit in fits if merit * _DECISIVE > fits[0][0])
         if len(rivals) > 1 and np.ptp(rivals) > _TYPED_ERROR:
             choices = " or ".join(f"{offset:.2f}" for offset in rivals)
             raise AmbiguousOffsetError(
@@ -112,12 +115,12 @@ def _prominent(tracks: Sequence[Track]) -> list[int]:
 def _fitting(
     main: Track, others: Sequence[Track], trials: Sequence[Alignment]
 ) -> list[tuple[float, Alignment]]:
-    """The trials under which the rays meet, each with their miss in metres, the least first."""
+    """The trials under which the rays meet, each with a figure of merit, the best first."""
     fits = []
     for trial in trials:
         other = others[trial.person]
         if len(shared_times(main, other, trial.offset)):
             found = calibrate([main, other], [0, trial.offset], [0, trial.error], fixed=False)
             if found.miss.mean() < _MISS:
-                fits.append((float(found.miss.mean()), trial))
-    return sorted(fits, key=lambda fit: fit[0])
+                fits.append((trial.strength / np.sqrt(found.miss.mean()), trial))
+    return sorted(fits, key=lambda fit: -fit[0])

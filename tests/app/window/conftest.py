@@ -17,7 +17,9 @@ from tests.streams import FakeCamera
 def qapp():
     if not start_xvfb() and sys.platform == "linux" and not os.environ.get("DISPLAY"):
         pytest.skip("needs a display, or Xvfb to make one")
-    application = pytest.importorskip("kinemix.app.window.application", exc_type=ImportError)
+    pytest.importorskip("PyQt5.QtWidgets", exc_type=ImportError)
+    from kinemix.app.window import application
+
     interval = sys.getswitchinterval()
     yield application.create_application()
     sys.setswitchinterval(interval)
