@@ -109,7 +109,6 @@ class ArmSolver:
                 fingers,
                 views.project(joints[..., 2:, :] + points),
             )
-            poses.hands_seen[:] = (sightings.hand_weights > 0) & sightings.tracked[:, None]
 
     def _visible(self, poses: Poses, sightings: Sightings, views: Viewpoints) -> np.ndarray:
         """[N, 2, 2] whether each side's elbow and wrist were seen."""

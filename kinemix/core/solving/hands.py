@@ -28,6 +28,7 @@ _PLACE_NOISE = 0.004  # metres across the line of sight
 _SIZE_NOISE = 0.08  # of the hand's size
 _DRIFT = 1.0  # times those, that a hand which holds still may change in a second
 _LAG = 0.025  # seconds; rounds off the steps from keyframe to keyframe
+_BLINK = 0.21  # seconds; a hand that is seen on both sides of such a gap counts as seen in it
 _MISSING = 0.25, 0.7  # seconds out of sight, between which a hand eases to rest
 _TAKING_UP = 0.04  # seconds in which a hand that is found leaves its rest
 _DEPTH_LAG = 0.06  # seconds
@@ -56,13 +57,15 @@ def attach_hands(
     series: Series,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The `arms` [N, 2, 3, 3, 3] carrying the hands that were seen, with the fingers [N, 2, 20]
-    and the points [N, 2, 21, 3] about the wrists.
+    and the points [N, 2, 21, 3] about the wrists. It sets the poses' `hands_seen`.
 
     `free` [N, 2], from 0 to 1, is how far each wrist may be moved.
     """
     poses, weights = views.poses, sightings.hand_weights * sightings.tracked[:, None]
     seen, shoulders = weights > 0, poses.joints[:, SHOULDERS]
-    present = series.soften("present", 1 - ramp(series.since("hand", seen), *_MISSING), _TAKING_UP)
+    apart = series.apart("hand", seen)
+    poses.hands_seen[:] = (apart.sum(0) < _BLINK) & sightings.tracked[:, None]
+    present = series.soften("present", 1 - ramp(apart.min(0), *_MISSING), _TAKING_UP)
     hands = _steady(_fit(sightings.hand_points, seen, views.camera), weights, series)
     rotations = views.rotation[:, None] @ hands.rotations
     fingers = hand.RELAXED + present[..., None] * (hands.fingers - hand.RELAXED)

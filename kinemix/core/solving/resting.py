@@ -49,7 +49,7 @@ def rest_arms(
         wrists = arm_joints(shoulders, dangling, skeleton)[..., 2, :]
         can_hang = gone & views.outside(views.project(wrists))
         gone = gone & (can_hang | views.outside(poses.pixels[:, ARMS[:, 2]]))
-    rested = series.soften("rested", ramp(series.since("arm", ~gone), *_AWAY), _RETURN)
+    rested = series.soften("rested", ramp(series.apart("arm", ~gone).min(0), *_AWAY), _RETURN)
     if rested.max() < NEGLIGIBLE:
         series.forget("hanging", "hand at rest", "hips at rest")
         return None

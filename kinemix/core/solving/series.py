@@ -25,13 +25,13 @@ class Series:
         self._steps = np.minimum(time - np.append(self._last, time[:-1]), 1e3)
         self.time, self._last, self._kept = time, time[kept - 1], kept
 
-    def since(self, name: str, flags: np.ndarray) -> np.ndarray:
-        """Seconds [N, 2] to the nearest row, before or after, at which `flags` [N, 2] hold."""
+    def apart(self, name: str, flags: np.ndarray) -> np.ndarray:
+        """Seconds [2, N, 2] since the last and until the next row at which `flags` [N, 2] hold."""
         time = self.time[:, None]
         before = np.maximum.accumulate(np.where(flags, time, self._states.get(name, -np.inf)))
         after = np.minimum.accumulate(np.where(flags, time, np.inf)[::-1])[::-1]
         self._states[name] = before[self._kept - 1]
-        return np.minimum(time - before, after - time)
+        return np.array([time - before, after - time])
 
     def soften(self, name: str, values: np.ndarray, lag: float) -> np.ndarray:
         """A low-pass filter with a time constant of `lag` seconds."""

@@ -41,7 +41,7 @@ def test_rows_that_come_again_change_nothing():
             series.soften("a", values, 0.1),
             series.follow("b", values, ones, 1),
             series.trail("c", values, 0.1 * ones),
-            series.since("d", values[..., 0] > 0.1),
+            series.apart("d", values[..., 0] > 0.1).min(0),
         ]
 
     series.advance(TIME[:30], 15)

@@ -22,15 +22,17 @@ _PALM_POINTS = [0, *KNUCKLES]
 _PALM = own_points(RELAXED)[_PALM_POINTS]
 _PALM_SPREAD = np.sqrt(_PALM.var(0).sum()) / np.linalg.norm(_PALM[2])
 
-_SMALLEST = 12.0  # pixels of palm; below this the network's fingers are guesses
+_SMALLEST = 15.0  # pixels of palm; below this the network's fingers are guesses
 _VISIBLE = 0.2  # of the body's wrist, for its hand to be sought
 _PRESENT = 0.5  # the network's own threshold
 _GLIMPSED, _SURE = 0.05, 0.6  # presences between which it looks twice
 _ZOOMS = 1.0, 1.0, 1.25, 0.85  # a crop that failed would fail again
 _LOST = 3.0  # the flow's change beyond which it says less than the body does
+_ASTRAY = 9.0  # and beyond which its points are off the hand; half that after a failed look
 _SIZES = 0.5, 3.0  # of a hand, over what the body suggests; one held out to the lens is large
 _WRIST_NOISE, _FARTHEST = 0.6, 2.0  # palm lengths between the two networks' wrists
 _MISTAKEN = 0.05  # how often the network is sure of the wrong side
+_UNDECIDED = 2.0  # log odds by which a hand may suit the other side better, and still be kept
 _SAME = 0.35  # palm lengths between two hands' points, below which they are one hand
 _SOONEST, _LATEST = 0.09, 0.4  # seconds between keyframes
 _CARRIED = 0.25  # of its keyframe's weight, for a frame that looks just like it
@@ -77,7 +79,7 @@ class HandTracker:
         self._keep_one_of_twins(palm)
         points, weights = np.zeros((2, POINT_COUNT, 3), np.float32), np.zeros(2, np.float32)
         for index, side in enumerate(self._sides):
-            if side.flow:
+            if side.flow and side.flow.change < _ASTRAY / (1 + side.failures):
                 carried = _CARRIED / (1 + side.flow.change) ** 2
                 points[index] = side.flow.points
                 weights[index] = side.weight * (1 if side.found == frame.time else carried)
@@ -111,7 +113,7 @@ class HandTracker:
             hand.presence > _PRESENT
             and max(_SIZES[0] * palm, _SMALLEST) < size < _SIZES[1] * palm
             and np.hypot(*(hand.points[0, :2] - wrist)) < _FARTHEST * max(size, palm)
-            and misfits.argmin() == index
+            and misfits[index] < misfits[1 - index] + _UNDECIDED
             and _shows(image, hand.points)
         ):
             side.flow, side.misfit = HandFlow(image, hand.points, size), misfits[index]
