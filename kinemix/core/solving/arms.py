@@ -9,18 +9,19 @@ from kinemix.core.body.arms import ARMS, arm_joints
 from kinemix.core.body.hand_fit import HandPrior, fit_hands
 from kinemix.core.body.skeleton import SHOULDERS, Skeleton
 from kinemix.core.camera import Camera
-from kinemix.core.scene.evidence import PointKind, Sightings
+from kinemix.core.scene.evidence import PointKind, Sightings, ViewEvidence
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
 from kinemix.core.solving.hands import attach_hands
 from kinemix.core.solving.resting import rest_arms
-from kinemix.core.solving.series import Series
+from kinemix.core.solving.series import Series, ramp
 from kinemix.core.solving.viewpoints import Viewpoints
 from kinemix.models.mixture import LONGEST_GAP
 from kinemix.models.rows import chunks
 
 _LANDMARKS = np.array([[13, 15], [14, 16]])  # each side's elbow and wrist
 _VISIBLE = 0.5  # the body network's own threshold
+_HANDING_OVER = 0.15  # seconds in which a further camera takes over a wrist
 _AHEAD = 3.0  # seconds beyond a chunk of rows that still bear on it
 
 
@@ -28,7 +29,21 @@ def finish_arms(track: Track, rows: range, poses: Poses, free: np.ndarray | None
     """Change the arms of `poses`, which were solved for some unbroken `rows` of the `track`."""
     camera, evidence = track.views[0].shots[track.shot[rows.start]].camera, track.evidence
     sightings = evidence.sightings[rows.start : rows.stop]
+    for view in evidence.views[1:]:  # a wrist that another camera saw is already in its place
+        free = (1 - _wrists_seen(view, sightings.time)) * (1 if free is None else free)
     ArmSolver(camera, evidence.point_kind).finish(poses, sightings, track.skeleton, free)
+
+
+def _wrists_seen(view: ViewEvidence, time: np.ndarray) -> np.ndarray:
+    """[T, 2] from 0 to 1, at each `time` [T] on the first camera's clock."""
+    own = view.evidence.sightings
+    seen = own.tracked[:, None] * np.ones(2)
+    if view.evidence.point_kind is PointKind.JOINTS:
+        seen *= ramp(own.points[:, _LANDMARKS[:, 1], 2], 0, _VISIBLE)
+    series = Series()
+    series.advance(time, len(time))
+    sampled = [np.interp(time - view.offset, own.time, side, 0, 0) for side in seen.T]
+    return series.soften("seen", np.transpose(sampled), _HANDING_OVER)
 
 
 def with_hand_columns(poses: Poses, sightings: Sightings) -> Poses:

@@ -10,9 +10,9 @@ from kinemix.core.body import hand
 from kinemix.core.body.arms import ARMS, arm_joints, reach
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.skeleton import BODY, ELBOWS, SHOULDERS, WRISTS
-from kinemix.core.scene.evidence import PointKind
+from kinemix.core.scene.evidence import PointKind, ViewEvidence
 from kinemix.core.solving.again import reopen
-from kinemix.core.solving.arms import ArmSolver
+from kinemix.core.solving.arms import ArmSolver, finish_arms
 from kinemix.core.solving.solve import solve
 from tests.tracks import EYE, make_track, posed, track_of, with_hands
 
@@ -128,6 +128,16 @@ def test_arms_out_of_the_picture_hang_still(live, kind):
     assert (track.joints[:, SHOULDERS, 1] - track.joints[:, WRISTS, 1]).min() > 0.4
     joints = arm_joints(track.joints[:, SHOULDERS], track.poses.rotations[:, ARMS], BODY)
     np.testing.assert_allclose(joints, track.joints[:, ARMS], atol=1e-4)
+
+
+def test_arms_that_another_camera_sees_do_not_rest():
+    body = at_a_desk()
+    view = ViewEvidence(body.evidence, 0.0, 500.0, np.eye(3), np.zeros(3))
+    poses = deepcopy(body.poses)
+    finish_arms(
+        replace(body, evidence=replace(body.evidence, views=(view, view))), range(90), poses
+    )
+    np.testing.assert_allclose(poses.joints, body.joints, atol=0.002)
 
 
 def test_resting_hands_go_along_with_the_body():
