@@ -8,11 +8,13 @@ import pytest
 from pythonosc.osc_packet import OscPacket
 from scipy.spatial.transform import Rotation
 
+from kinemix import load_character
 from kinemix.core.body.expressions import NAMES
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.vmc import VmcSender
 from kinemix.core.formats.vmc_names import BONES, FINGERS
+from tests.characters import write_character
 from tests.tracks import make_track, with_face, with_hands
 
 # Unity's HumanBodyBones, as chains from parent to child.
@@ -234,3 +236,18 @@ def test_a_failed_send_is_reported_and_not_raised(link):
 def test_malformed_addresses_are_refused(address):
     with pytest.raises(KinemixError, match="HOST:PORT"):
         VmcSender(address)
+
+
+def test_a_character_is_sent_its_own_bones(link, tmp_path):
+    """A receiver that sets them on the file's nodes, as they are, gets the person's pose."""
+    sender, exchange = link
+    axes = Rotation.random(len(BODY), 0).as_matrix()
+    sender.character = load_character(write_character(tmp_path / "hero.glb", BODY, axes=axes))
+    frame, world = exchange(0, DETAILED.poses[40]), {-1: np.eye(3)}
+    for joint, name in enumerate(BODY.names):
+        if name in BONES:
+            local = Rotation.from_quat(np.multiply(frame[BONES[name]][3:], [1, -1, -1, 1]))
+            world[joint] = world[BODY.parents[joint]] @ local.as_matrix()
+            expected = TRACK.poses.rotations[40, joint + (name == "Spine1")] @ axes[joint]
+            assert np.abs(world[joint] - expected).max() < 1e-4
+    assert frame.keys().isdisjoint(FINGERS.values())

@@ -16,7 +16,9 @@ from kinemix.core.body.rigs.rig import Rig
 from kinemix.core.body.rotations import rotate
 from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, ELBOWS, TOES, WRISTS
 from kinemix.core.body.skinned import parents_first
+from kinemix.core.errors import KinemixError
 
+MAX_DRIVEN = 500  # joints
 _CHEST, _NECK, HEAD = (BODY.index[name] for name in ("Spine2", "Neck", "Head"))
 _TWIST_NAME = re.compile("twist|roll", re.IGNORECASE)
 _OUTLINE = np.array(np.meshgrid([-1, 0, 1], [-30, -4, -1, 0, 1], [-1, 0, 1])).reshape(3, -1)
@@ -74,8 +76,10 @@ def find_humanoid(
         (named[e], side) for side, e in enumerate(EYES) if _below(rig, named.get(e), match[HEAD])
     ]
     sources = {n: ELBOWS[s] for n, s, _ in twists} | {n: HEAD for n, _ in eyes} | sources
-    rig = _adopting_strays(rig, sources, weighted)
+    rig = _adopting_strays(rig, sources, match, weighted)
 
+    if len(sources) > MAX_DRIVEN:
+        raise KinemixError(f"Its spine and loose parts have more than {MAX_DRIVEN} joints.")
     order = parents_first(rig.parents)
     nodes = [node for node in order if node in sources]
     index = {node: joint for joint, node in enumerate(nodes)}
@@ -169,18 +173,19 @@ def _twists(
     return [(joint, side, float(shares[joint])) for joint in sorted(joints)]
 
 
-def _adopting_strays(rig: Rig, sources: dict[int, float], weighted: Collection[int]) -> Rig:
-    """Let joints that move skin, but hang from no driven joint, follow the nearest one."""
+def _adopting_strays(
+    rig: Rig, sources: dict[int, float], match: np.ndarray, weighted: Collection[int]
+) -> Rig:
+    """Let joints that move skin, but hang from no driven joint, follow the head or the nearest."""
     parents, driven = list(rig.parents), list(sources)
-    carried, hips = set(driven), min(driven, key=sources.__getitem__)
-    above = set(rig.ancestors(hips))
+    carried, above = set(driven), set(rig.ancestors(match[0]))
     for node in parents_first(rig.parents):
         if node not in carried and parents[node] not in carried:
             if node not in weighted or node in above:
                 continue
-            parents[node] = driven[
-                np.linalg.norm(rig.rest[driven] - rig.rest[node], axis=1).argmin()
-            ]
+            nearest = driven[np.linalg.norm(rig.rest[driven] - rig.rest[node], axis=1).argmin()]
+            in_head = rig.rest[node, 1] > rig.rest[match[_NECK], 1] and sources[nearest] <= HEAD
+            parents[node] = int(match[HEAD]) if in_head else nearest
             sources[node] = sources[parents[node]]
         carried.add(node)
     return replace(rig, parents=parents)

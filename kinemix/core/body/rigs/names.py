@@ -73,15 +73,16 @@ def find_by_name(
 
     Of joints that are spelt alike, one that is `preferred` wins.
     """
-    lookup = _lookup(names, preferred)
+    lookup = usable = _lookup(names, preferred)
+    if "defupperarml" in lookup:  # Rigify, whose controls have the plainer names
+        usable = _lookup([name * name.startswith("DEF") for name in names], preferred)
     if absent := [name for name in joint_map.values() if name_key(name) not in lookup]:
         raise KinemixError(f"The joint map names {', '.join(absent)}, which the rig lacks.")
-    return {
-        name: next(lookup[key] for key in keys if key in lookup)
-        for name in JOINT_NAMES
-        if (keys := [name_key(joint_map[name])] if name in joint_map else _spellings(name))
-        and not lookup.keys().isdisjoint(keys)
+    found = {
+        name: [usable[key] for key in _spellings(name) if key in usable] for name in JOINT_NAMES
     }
+    mapped = {name: lookup[name_key(theirs)] for name, theirs in joint_map.items()}
+    return {name: joints[0] for name, joints in found.items() if joints} | mapped
 
 
 def split_side(name: str) -> tuple[str, str]:

@@ -92,7 +92,9 @@ def add_model(
         objects.connect(geometry, holder)
         for paint in np.unique(mesh.paint).tolist():
             objects.connect(materials[paint], holder)
-        _add_skin(objects, mesh, geometry, {n: keys[n] for n in keys if n in bones}, rest, names)
+        # Importers take a bone's rest pose from its cluster, so the first mesh has one for each.
+        linked = bones if len(bound) == len(keys) + 1 else np.unique(mesh.joints[mesh.weights > 0])
+        _add_skin(objects, mesh, geometry, {n: keys[n] for n in sorted(linked)}, rest, names)
         morphs |= _add_morphs(objects, mesh, geometry, name)
     _, pose = objects.add("Pose", "BindPose", "Pose", "BindPose")
     pose.add_all(Type="BindPose", Version=100, NbPoseNodes=len(bound))

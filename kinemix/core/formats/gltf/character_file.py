@@ -20,7 +20,6 @@ from kinemix.core.formats.gltf.model import read_materials, read_meshes, read_no
 
 CHARACTER_SUFFIXES = (".glb", ".vrm")
 MAX_SKINS = 500
-MAX_DRIVEN = 500  # joints
 _COMPRESSION = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
 _LISTS = ("accessors", "animations", "bufferViews", "buffers", "nodes", "scenes", "skins")
 # What JSON of the wrong shape or arrays of the wrong size raise while they are read.
@@ -71,8 +70,6 @@ def _character(document: Document, name: str, joint_map: Mapping[str, str]) -> C
         rest = nodes.world(bound)
         meshes = read_meshes(document, shown, rest)
         humanoid = _humanoid(nodes, rest, named, meshes)
-    if len(humanoid.nodes) > MAX_DRIVEN:
-        raise Refusal(f"its spine and loose parts have more than {MAX_DRIVEN} joints")
     np.linalg.inv(rest[humanoid.nodes])  # a joint scaled to nothing cannot be animated
     bones |= set(humanoid.nodes.tolist())
     model = SkinnedModel(nodes, rest, frozenset(bones), meshes, read_materials(document))
@@ -100,7 +97,10 @@ def _shown(document: Document, nodes: Nodes) -> list[int]:
     """The nodes of the scene that a viewer opens."""
     if not document.all("scenes"):
         return nodes.order
-    shown = set(document.item("scenes", document.tree.get("scene", 0)).get("nodes", []))
+    roots = document.item("scenes", document.tree.get("scene", 0)).get("nodes", [])
+    if not isinstance(roots, list):
+        raise TypeError(roots)
+    shown = set(roots)
     for node in nodes.order:
         if nodes.parents[node] in shown:
             shown.add(node)

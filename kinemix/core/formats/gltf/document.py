@@ -49,7 +49,9 @@ class Document:
             raise Refusal("it is cut short")
         if length > MAX_JSON_BYTES:
             raise Refusal(f"its JSON is larger than {MAX_JSON_BYTES >> 20} MB")
-        tree = json.loads(bytes(data[20 : 20 + length]).rstrip(b"\0"))
+        tree = json.loads(
+            bytes(data[20 : 20 + length]).rstrip(b"\0"), parse_constant=int
+        )  # refuses NaN
         return cls(tree, data[28 + length : size])
 
     def all(self, kind: str) -> list[Json]:
