@@ -112,6 +112,7 @@ class PictureView(Canvas):
                 picture,
                 figure.poses.pixels if shown.skeleton else None,
                 hands=figure.poses.hand_pixels[figure.poses.hands_seen & shown.skeleton],
+                face=figure.sighting.face_points[0] if shown.skeleton else None,
                 mask=figure.mask if shown.mask else None,
                 window=figure.sighting.window[0] if shown.box else None,
                 landmarks=figure.sighting.points[0] if shown.landmarks else None,

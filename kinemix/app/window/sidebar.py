@@ -6,6 +6,7 @@ from PyQt5.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QLineEdit, QScrol
 from kinemix.app.studio.details import allows_details
 from kinemix.app.studio.preferences import CHOICES
 from kinemix.app.studio.studio import Studio
+from kinemix.app.window.avatar_parts import AvatarParts
 from kinemix.app.window.controls import (
     STRETCH,
     Item,
@@ -67,6 +68,7 @@ class Sidebar(QScrollArea):
         for name, box in self.details.items():
             box.setEnabled(self.cue.isEnabled() and allows_details(settings))
             box.setChecked(getattr(settings, name))
+        self._neutral.setVisible(bool(studio.live and settings.face and not replay))
         self.person_height.setEnabled(free)
         if not self.person_height.hasFocus():
             self.person_height.setValue(settings.height)
@@ -102,13 +104,20 @@ class Sidebar(QScrollArea):
         height.editingFinished.connect(lambda: change(height=height.value()))
         height.editingFinished.connect(height.clearFocus)  # give the keys back to the shortcuts
         self.details = {name: self._detail(name) for name in _DETAIL_TIPS}
+        tip = "Relax your face, look at the camera, and press. Otherwise it is learned as you go"
+        self._neutral = button("Reset neutral face", self._reset_face, tip=tip)
         return _section(
             "Tracking",
             _field("Cue", self.cue),
             _field("Model", self.model),
             _field("Height", height),
             row(*self.details.values()),
+            self._neutral,
         )
+
+    def _reset_face(self) -> None:
+        if (live := self._studio.live) and (tracker := live.tracker):
+            tracker.reset_face()
 
     def _detail(self, name: str) -> QCheckBox:
         box = QCheckBox(name.title())
@@ -143,7 +152,9 @@ class Sidebar(QScrollArea):
         mirror = switch(preferences, "vmc_mirror", "Mirror", "The avatar moves as a mirror would")
         tip = "Put the avatar at the origin, facing forward, as you stand now"
         recentre = button("Recentre", studio.avatar.recentre, tip=tip)
-        self._avatar_options = holding(row(mirror, STRETCH, recentre))
+        self._avatar_options = holding(
+            column(row(mirror, STRETCH, recentre), AvatarParts(preferences), gap=7)
+        )
         tip = (
             "Send the character's own rest rotations, for a receiver that does not normalise bones"
         )

@@ -18,6 +18,7 @@ from kinemix.core.cues.face import points
 from kinemix.core.scene.evidence import Sightings
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
+from kinemix.core.solving.desk import LivePitchError, shot_pitch_error
 from kinemix.core.solving.face_weights import weigh
 from kinemix.core.solving.neutral import Neutral
 from kinemix.models.rows import chunks
@@ -52,27 +53,32 @@ def with_expressions(poses: Poses, sightings: Sightings) -> Poses:
 
 
 def turn_heads(track: Track, rows: range, poses: Poses) -> None:
-    """Turn the heads of `poses`, which are for `rows` of one shot, as their faces were seen."""
+    """Turn the heads of `poses`, for `rows` of one shot, as their faces were seen; level them."""
     sightings = track.evidence.sightings[rows.start : rows.stop]
-    if not len(seen := np.flatnonzero(sightings.face_seen)):
-        return
-    camera, time = track.views[0].shots[sightings.shot[0]].camera, sightings.time
-    turns = _in_world(poses.view[seen], poses.pixels[seen], sightings, seen, camera)
-    turns = _steady(time[seen], turns.reshape(-1, 1, 9), _TURN_NOISE)
-    offsets = _bridge(time, time[seen], _offsets(poses.rotations[seen, _HEAD], turns))
-    for part in chunks(len(rows)):
-        _turn(poses.rotations[part], offsets[part])
+    shot, time = int(sightings.shot[0]), sightings.time
+    if len(seen := np.flatnonzero(sightings.face_seen)):
+        camera = track.views[0].shots[shot].camera
+        turns = _in_world(poses.view[seen], poses.pixels[seen], sightings, seen, camera)
+        turns = _steady(time[seen], turns.reshape(-1, 1, 9), _TURN_NOISE)
+        offsets = _bridge(time, time[seen], _offsets(poses.rotations[seen, _HEAD], turns))
+        for part in chunks(len(rows)):
+            _turn(poses.rotations[part], offsets[part])
+    _lower(poses.rotations, shot_pitch_error(track, shot))
 
 
 class LiveFace:
-    """One person's face from the past alone. Another thread may call `neutral.reset`."""
+    """One person's head and face from the past alone. Another thread may call `reset`."""
 
     def __init__(self) -> None:
-        self.neutral = Neutral()
+        self._neutral, self._pitch_error = Neutral(), LivePitchError()
         self._time = self._seen = -np.inf
         self._turn, self._measures = np.zeros((1, 9)), np.zeros((len(points.MEASURES), 1))
         self._offset, self._weights = np.zeros((1, 3)), np.zeros(len(expressions.NAMES), np.float32)
         self._presence = np.zeros(2)  # of the face, and of its mouth
+
+    def reset(self) -> None:
+        """Take the next second's face as the neutral one."""
+        self._neutral.reset()
 
     @staticmethod
     def warm_up() -> None:
@@ -81,19 +87,27 @@ class LiveFace:
 
     def step(self, poses: Poses, sighting: Sightings, camera: Camera) -> Poses:
         """One frame's `poses` with the face of its `sighting`, a single row."""
-        if not sighting.face_measures.size:
-            return poses
         time = float(sighting.time[0])
         elapsed, self._time = time - self._time, time
+        if sighting.face_measures.size:
+            poses = replace(poses, face=self._follow(poses, sighting, camera, elapsed))
+        seconds = min(elapsed, _LONGEST_FRAME)
+        _lower(poses.rotations, self._pitch_error.step(poses.rotations[_HEAD], sighting, seconds))
+        return poses
+
+    def _follow(
+        self, poses: Poses, sighting: Sightings, camera: Camera, elapsed: float
+    ) -> np.ndarray:
+        """Turn the head in place, and return the weights [F]."""
         seen = sighting.face_seen[0]
         mouth = seen and sighting.face_points[0, points.MOUTH[0], 2] > 0
         if seen:
             turns, measures = from_vector(sighting.face_turn), sighting.face_measures.astype(float)
-            self.neutral.follow(measures, turns, np.array([mouth]), min(elapsed, _LONGEST_FRAME))
-            since, self._seen = time - self._seen, time
+            self._neutral.follow(measures, turns, np.array([mouth]), min(elapsed, _LONGEST_FRAME))
+            since, self._seen = self._time - self._seen, self._time
             before, self._measures = self._measures, measures.reshape(-1, 1)
             _restrain(self._measures, before, since, _MEASURE_NOISE)
-            weights = weigh(self._measures.T, self.neutral.measures, turns)[0]
+            weights = weigh(self._measures.T, self._neutral.measures, turns)[0]
             np.copyto(self._weights, weights, where=mouth | ~_OF_MOUTH)
             turn = _in_world(poses.view[None], poses.pixels[None], sighting, np.array([0]), camera)
             before, self._turn = self._turn, turn.reshape(1, 9)
@@ -103,8 +117,7 @@ class LiveFace:
             0, 1
         )
         _turn(poses.rotations[None], self._offset * self._presence[0])
-        face = self._weights * self._presence[_OF_MOUTH.astype(int)]
-        return replace(poses, face=face.astype(np.float32))
+        return (self._weights * self._presence[_OF_MOUTH.astype(int)]).astype(np.float32)
 
 
 def _in_world(
@@ -131,6 +144,12 @@ def _turn(rotations: np.ndarray, offsets: np.ndarray) -> None:
     """Add `offsets` [N, 3] to heads of `rotations` [N, J, 3, 3]; necks get half the twist."""
     twists = np.outer(offsets @ _NECK_AXIS / 2, _NECK_AXIS)
     rotations[:, [_NECK, _HEAD]] @= from_vector(np.stack([twists, offsets], 1))
+
+
+def _lower(rotations: np.ndarray, pitch: float) -> None:
+    """Nod the heads of `rotations` [..., J, 3, 3] down by `pitch` radians."""
+    if pitch:
+        rotations[..., _HEAD, :, :] @= from_vector(np.array([pitch, 0, 0]))
 
 
 def _bridge(time: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:

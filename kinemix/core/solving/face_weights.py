@@ -8,12 +8,13 @@ from kinemix.core.cues.face.points import MEASURES
 # Where a weight leaves 0 on a face that looks at the camera, and where it reaches 1. The first
 # clears the network's noise; the second is what it reports of the whole expression, which is less
 # than the skin moves. Lids are in shares of the open eye, and the rest in millimetres.
-_CLOSED, _WIDE = (0.2, 0.65), (0.14, 0.45)
+_CLOSED, _WIDE = (0.2, 0.55), (0.14, 0.45)
 _BROW_UP, _BROW_DOWN = (0.9, 4.5), (0.9, 3.5)
 _JAW, _PARTED, _LIP_UP = (1.0, 26.0), (2.0, 9.0), (1.2, 5.0)
 _SMILE, _FROWN, _NARROW = (1.5, 10.0), (1.8, 5.0), (2.5, 9.0)
 _SLACK = 0.4  # the squared sine of the head's turn at which those starts have doubled: 39°
-_LID_SLACK = 0.25  # the share of that growth for the lids, which must still close in profile
+# Factors on that growth: lids must still close in profile, where the network parts shut lips.
+_LID_SLACK, _JAW_SLACK = 0.25, 2.5
 _NARROWEST = 6.0  # millimetres; narrower eyes are not made still more sensitive
 _FAR = (0.35, 0.6)  # sines of yaw over which the far eye comes to copy the near one
 _WINK = (0.3, 0.5)  # differences of closure over which two lids stop moving as one
@@ -52,7 +53,7 @@ def weigh(measures: np.ndarray, neutral: np.ndarray, turns: np.ndarray) -> np.nd
         "browDown": rise(-(brows + inner) / 2, _BROW_DOWN) * (1 - blink),
         "browOuterUp": rise(brows, _BROW_UP),
         "browInnerUp": rise(inner, _BROW_UP),
-        "jawOpen": rise(gap - _TEETH * smile.mean(1, keepdims=True), _JAW),
+        "jawOpen": rise(gap - _TEETH * smile.mean(1, keepdims=True), _JAW, _JAW_SLACK),
         "mouthSmile": smile,
         "mouthFrown": rise(-corners, _FROWN) * (1 - parted),
         "mouthUpperUp": rise(moved("upper_lip"), _LIP_UP) * parted,

@@ -18,7 +18,7 @@ _RANGES = {
     "upper_lip": (-29.0, -20.0, -13.0),
 }
 _LOW, USUAL, _HIGH = np.array([_RANGES.get(m) or _RANGES[m.rpartition("_")[0]] for m in MEASURES]).T
-_LEVELS = np.linspace(_LOW, _HIGH, 96).T  # [M, bins]
+_LEVELS = np.linspace(2 * _LOW - _HIGH, 2 * _HIGH - _LOW, 256).T  # [M, bins]
 OF_MOUTH = np.array([m.startswith(("corner", "gap", "width", "upper")) for m in MEASURES])
 _GAP = MEASURES.index("gap")
 _PARTED, _PARTED_WEIGHT = (
@@ -39,15 +39,18 @@ class Neutral:
         self._prior *= _PRIOR / self._prior.sum(1, keepdims=True)
         self._seconds = np.zeros_like(_LEVELS)
         self._sitting = 0.0
+        self._limits = _LOW, _HIGH
 
     @property
     def measures(self) -> np.ndarray:
         """[M] millimetres"""
         totals = (self._seconds + self._prior).cumsum(1)
-        return _LEVELS[np.arange(len(_LEVELS)), (totals < totals[:, -1:] / 2).sum(1)]
+        medians = _LEVELS[np.arange(len(_LEVELS)), (totals < totals[:, -1:] / 2).sum(1)]
+        return medians.clip(*self._limits)
 
     def reset(self) -> None:
-        """Forget all, and take the face of the next second as the neutral one."""
+        """Forget all, and take the face of the next second as neutral, however unusual."""
+        self._limits = _LEVELS[:, 0], _LEVELS[:, -1]
         self._seconds[:], self._sitting = 0, _SITTING
 
     def add(
@@ -56,7 +59,8 @@ class Neutral:
         """Frames of `seconds` with `measures` [N, M], `turns` [N, 3, 3] and a seen `mouth`."""
         resting = np.where(measures[:, _GAP] < _PARTED, 1, _PARTED_WEIGHT) * mouth
         weights = np.where(OF_MOUTH, resting[:, None], 1) * turns[:, 2, 2:].clip(0.3) ** _FRONTAL
-        places = ((measures - _LOW) / (_HIGH - _LOW)).clip(0, 1) * (_LEVELS.shape[1] - 1)
+        places = (measures - _LEVELS[:, 0]) / (_LEVELS[:, 1] - _LEVELS[:, 0])
+        places = places.clip(0, _LEVELS.shape[1] - 1)
         np.add.at(
             self._seconds, (np.arange(len(_LEVELS)), places.round().astype(int)), weights * seconds
         )

@@ -127,7 +127,7 @@ class Tracker:
     def reset_face(self) -> None:
         """Take everybody's face in the next second as their neutral one."""
         for *_, face in list(self._groundings.values()):
-            face.neutral.reset()
+            face.reset()
 
     def evidence(self, sightings: Sightings, source: Source | None = None) -> Evidence:
         """Joined sightings of this tracker, ready for `solve`."""

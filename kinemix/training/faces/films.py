@@ -16,7 +16,6 @@ from kinemix.training.faces.staging import neutral_face
 RATE = 30.0
 BLINK = 0.1  # seconds from open to open
 _GRAIN = 2.0  # grey levels of the camera's noise
-_HAND = 0.009, 0.075  # metres: a finger's radius and length
 
 
 @dataclass(frozen=True)
@@ -68,25 +67,10 @@ def film(
     """`place` [3] is that of the point between the eyes, in the camera frame."""
     background = cv2.resize(photo, (camera.width, camera.height))
     grains = np.random.default_rng(0).normal(0, _GRAIN, (7, *background.shape)).astype(np.int8)
-    mouth = int(np.argmax(sitter.human.lips * sitter.vertices[:, 2]))
     for row, turn in enumerate(script.turns):
         picture = background.copy()
         pixels = sitter.paint(picture, camera, (FACING, place), turn, script.face[row])
         if script.hand[row]:
-            _draw_hand(picture, pixels[mouth], script.hand[row], camera.focal / place[2], sitter)
+            sitter.cover(picture, pixels, script.hand[row], camera.focal / place[2])
         picture = cv2.add(cv2.GaussianBlur(picture, (3, 3), 0.6), grains[row % 7], dtype=cv2.CV_8U)
         yield Frame(row / RATE, picture)
-
-
-def _draw_hand(
-    picture: np.ndarray, mouth: np.ndarray, risen: float, scale: float, sitter: Sitter
-) -> None:
-    """Four fingers from below. `scale` is in pixels per metre."""
-    radius, length = _HAND
-    skin = np.median(sitter.texture, (0, 1))
-    for finger in range(4):
-        tip = np.array([(finger - 1.5) * 2 * radius, 0.15 * (1 - risen) - 0.015])
-        ends = (mouth + scale * (tip + np.array([[0, 0], [0.01, length]]))).astype(int).tolist()
-        for width, shade in ((2.2, 0.55), (1.7, 0.85), (0.9, 0.95)):
-            thickness = round(width * radius * scale)
-            cv2.line(picture, ends[0], ends[1], (shade * skin).tolist(), thickness, cv2.LINE_AA)

@@ -14,7 +14,7 @@ from kinemix.training.faces.examples import Examples
 LATENTS = 6  # as in the thesis
 _CENTRES = 120
 _FRONTAL = np.cos(np.radians(20))  # of the turn of the faces that the mean one is taken from
-_LANDMARK_NOISE = 1.0  # millimetres that real faces may differ by in ways that renders do not
+_LANDMARK_NOISE = 0.7  # millimetres that real faces may differ by in ways that renders do not
 _TERM_NOISE = 0.01  # keeps the polynomials of the turn tame where examples are few
 _CHANGE = 0.3  # the latents' usual change between keyframes, as a share of their whole spread
 
@@ -24,10 +24,10 @@ def fit_face_model(examples: Examples, rng: np.random.Generator) -> FaceModel:
     examples = examples[rng.permutation(len(examples.person))]
     neutral = _mean_face(examples)
     turns, shapes = unturn(examples.landmarks, neutral)
-    terms, detail = turn_terms(turns), (shapes - neutral).reshape(len(turns), -1)
-    noise = np.r_[np.full(terms.shape[1], _TERM_NOISE), np.full(detail.shape[1], _LANDMARK_NOISE)]
-    lack = to_vector(turns.swapaxes(1, 2) @ examples.turn)
-    turn_weights = _ridge(np.hstack([terms, detail]), lack, noise)
+    terms = turn_terms(turns)
+    features = np.hstack([terms, (shapes - neutral).reshape(len(turns), -1)])
+    noise = np.where(np.arange(features.shape[1]) < terms.shape[1], _TERM_NOISE, _LANDMARK_NOISE)
+    turn_weights = _ridge(features, to_vector(turns.swapaxes(1, 2) @ examples.turn), noise)
     # The network understates the expressions of a turned face, so only neutral ones show the bias.
     still = ~examples.face.any(1)
     causes, measures = (
@@ -39,14 +39,8 @@ def fit_face_model(examples: Examples, rng: np.random.Generator) -> FaceModel:
 
 
 def fit_shape_space(examples: Examples, neutral: np.ndarray, linear: bool = False) -> ShapeSpace:
-    """The sparse spectral model on Procrustes distances, or for comparison the `linear` one.
-
-    All people are given the `neutral` face's proportions, so that the latents go to what changes.
-    """
-    turns, shapes = unturn(examples.landmarks, neutral)
-    seen = (_less_person(shapes, examples.person) + shapes.mean(0)) @ turns.swapaxes(1, 2) @ FACING
-    reference = ((neutral - neutral.mean(0)) @ FACING)[:, :2]
-    aligned = align(seen, reference)[0]
+    """The sparse spectral model on Procrustes distances, or for comparison the `linear` one."""
+    aligned = turned_shapes(examples[~examples.covered], neutral)
     flat = aligned.reshape(len(aligned), -1).astype(np.float32)
     if linear:
         encoder = fit_pca(flat, LATENTS)
@@ -55,12 +49,23 @@ def fit_shape_space(examples: Examples, neutral: np.ndarray, linear: bool = Fals
         distances = procrustes_distances(aligned[:EMBEDDED])
         encoder, decoder = fit_spectral(flat, LATENTS, "isomap", _CENTRES, distances)
     precision = np.linalg.inv(np.cov(encoder.transform(flat).T) * _CHANGE**2)
-    return ShapeSpace(reference, encoder, decoder, precision)
+    return ShapeSpace(_reference(neutral), encoder, decoder, precision)
+
+
+def turned_shapes(examples: Examples, neutral: np.ndarray) -> np.ndarray:
+    """Shapes [N, P, 3] with everybody's own proportions taken out, so that only changes remain."""
+    turns, shapes = unturn(examples.landmarks, neutral)
+    seen = (_less_person(shapes, examples.person) + shapes.mean(0)) @ turns.swapaxes(1, 2) @ FACING
+    return align(seen, _reference(neutral))[0]
+
+
+def _reference(neutral: np.ndarray) -> np.ndarray:
+    return ((neutral - neutral.mean(0)) @ FACING)[:, :2]
 
 
 def _mean_face(examples: Examples) -> np.ndarray:
     """[P, 3] millimetres in the head's frame."""
-    frontal = examples[examples.turn[:, 2, 2] > _FRONTAL]
+    frontal = examples[(examples.turn[:, 2, 2] > _FRONTAL) & ~examples.covered]
     centres = frontal.landmarks[:, points.RIGID].mean(1, keepdims=True)
     shapes = (frontal.landmarks - centres) @ FACING @ frontal.turn
     eyes = shapes[:, points.named("outer_corner", "inner_corner"), 0] @ [0.5, -0.5, 0.5, -0.5]

@@ -15,6 +15,7 @@ from kinemix.training.faces.skins import draw_skin
 
 PIVOT = np.array([0, -0.075, -0.1])  # metres from between the eyes: where the head turns
 _LID_FOLLOWING = 2.0  # the face units turn the eyes about half as far as `GAZE_RANGE`
+_FINGER = 0.009, 0.075  # metres: its radius and length
 _FINE = 2  # samples per pixel, each way
 
 
@@ -71,6 +72,21 @@ class Sitter:
         _rasterise(fine, np.column_stack(columns), self.human.triangles, self.texture)
         picture[:] = cv2.resize(fine, picture.shape[1::-1], interpolation=cv2.INTER_AREA)
         return pixels
+
+    def cover(self, picture: np.ndarray, pixels: np.ndarray, risen: float, scale: float) -> None:
+        """Draw four fingers that have `risen` from the chest (0) to the nose (1).
+
+        `pixels` are those that `paint` gave, and `scale` is in pixels per metre.
+        """
+        radius, length = _FINGER
+        mouth = pixels[np.argmax(self.human.lips * self.vertices[:, 2])]
+        skin = np.median(self.texture[::8, ::8], (0, 1))
+        for finger in range(4):
+            tip = np.array([(finger - 1.5) * 2 * radius, 0.15 * (1 - risen) - 0.015])
+            ends = (mouth + scale * (tip + np.array([[0, 0], [0.01, length]]))).astype(int).tolist()
+            for width, shade in ((2.2, 0.55), (1.7, 0.85), (0.9, 0.95)):
+                thickness = max(round(width * radius * scale), 1)
+                cv2.line(picture, ends[0], ends[1], (shade * skin).tolist(), thickness, cv2.LINE_AA)
 
     def _express(self, face: np.ndarray) -> np.ndarray:
         weights = face.astype(np.float32)

@@ -11,6 +11,7 @@ import pytest
 from pythonosc.osc_packet import OscPacket
 
 from kinemix import ExportOptions
+from kinemix.core.body.expressions import INDEX
 from kinemix.core.video import live
 from tests.streams import MjpegServer
 
@@ -162,11 +163,15 @@ def test_vmc_is_off_until_asked_and_needs_no_window(camera, user):
         user.workspace.sidebar.address.setText(f"127.0.0.1:{receiver.getsockname()[1]}")
         user.click("Send the pose")
         user.wait(lambda: user.studio.avatar.sender)
+        user.click("Fingers")
+        user.pick(user.window.findChild(QtCore.QObject, "vmc_names"), "Perfect sync")
+        sender = user.studio.avatar.sender
+        user.wait(lambda: (sender.names, sender.skip) == ("perfect-sync", ["fingers"]))
         user.window.showMinimized()
         arms = set()
         while len(arms) < 10:  # meanwhile the event loop stands still
             messages = (timed.message.params for timed in OscPacket(receiver.recv(2000)).messages)
-            arms |= {tuple(params) for params in messages if params[0] == "LeftUpperArm"}
+            arms |= {tuple(params) for params in messages if params[:1] == ["LeftUpperArm"]}
         user.studio.avatar.switch(False)
 
 
@@ -181,3 +186,18 @@ def test_settings_change_without_leaving_the_camera(camera, user):
     user.pick(user.window.findChild(QtCore.QObject, "max_fps"), "10 fps")
     user.wait(lambda: feed.max_fps == 10)
     assert user.studio.live.feed is feed
+
+
+def test_the_face_is_tracked_live_and_a_button_resets_its_neutral(camera, user, data, networks):
+    clip = cv2.VideoCapture(data / "clips/intel-sample-videos/head-pose-face-detection-male.gif")
+    camera.images = [cv2.resize(clip.read()[1][:, 60:420], (640, 480))]  # a broad smile
+    user.studio.change_settings(cue="landmarks", background=None, face=True)
+    user.go_live()
+
+    def smile():
+        figure = user.workspace.scene.moment.figure
+        return figure.poses.face[INDEX["mouthSmileLeft"]] if figure else 0.5
+
+    user.wait(lambda: smile() > 0.95)
+    user.click("Reset neutral face")
+    user.wait(lambda: smile() < 0.1)

@@ -5,13 +5,15 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from kinemix.core.body.expressions import INDEX, NAMES, gaze_angles
+from kinemix.core.body.motion import Motion
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.camera import ray_frame
 from kinemix.core.cues.face import points
 from kinemix.core.cues.face.points import MEASURES
+from kinemix.core.solving.desk import pitch_error
 from kinemix.core.solving.face import LiveFace, turn_heads, with_expressions
 from kinemix.core.solving.neutral import USUAL
-from tests.tracks import TO_CAMERA, make_track
+from tests.tracks import TO_CAMERA, make_track, posed, track_of
 
 HEAD = BODY.index["Head"]
 OWN = USUAL + [{"eye_left": -2, "eye_right": -2, "width": 5}.get(name, 0) for name in MEASURES]
@@ -44,7 +46,7 @@ def live(track, reset_at=None):
     face, poses, rows = LiveFace(), track.poses[np.arange(len(track))], []
     for row in range(len(track)):
         if row == reset_at:
-            face.neutral.reset()
+            face.reset()
         sighting = track.evidence.sightings[row : row + 1]
         rows.append(face.step(poses[row], sighting, track.evidence.camera)[None])
     return type(poses).join(rows)
@@ -136,3 +138,24 @@ def test_the_head_turns_as_the_face_was_seen_and_no_joint_moves(solve):
     np.testing.assert_allclose(poses.rotations[-1], track.poses.rotations[-1], atol=1e-6)
     joints = track.skeleton.joints(track.joints[:, 0], poses.rotations)
     np.testing.assert_allclose(joints, track.joints, atol=1e-5)
+
+
+@pytest.mark.parametrize("usual", [-9, 3, 25])
+def test_the_pitch_error_is_its_mean_among_people_who_seem_to_look_that_way(usual):
+    rng, count = np.random.default_rng(0), 1_000_000
+    habits = rng.normal(0, np.where(rng.random(count) < 0.8, 4, 35))
+    errors = rng.normal(0, 8, count)
+    expected = errors[np.abs(habits + errors - usual) < 0.5].mean()
+    assert np.degrees(pitch_error(np.radians(usual), 0)) == pytest.approx(expected, abs=0.5)
+
+
+@both
+@pytest.mark.parametrize(("usual", "hips", "left"), [(9, 0, 2.3), (9, 1, 9), (-45, 0, -42.8)])
+def test_only_a_nearly_level_head_at_a_desk_is_levelled_and_it_still_nods(solve, usual, hips, left):
+    time = np.arange(120) / 30
+    pitch = np.radians(usual + 5 * np.sin(2 * np.pi * time))
+    root = np.tile(BODY.standing()[0], (len(time), 1))
+    track = track_of(Motion(time, root, posed(len(time), Head=(-pitch, 0, 0)), BODY))
+    track.evidence.sightings.points[:, [0, 23, 24], 2] = 1, hips, hips
+    found = np.degrees(np.arcsin(solve(track).rotations[-30:, HEAD, 1, 2]))
+    assert (found.mean(), np.ptp(found)) == pytest.approx((left, 10), abs=0.6)

@@ -20,7 +20,8 @@ def test_a_network_s_understated_turns_and_parted_lips_are_learned_away(tmp_path
     shapes = np.tile(face, (len(angles), 1, 1))
     shapes[:, points.named("lower_lip_inside")[0], 1] -= 6 * angles[:, 0] ** 2
     landmarks = shapes @ reported.swapaxes(1, 2) @ points.FACING
-    examples = Examples(np.arange(150) % 5, np.zeros((150, len(NAMES))), truth, landmarks)
+    faces, covered = np.zeros((150, len(NAMES))), np.zeros(150, bool)
+    examples = Examples(np.arange(150) % 5, faces, truth, landmarks, covered)
     fit_face_model(examples[:120], rng).save(tmp_path / "face.npz")
     turns, measures = FaceModel.load(tmp_path / "face.npz").read(landmarks[120:])
     assert (

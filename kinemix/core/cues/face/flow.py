@@ -12,10 +12,12 @@ _WINDOW, _LEVELS = (9, 9), 2
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02)
 _DEVIATION = 0.3  # of a followed point, in pixels of the patch
 _LEAST_TRUSTED = 0.6  # the share of the points that must move as one face
-# Lids and lips close too fast, and lie too near each other, for flow to follow. Their look may
-# change by this share of the face's contrast more than the other points' before the network is due.
-_CHANGE = 0.11
-_QUICK = np.isin(points.TEXTURED, points.named("iris", "upper_lip_inside", "lower_lip_inside"))
+# Lids and lips close too fast, and lie too near each other, for flow to follow. So the network is
+# due when their look has changed, by this share of the face's contrast more than the others' has.
+_QUICK = points.named("iris", "upper_lip_inside", "lower_lip_inside")
+_CHANGES = np.array([0.1, 0.1, 0.07, 0.07])
+# Flow sees only two thirds of a turn. It is trusted until a depth changes by these pixels: 3°.
+_DEEPER = 1.5
 
 
 class FaceFlow:
@@ -29,7 +31,7 @@ class FaceFlow:
             self._patch[_SIZE // 4 : -_SIZE // 4, _SIZE // 4 : -_SIZE // 4].std()
         )
         self._start = self._guess = self._to_patch(landmarks)
-        self._fit = ShapeFit(space, landmarks, points.TEXTURED)
+        self._fit, self._depths = ShapeFit(space, landmarks, points.TEXTURED), landmarks[:, 2]
 
     def step(self, image: np.ndarray, visible: np.ndarray) -> tuple[np.ndarray, bool]:
         """The landmarks [P, 3] in `image`, and whether they are good without a new keyframe.
@@ -52,9 +54,10 @@ class FaceFlow:
         landmarks, trust = self._fit(pixels, 1.0 * found * visible, _DEVIATION * self._scale)
         self._guess = self._to_patch(landmarks)
         errors = np.where(found, errors[:, 0], 255)
-        change = errors[_QUICK & visible].max() - np.median(errors)
-        good = trust[visible].mean() > _LEAST_TRUSTED and change < _CHANGE * self._contrast
-        return landmarks, bool(good)
+        changes = (errors[_QUICK] - np.median(errors)) * visible[_QUICK]
+        turned = np.abs(landmarks[:, 2] - self._depths).max() > _DEEPER * self._scale
+        changed = (changes > _CHANGES * self._contrast).any()
+        return landmarks, bool(trust[visible].mean() > _LEAST_TRUSTED and not (turned or changed))
 
     def _to_patch(self, landmarks: np.ndarray) -> np.ndarray:
         offsets = landmarks[points.TEXTURED, :2] - 0.5 - self._warp[:, 2]

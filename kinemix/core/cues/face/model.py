@@ -40,8 +40,8 @@ class FaceModel:
         """
         turns, shapes = unturn(landmarks, self.neutral)
         terms = turn_terms(turns)
-        detail = (shapes - self.neutral).reshape(*turns.shape[:-2], -1)
-        lack = np.concatenate([terms, detail], -1) @ self.turn_weights
+        details = (shapes - self.neutral).reshape(*turns.shape[:-2], -1)
+        lack = np.concatenate([terms, details], -1) @ self.turn_weights
         return turns @ from_vector(lack), points.measure(shapes) - terms @ self.biases
 
 

@@ -20,11 +20,11 @@ INTERVAL = 0.15  # seconds between keyframes, at most
 _RETRY = 0.09  # seconds between looks for a face that is not seen
 _FOUND, _KEPT = 4.0, 1.0  # the network's log odds; a face in profile still has about 5
 _SMALLEST = 56  # pixels along the crop; lids and lips of a smaller face are a guess
-_ASTRAY = 0.35  # sides of the crop between the face's nose and the body's
+_ASTRAY = 0.5  # heights of the face between the face's nose and the body's
 _MISFRAMED = 0.08  # sides of the crop; a face that is further off-centre is looked at again
 _LIP_CORNERS = [9, 10]  # among the body's landmarks
 _FINGERTIPS = 2.0  # times as far from the wrist as the knuckle
-_COVERING = 0.12  # sides of the crop between the mouth's centre and the line of a hand
+_COVERING = 0.18  # heights of the face between the mouth's centre and the line of a hand
 _NOSE_TIP = points.named("nose_tip")[0]
 
 
@@ -33,14 +33,14 @@ class FaceTracker:
 
     def __init__(self, mesh: FaceMesh, model: FaceModel, interval: float = INTERVAL) -> None:
         self._mesh, self._model, self._interval = mesh, model, interval
-        self._face: np.ndarray | None = None  # [P, 3] in the previous frame
+        self.face: np.ndarray | None = None  # [P, 3] the latest, with their depth
         self._flow: FaceFlow | None = None
-        self._looked = self._time = -np.inf
+        self._visible = np.ones(points.COUNT, bool)  # of its points
+        self._looked = -np.inf
 
     def step(self, frame: Frame, landmarks: np.ndarray) -> dict[str, np.ndarray]:
         """`landmarks` [33, 3] are the body's."""
-        face = self._face = self._follow(frame, landmarks)
-        self._time = frame.time
+        face = self.face = self._follow(frame, landmarks)
         if face is None:
             return {
                 "face_points": np.zeros((points.COUNT, 3)),
@@ -48,17 +48,18 @@ class FaceTracker:
                 "face_measures": np.zeros(len(points.MEASURES)),
             }
         turn, measures = self._model.read(face)
+        self._visible[points.MOUTH] = not _covered(face, landmarks)
         return {
-            "face_points": np.column_stack([face[:, :2], _visible(face, landmarks)]),
+            "face_points": np.column_stack([face[:, :2], self._visible]),
             "face_turn": to_vector(turn),
             "face_measures": measures,
         }
 
     def _follow(self, frame: Frame, body: np.ndarray) -> np.ndarray | None:
-        face, waited = self._face, frame.time - self._looked
-        if face is not None and self._flow and frame.time - self._time < self._interval:
-            carried, good = self._flow.step(frame.image, _visible(face, body))
-            if good and waited < self._interval:
+        face, waited = self.face, frame.time - self._looked
+        if self._flow and waited < self._interval:
+            carried, good = self._flow.step(frame.image, self._visible)
+            if good:
                 return carried
             face = carried if _belongs(carried, body) else face
         if face is None and waited < _RETRY:
@@ -106,15 +107,15 @@ def _rough_crop(body: np.ndarray) -> np.ndarray:
 def _belongs(face: np.ndarray, body: np.ndarray) -> bool:
     """Whether the face is this body's, and not that of somebody who passed."""
     apart = np.hypot(*(face[_NOSE_TIP, :2] - body[NOSE[0], :2]))
-    return bool(apart < _ASTRAY * _side(crop_around(face)))
+    return bool(apart < _ASTRAY * np.ptp(face[:, :2], axis=0).max())
 
 
-def _visible(face: np.ndarray, body: np.ndarray) -> np.ndarray:
-    """[P] all but a mouth that a hand covers, for which the network would invent a shape."""
-    visible, wrists = np.ones(points.COUNT, bool), body[WRISTS, :2]
-    hands, mouth = _FINGERTIPS * (body[INDEX_FINGERS, :2] - wrists), face[points.MOUTH, :2].mean(0)
-    along = ((mouth - wrists) * hands).sum(1) / ((hands**2).sum(1) + 1e-9)
-    apart = np.hypot(*(wrists + along.clip(0, 1)[:, None] * hands - mouth).T)
-    near = apart < _COVERING * _side(crop_around(face))
-    visible[points.MOUTH] = not (near & (body[WRISTS, 2] > 0.5)).any()
-    return visible
+def _covered(face: np.ndarray, body: np.ndarray) -> bool:
+    """Whether a hand is over the mouth, for which the network then invents a shape."""
+    wrists, mouth = body[WRISTS], face[points.MOUTH, :2].mean(0)
+    hands, offsets = _FINGERTIPS * (body[INDEX_FINGERS] - wrists)[:, :2], mouth - wrists[:, :2]
+    along = np.vecdot(offsets, hands) / (np.vecdot(hands, hands) + 1e-9)
+    apart = np.hypot(*(offsets - along.clip(0, 1)[:, None] * hands).T)
+    return bool(
+        ((apart < _COVERING * np.ptp(face[:, :2], axis=0).max()) & (wrists[:, 2] > 0.5)).any()
+    )
