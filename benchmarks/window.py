@@ -164,6 +164,7 @@ def main() -> None:
     parser.add_argument("--cue", choices=CUES, default="auto")
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--size", default="1280x720")
+    parser.add_argument("--character", type=Path, help="draw this, and measure only live")
     options = parser.parse_args()
     if not start_xvfb():
         parser.error("Xvfb is not installed")
@@ -177,10 +178,14 @@ def main() -> None:
         window.resize(*map(int, options.size.split("x")))
         window.show()
         try:
+            if options.character:
+                window.studio.character.open(options.character)
+                wait(window, lambda: window.studio.character.loaded)
             with MjpegServer(frame.image for frame in Recording(clip)) as server:
                 application.processEvents()
                 measure_live(window, pulse := Pulse(), server.url, seconds)
-            measure_replay(window, pulse, home / "long.mp4")
+            if not options.character:
+                measure_replay(window, pulse, home / "long.mp4")
         finally:
             window.abandon()
 
