@@ -15,15 +15,18 @@ from kinemix.core.body.skeleton import Skeleton
 from kinemix.core.scene.settings import HEIGHTS
 from kinemix.core.scene.views import Shot
 from kinemix.core.solving.anatomy import BONE_ENDS
+from kinemix.core.solving.floor import CELL
 from kinemix.core.solving.problem import Linearised, Problem
 from kinemix.core.solving.samples import UP, Sample, World, vertical
 from kinemix.core.solving.stretch import Setting
+from kinemix.core.solving.term import Term
 
 _STEPS = ("image", "bones")
 _LENSES = 0.25  # of the log of a focal length that nobody gave
 STATURE = 0.12  # of the log of a height that nobody gave
 _PROPORTION = 0.03  # of the log of a bone's length, about what the model gives
 _APPROACH = 0.08  # of the log distance; a person who comes less near shows no focal length
+_FURTHEST = np.array([0.15, 0.15, np.inf, 0.25])  # that one step takes a shot's parameters
 _NUDGE = 1e-3  # of each parameter, for its derivative
 _FIXED = 1e12
 
@@ -75,6 +78,8 @@ def adjust(
         believe(at[3:], firm[None], firm * zoom)
 
     change = -np.linalg.solve(hessian, gradient)
+    for at in of_shot.values():
+        change[at] /= max(1, *np.abs(change[at]) / _FURTHEST)
     for sample, (steps, spread, at) in zip(samples, reduced, strict=True):
         sample.correction = steps[0] + np.tensordot(spread @ change[at], steps[1:], 1)
     for index, at in of_shot.items():
@@ -95,6 +100,8 @@ def _reduce(
     assert sample.contacts
     problem = sample.stretch.problem(setting, sample.contacts, _STEPS)
     joints = problem.joints + sample.correction
+    del problem.terms["solid floor"]
+    _count_places(problem.terms["floor"].at(joints), joints, setting.weights.footprint)
     system, eye = Linearised(problem, joints, width), setting.shot.position
     slopes: list[dict[str, np.ndarray]] = []
 
@@ -109,7 +116,7 @@ def _reduce(
     # The people move with the camera, so only their contact with the floor tells of its pose.
     for nudge in _NUDGE * np.eye(3):
         moved = (joints - eye) @ _tilt(nudge).T + eye + nudge[2] * UP
-        differ(problem, ("floor", "solid floor"), moved)
+        differ(problem, ["floor"], moved)
     zoomed, distances = problem, sample.stretch.knots.states[:, state.ANCHOR][:, 2]
     focus = focus and bool(distances.std() > _APPROACH / 2)
     if focus:
@@ -139,13 +146,21 @@ def _reduce(
     return inner[1:, 1:], inner[1:, 0], steps
 
 
+def _count_places(floor: Term, joints: np.ndarray, deviation: float) -> None:
+    """Let each place on the floor count as one observation, since a sole's error there lasts."""
+    cells = np.round((floor.weights @ joints)[..., ::2] / CELL) @ [1, 1j]
+    which = np.unique(cells, return_inverse=True)[1].reshape(cells.shape)
+    floor.shares[:] /= 1 + np.bincount(which.ravel(), floor.shares.ravel())[which]
+    floor.axes[:] /= np.hypot(1, deviation * floor.axes[..., :1, 1:2])
+
+
 def _tilt(change: np.ndarray) -> np.ndarray:
     return from_vector(np.array([change[0], 0, change[1]]))
 
 
 def _changed(shot: Shot, change: np.ndarray) -> Shot:
     camera = replace(
-        shot.camera, focal=float(shot.camera.focal * np.exp(change[3].clip(-0.5, 0.5)))
+        shot.camera, focal=float(shot.camera.focal * np.exp(change[3]))
     )
     return Shot(camera, _tilt(change) @ shot.rotation, shot.position + change[2] * UP)
 

@@ -5,7 +5,7 @@ import numpy as np
 from kinemix.core.body.rotations import cross, unit
 
 SIZES = 0.55, 1.3  # of 1.70 m; who would be beyond them on the floor stands on something else
-_CELL = 0.25  # metres; footprints nearer than this count as one place
+CELL = 0.25  # metres; footprints nearer than this count as one place
 _DWELL = 0.2  # seconds of contact that make a place count in full
 _STEEPEST = np.tan(np.radians(25))  # a plane of footprints that departs more from level is a stair
 _SHARE, _ENOUGH = 0.1, 1.0  # of all contacts, or seconds of them, that make a level the floor
@@ -41,7 +41,7 @@ def floor_normal(
     metres off the plane, such as a box, do not count. Heights are not known yet, so each of the
     `people` [P] has a parallel plane of their own.
     """
-    keys = np.c_[people, np.round(soles[:, ::2] / _CELL)]
+    keys = np.c_[people, np.round(soles[:, ::2] / CELL)]
     keys, cell = np.unique(keys, axis=0, return_inverse=True)
     total = np.bincount(cell, seconds) + 1e-9
     places = np.column_stack([np.bincount(cell, seconds * x) for x in soles.T]) / total[:, None]

@@ -35,6 +35,7 @@ class Weights:
     planted: float  # m/s, of an ankle that stays put
     rolling: float  # m/s, of any other part that bears weight
     level: float  # m, of its height
+    footprint: float  # m, of the error in that height which lasts as long as the contact
     stride: float  # of the log of the strides that the model gives along the ray
     # The stated spread: a factor on the model's deviations, and metres that it cannot know of.
     spread: float
