@@ -27,6 +27,7 @@ STATURE = 0.12  # of the log of a height that nobody gave
 _PROPORTION = 0.03  # of the log of a bone's length, about what the model gives
 _APPROACH = 0.08  # of the log distance; a person who comes less near shows no focal length
 _FURTHEST = np.array([0.15, 0.15, np.inf, 0.25])  # that one step takes a shot's parameters
+_MISLED = np.radians(15)  # poses whose vertical is this far from the floor's hardly count
 _NUDGE = 1e-3  # of each parameter, for its derivative
 _FIXED = 1e12
 
@@ -49,9 +50,13 @@ def adjust(
         hessian[np.ix_(at, at)] += slopes.T @ slopes
         gradient[at] += slopes.T @ misses
 
+    groups = {index: [sample for sample in samples if sample.shot == index] for index in seen}
+    verticals = {index: vertical(world, groups[index], world.shots[index]) for index in seen}
+    # Poses that mistake the vertical also mistake their distance, and so tell of no focal length.
+    misled = {index: (up[::2] ** 2).sum() / _MISLED**2 for index, (up, _) in verticals.items()}
     for sample in samples:
         setting = world.setting(sample.person, sample.shot)
-        own, pull, steps = _reduce(sample, setting, width, focus)
+        own, pull, steps = _reduce(sample, setting, width, focus and misled[sample.shot] < 1)
         # Growing about the eye takes the feet down as lowering the camera does.
         spread = np.insert(np.eye(8), 4, -setting.shot.position[1] * np.eye(8)[2], 1)
         at = np.r_[of_shot[sample.shot], of_person[sample.person]]
@@ -59,10 +64,11 @@ def adjust(
         gradient[at] += spread.T @ pull
         reduced.append((steps, spread, at))
     for index, at in of_shot.items():
-        group, shot = [sample for sample in samples if sample.shot == index], world.shots[index]
-        up, deviation = vertical(world, group, shot)
-        zoomed = vertical(world, group, _changed(shot, _NUDGE * np.eye(4)[3]))[0]
+        up, deviation = verticals[index]
+        longer = _changed(world.shots[index], _NUDGE * np.eye(4)[3])
+        zoomed = vertical(world, groups[index], longer)[0]
         slopes = np.c_[[0, 1], [-1, 0], [0, 0], (zoomed - up)[::2] / _NUDGE]
+        deviation *= 1 + misled[index]
         believe(at, slopes / deviation, up[::2] / deviation)
         believe(at, np.diag(np.where([tilt, tilt, True, focus], 1, _FIXED**0.5)), np.zeros(4))
     for person, at in enumerate(of_person):
@@ -159,9 +165,7 @@ def _tilt(change: np.ndarray) -> np.ndarray:
 
 
 def _changed(shot: Shot, change: np.ndarray) -> Shot:
-    camera = replace(
-        shot.camera, focal=float(shot.camera.focal * np.exp(change[3]))
-    )
+    camera = replace(shot.camera, focal=float(shot.camera.focal * np.exp(change[3])))
     return Shot(camera, _tilt(change) @ shot.rotation, shot.position + change[2] * UP)
 
 

@@ -1,13 +1,16 @@
 """A first estimate of the floor: the vertical that poses suggest, and the plane of footprints."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from kinemix.core.body.rotations import cross, unit
 
 SIZES = 0.55, 1.3  # of 1.70 m; who would be beyond them on the floor stands on something else
+FOOTPRINT = (0.02, 0.03)  # metres of error in its height, and per metre that the camera is above
 CELL = 0.25  # metres; footprints nearer than this count as one place
 _DWELL = 0.2  # seconds of contact that make a place count in full
-_STEEPEST = np.tan(np.radians(25))  # a plane of footprints that departs more from level is a stair
+_OFF = 4.0  # squared tolerances; a place that is off the plane costs no more than this
 _SHARE, _ENOUGH = 0.1, 1.0  # of all contacts, or seconds of them, that make a level the floor
 
 
@@ -22,24 +25,30 @@ def level(up: np.ndarray) -> np.ndarray:
     return np.array([right, up, cross(right, up)])
 
 
-def floor_height(heights: np.ndarray, seconds: np.ndarray, tolerance: float) -> float:
+def floor_height(heights: np.ndarray, seconds: np.ndarray) -> float:
     """The lowest level on which a fair share of contacts at `heights` [P] lie."""
     order, enough = np.argsort(heights), min(_SHARE * seconds.sum(), _ENOUGH)
     height = heights[order[np.searchsorted(np.cumsum(seconds[order]), enough)]]
     for _ in range(3):
-        near = seconds / (1 + ((heights - height) / (2 * tolerance)) ** 4)
+        near = seconds / (1 + ((heights - height) / (2 * _tolerance(height))) ** 4)
         height = np.average(heights, weights=near)
     return float(height)
 
 
-def floor_normal(
-    soles: np.ndarray, seconds: np.ndarray, people: np.ndarray, tolerance: float, tilt: float
-) -> np.ndarray:
-    """The normal of the floor through `soles` [P, 3], in a world that is level to about `tilt`.
+@dataclass(frozen=True)
+class Plane:
+    normal: np.ndarray  # [3]
+    misfit: float  # from 0, if all the places lie on it, to 1
+    places: float  # how many there are
+    breadth: float  # metres that they cover, across the camera's view
 
-    Each place counts once however long a foot stays there, and places more than `tolerance`
-    metres off the plane, such as a box, do not count. Heights are not known yet, so each of the
-    `people` [P] has a parallel plane of their own.
+
+def floor_plane(soles: np.ndarray, seconds: np.ndarray, people: np.ndarray, tilt: float) -> Plane:
+    """The floor through `soles` [P, 3], in a world that is level to about `tilt` radians.
+
+    Each place counts once however long a foot stays there, and places off the plane, such as a
+    box, do not count. Heights are not known yet, so each of the `people` [P] has a parallel plane
+    of their own. The camera is at the origin.
     """
     keys = np.c_[people, np.round(soles[:, ::2] / CELL)]
     keys, cell = np.unique(keys, axis=0, return_inverse=True)
@@ -48,6 +57,7 @@ def floor_normal(
     counts = np.minimum(total / _DWELL, 1)
     own = keys[:, :1] == np.unique(keys[:, 0])
     design, heights = np.c_[places[:, ::2], own], places[:, 1]
+    tolerance = _tolerance(np.average(heights, weights=counts))
     prior = np.diag(np.r_[tilt**-2, tilt**-2, np.full(own.shape[1], 1e-6)])
 
     def fitted(misses: np.ndarray) -> tuple[float, np.ndarray]:
@@ -55,11 +65,15 @@ def floor_normal(
             weighted = design.T * counts / (tolerance**2 + (misses / width) ** 4 / tolerance**2)
             plane = np.linalg.solve(weighted @ design + prior, weighted @ heights)
             misses = heights - design @ plane
-        cost = counts @ np.minimum((misses / tolerance) ** 2, 4) + plane @ prior @ plane
-        return cost if np.hypot(*plane[:2]) < _STEEPEST else np.inf, plane[:2]
+        return counts @ np.minimum((misses / tolerance) ** 2, _OFF) + plane @ prior @ plane, plane
 
     # From a level floor, and from one through all the places.
-    floors = [floor_height(heights[mine], counts[mine], tolerance) for mine in own.T]
-    tries = fitted(heights - own @ floors), fitted(np.zeros(len(heights)))
-    cost, slope = min(tries, key=lambda one: one[0])
-    return unit(np.array([-slope[0], 1, -slope[1]])) if np.isfinite(cost) else np.array([0, 1.0, 0])
+    floors = [floor_height(heights[mine], counts[mine]) for mine in own.T]
+    cost, plane = min(fitted(heights - own @ floors), fitted(0 * heights), key=lambda one: one[0])
+    breadth = np.sqrt(12 * np.cov(places[:, 0], aweights=counts, ddof=0))
+    normal = unit(np.array([-plane[0], 1, -plane[1]]))
+    return Plane(normal, cost / _OFF / counts.sum(), counts.sum(), float(breadth))
+
+
+def _tolerance(height: float) -> float:
+    return FOOTPRINT[0] + FOOTPRINT[1] * abs(height)

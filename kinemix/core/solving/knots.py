@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from kinemix.core.body import state
-from kinemix.core.body.rotations import from_vector, rotate, unit
+from kinemix.core.body.rotations import cross, from_vector, rotate, unit
 from kinemix.core.body.skeleton import ANKLES, BODY, LIMBS, TOES
 from kinemix.core.camera import Camera, ray_frame
 from kinemix.core.descriptors import landmarks
@@ -27,6 +27,8 @@ MARKS += landmarks.SHOULDERS + landmarks.ELBOWS + landmarks.WRISTS
 _RATES, _ACCELERATIONS = np.array([7.5, 15.0, 30.0]), (5.0, 20.0)
 _PART = 30.0  # seconds that are solved at once, which bounds the memory
 _ROVING = np.radians(1)  # in two seconds; a camera that turns less stands on something
+# A look down is steep from this angle; and the model's vertical is usually this near the truth.
+_STEEP, _LEAN = np.radians([15, 6])
 _FOOT = float(np.linalg.norm(BODY.offsets[TOES[0]]))
 
 
@@ -60,6 +62,7 @@ class Placed(Rows):
     joints: np.ndarray  # [K, J + 1, 3] the last is the eye
     camera: np.ndarray  # [K, 3, 3] from the camera frame to the world
     view: np.ndarray  # [K, 3, 3] from the anchor's ray frame to the world
+    posed: np.ndarray  # [K, 3, 3] the same for the state's points and axes: see `_righted`
 
     @classmethod
     def of(
@@ -75,13 +78,15 @@ class Placed(Rows):
         # A longer lens leaves the person as far to the side as they seemed, but further away.
         anchor = scale * state.anchor_position(frames.states) * [1, 1, zoom]
         camera, view = orientations(frames, assumed, shot)
+        posed, nearer = _righted(frames.states, view)
+        anchor *= nearer[:, None]
         body = state.centred_joints(frames.states) - frames.states[:, None, :3]
         body[:, TOES] = body[:, ANKLES] + _FOOT * unit(body[:, TOES] - body[:, ANKLES])
         joints = np.empty((len(view), EYE + 1, 3))
         joints[:, EYE] = shot.position + travel
-        joints[:, :EYE] = body @ (scale * view).swapaxes(1, 2)
+        joints[:, :EYE] = body @ (scale * posed).swapaxes(1, 2)
         joints[:, :EYE] += (joints[:, EYE] + rotate(camera, anchor))[:, None]
-        return cls(joints, camera, view)
+        return cls(joints, camera, view, posed)
 
     def rays(self, pixels: np.ndarray, camera: Camera) -> np.ndarray:
         """Unit directions [K, P, 3] in the world, through `pixels` [K, P, 2]."""
@@ -95,6 +100,23 @@ def orientations(frames: Frames, assumed: Camera, shot: Shot) -> tuple[np.ndarra
     turn = frames.turn / np.array([zoom, zoom, 1])  # a longer lens pans less, but rolls as much
     camera = shot.rotation @ from_vector(turn)
     return camera, camera @ ray_frame(frames.states[:, state.ANCHOR][:, :2].astype(float) / zoom)
+
+
+def _righted(states: np.ndarray, view: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rotations [K, 3, 3] of the poses to the world, and factors [K] on their distances.
+
+    The model can take somebody who stands far below the camera for somebody further away and seen
+    from the side. Where the floor shows that, the pose is stood up and brought nearer.
+    """
+    below = np.arcsin(np.clip(-view[:, 1, 2], -1, 1))
+    if below.max() < _STEEP:
+        return view, np.ones(len(view))
+    up = unit(states[:, state.UP].astype(float))
+    upright = np.clip(2 * (unit(states[:, :3]) * up).sum(1) - 0.7, 0, 1)
+    assumed = np.arcsin(-up[:, 2])
+    angle = np.minimum(below - assumed - _LEAN, 3 * (below - _STEEP)).clip(0) * upright
+    turn = from_vector(unit(cross(up, np.array([0, 0, -1.0]))) * angle[:, None])
+    return view @ turn, (np.cos(assumed + angle) / np.cos(assumed)).clip(0.5, 1)
 
 
 def runs(sightings: Sightings) -> list[range]:

@@ -128,7 +128,7 @@ class Stretch:
             firm = shares / (scale * weights.bone) ** 2
             terms["bones"] = anatomy.Bones.of(setting.skeleton, joints, firm)
         if "limits" in steps:
-            terms["limits"] = anatomy.Limits.of(knots.states, placed.view, shares)
+            terms["limits"] = anatomy.Limits.of(knots.states, placed.posed, shares)
         if "penetration" in steps:
             terms["penetration"] = anatomy.Penetration.of(scale, shares)
         if "image" in steps and self.evidence.point_kind is PointKind.JOINTS:
@@ -151,7 +151,7 @@ class Stretch:
         joints = placed.joints + points.link(count, True) @ shifts
         eye, joints = joints[:, EYE], joints[:, :EYE]
 
-        axes = state.vectors(frames.states, state.AXES) @ placed.view.swapaxes(1, 2)
+        axes = state.vectors(frames.states, state.AXES) @ placed.posed.swapaxes(1, 2)
         centre = joints[:, HIPS].mean(1)
         about = (joints - centre[:, None]).astype(np.float32)
         rotations = joint_rotations(about, axes.astype(np.float32))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kinemix.core.body import state
-from kinemix.core.body.rotations import swing
+from kinemix.core.body.rotations import from_vector, swing
 from kinemix.core.body.skeleton import HEIGHT
 from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.views import Shot
@@ -20,7 +20,11 @@ from kinemix.core.solving.stretch import Stretch
 from kinemix.core.solving.travel import camera_travel
 from kinemix.core.solving.weights import Weights
 
-_FOOTPRINT = (0.03, 0.02)  # metres of error in its height, and per metre that the camera is above
+# If this share of at least so many places, over so many metres, is off the floor, the camera may
+# be looking down more steeply than the poses say: by one of these angles.
+_UNEVEN, _PLACES, _BROAD = 0.4, 8, 2.0
+_PITCHES = np.radians(np.arange(7, 57, 7))
+_FAINT = 1e-3  # the weight of what counts only if there is nothing better
 _COARSE = 12.0  # knots per second, at most, once the contacts are known
 
 
@@ -67,39 +71,55 @@ def _begin(
     Returns how far the floor seems below the camera for each person, and the seconds that show it.
     """
     index = samples[0].shot
+    up, tilt = vertical(world, samples, world.shots[index])
     if not held:
-        up, tilt = vertical(world, samples, world.shots[index])
         world.shots[index] = replace(world.shots[index], rotation=floor.level(up))
     _travel(world, index, evidences)
-    prints = []
-    for sample in samples:
-        setting, knots = world.setting(sample.person, index), sample.stretch.knots
-        kept = np.diff(np.floor(knots.time * _COARSE), prepend=np.nan) != 0
-        kept[sample.stretch.inner.start] = True
-        sample.contacts, knots = sample.stretch.contacts(setting)[kept], knots[kept]
-        sample.stretch = replace(sample.stretch, knots=knots)
-        joints = sample.stretch.seen(setting) - setting.shot.position
-        soles, touching = SUPPORTS @ joints, firmness(sample.contacts.touching)
-        soles[..., 1] = underside(joints, setting.skeleton.scale)
-        touching[np.arange(len(soles)), soles[..., 1].argmin(1)] += 1e-3  # for want of any contact
-        seconds = (
-            touching * (spans(knots.time) * (legibility(knots.deviations).max(1) + 1e-2))[:, None]
-        )
-        steady = (~knots.roving).repeat(len(SUPPORTS))
-        table = np.c_[soles.reshape(-1, 3), seconds.ravel(), steady, 0 * steady + sample.person]
-        prints.append(table[seconds.ravel() > 0])
-    table = np.concatenate(prints)
-    soles, seconds, steady, people = table[:, :3], *table[:, 3:].T
-    tolerance = _FOOTPRINT[0] + _FOOTPRINT[1] * abs(np.average(soles[:, 1], weights=seconds))
+    soles, seconds, steady, people = _footprints(world, samples, np.eye(3))
     if not held:
-        normal = floor.floor_normal(soles, seconds * (steady + 1e-3), people, tolerance, 2 * tilt)
-        turn, shot = swing(normal, UP), world.shots[index]
-        soles, world.shots[index] = soles @ turn.T, replace(shot, rotation=turn @ shot.rotation)
+        turn, plane = np.eye(3), floor.floor_plane(soles, steady, people, 2 * tilt)
+        # Seen from above, a floor seems to rise. So do stairs, but they are narrow.
+        if plane.misfit > _UNEVEN and plane.breadth > _BROAD and plane.places > _PLACES:
+            best = plane.misfit / 2
+            for steeper in from_vector(np.outer(_PITCHES, [-1, 0, 0])):
+                found = _footprints(world, samples, steeper)
+                other = floor.floor_plane(found[0], *found[2:], _PITCHES[0] / 2)
+                if other.misfit < best:
+                    best, turn, plane = other.misfit, steeper, other
+                    soles, seconds, _, people = found
+        level, shot = swing(plane.normal, UP), world.shots[index]
+        soles = soles @ level.T
+        world.shots[index] = replace(shot, rotation=level @ turn @ shot.rotation)
     own = {int(person): people == person for person in np.unique(people)}
     return {
-        person: (-floor.floor_height(soles[at, 1], seconds[at], tolerance), seconds[at].sum())
+        person: (-floor.floor_height(soles[at, 1], seconds[at]), seconds[at].sum())
         for person, at in own.items()
     }
+
+
+def _footprints(world: World, samples: list[Sample], turn: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The contacts' places [P, 3] about the camera, if the world were given a `turn`.
+
+    Also their seconds [P], those under a still camera, and whose they are. The first call finds
+    the samples' contacts, and thins their knots.
+    """
+    tables = []
+    for sample in samples:
+        setting, knots = world.setting(sample.person, sample.shot), sample.stretch.knots
+        if sample.contacts is None:
+            kept = np.diff(np.floor(knots.time * _COARSE), prepend=np.nan) != 0
+            kept[sample.stretch.inner.start] = True
+            sample.contacts, knots = sample.stretch.contacts(setting)[kept], knots[kept]
+            sample.stretch = replace(sample.stretch, knots=knots)
+        shot = Shot(setting.shot.camera, turn @ setting.shot.rotation, np.zeros(3))
+        joints = sample.stretch.seen(replace(setting, shot=shot))
+        soles, touching = SUPPORTS @ joints, firmness(sample.contacts.touching)
+        soles[..., 1] = underside(joints, setting.skeleton.scale)
+        touching[np.arange(len(soles)), soles[..., 1].argmin(1)] += _FAINT  # if nothing touches
+        seconds = touching.T * spans(knots.time) * (legibility(knots.deviations).max(1) + _FAINT)
+        steady, at = seconds * (~knots.roving + _FAINT), touching > 0
+        tables.append((soles[at], seconds.T[at], steady.T[at], np.full(at.sum(), sample.person)))
+    return tuple(map(np.concatenate, zip(*tables, strict=True)))
 
 
 def _travel(world: World, shot: int, evidences: Sequence[Evidence]) -> None:
@@ -131,7 +151,7 @@ def _stand(world: World, floors: dict[int, dict[int, tuple[float, float]]]) -> N
         for person in seen.keys() - scales.keys():
             below, seconds = seen[person]
             # From near the floor, a camera sees everybody on it whatever their size.
-            sure = min(seconds, 1) * below**2 / (below**2 + (_FOOTPRINT[0] / STATURE) ** 2)
+            sure = min(seconds, 1) * below**2 / (below**2 + (floor.FOOTPRINT[0] / STATURE) ** 2)
             scale = 1 + sure * (height - below) * below / (below**2 + 1e-9)
             scales[person] = scale if floor.SIZES[0] < scale < floor.SIZES[1] else 1.0
     for person, scale in scales.items():
