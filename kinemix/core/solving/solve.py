@@ -75,13 +75,13 @@ def solve_scene(
     tracks = []
     for person, (evidence, poses) in enumerate(zip(evidences, solved, strict=True)):
         unbroken = runs(evidence.sightings)
-        poses = with_expressions(with_hand_columns(poses, evidence.sightings), evidence.sightings)
+        poses = with_hand_columns(poses, evidence.sightings)
         track = Track(evidence, poses, world.skeletons[person], views)
         for run in unbroken:
             finish_arms(track, run, poses[run.start : run.stop])
             turn_heads(track, run, poses[run.start : run.stop])
         poses.hold_still(np.concatenate([np.r_[run.start : run.stop] for run in unbroken]))
-        tracks.append(track)
+        tracks.append(replace(track, poses=with_expressions(poses, evidence.sightings)))
     return tuple(tracks)
 
 

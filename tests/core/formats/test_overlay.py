@@ -2,6 +2,8 @@ import numpy as np
 
 from kinemix.core.body.mannequin import LEFT, PALETTE, RIGHT
 from kinemix.core.body.skeleton import BODY, KNEES
+from kinemix.core.cues.face import points
+from kinemix.core.cues.face.model import FaceModel
 from kinemix.core.formats.overlay import draw_overlay
 
 BLACK = np.zeros((1200, 1600, 3), np.uint8)
@@ -36,3 +38,11 @@ def test_the_box_and_only_the_visible_landmarks_are_drawn():
 def test_joints_far_outside_draw_nothing():
     pixels = np.full((len(BODY.names), 2), 1e12)
     assert not overlaid(BLACK, pixels).any()
+
+
+def test_a_face_is_drawn_without_a_mouth_that_is_covered():
+    face = FaceModel.load().neutral * [4, -4, 0] + [800, 600, 1]
+    x, y = face[points.named("upper_lid", "mouth_corner"), :2].round().astype(int).T
+    assert overlaid(BLACK, face=face)[y, x].any(1).all()
+    face[points.MOUTH, 2] = 0
+    assert overlaid(BLACK, face=face)[y, x].any(1).tolist() == [True, True, False, False]

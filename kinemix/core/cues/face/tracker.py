@@ -50,7 +50,7 @@ class FaceTracker:
         turn, measures = self._model.read(face)
         self._visible[points.MOUTH] = not _covered(face, landmarks)
         return {
-            "face_points": np.column_stack([face[:, :2], self._visible]),
+            "face_points": np.column_stack([face[:, :2], self._visible]).astype(np.float32),
             "face_turn": to_vector(turn),
             "face_measures": measures,
         }
