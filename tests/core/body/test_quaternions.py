@@ -1,7 +1,13 @@
 import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
-from kinemix.core.body.quaternions import slerp, to_matrices, to_quaternions, without_flips
+from kinemix.core.body.quaternions import (
+    slerp,
+    to_matrices,
+    to_quaternions,
+    to_vector,
+    without_flips,
+)
 
 HALF_TURNS = Rotation.from_rotvec(np.pi * np.array([[1, 0, 0], [0, 1, 0], [0, 0.6, -0.8]]))
 ROTATIONS = Rotation.concatenate([Rotation.random(200, 0), HALF_TURNS, Rotation.identity()])
@@ -29,3 +35,9 @@ def test_a_spin_has_no_flips():
     spin = Rotation.from_rotvec(np.outer(np.linspace(0, 20, 300), [0, 1, 0]))
     quaternions = without_flips(to_quaternions(spin.as_matrix()))
     assert np.abs(np.diff(quaternions, axis=0)).max() < 0.05
+
+
+def test_rotation_vectors_agree_with_scipy():
+    vectors = to_vector(ROTATIONS.as_matrix())
+    assert np.allclose(Rotation.from_rotvec(vectors).as_matrix(), ROTATIONS.as_matrix())
+    assert np.allclose(np.linalg.norm(vectors, axis=1), ROTATIONS.magnitude())
