@@ -124,7 +124,7 @@ def _reduce(
         moved = (joints - eye) @ _tilt(nudge).T + eye + nudge[2] * UP
         differ(problem, ["floor"], moved)
     zoomed, distances = problem, sample.stretch.knots.states[:, state.ANCHOR][:, 2]
-    focus = focus and bool(distances.std() > _APPROACH / 2)
+    focus = bool(focus and distances.std() > _APPROACH / 2)
     if focus:
         longer = replace(setting, shot=_changed(setting.shot, _NUDGE * np.eye(4)[3]))
         zoomed = sample.stretch.problem(longer, sample.contacts, _STEPS)
