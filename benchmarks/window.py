@@ -165,6 +165,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--size", default="1280x720")
     parser.add_argument("--character", type=Path, help="draw this, and measure only live")
+    parser.add_argument("--details", action="store_true", help="also track hands and face")
     options = parser.parse_args()
     if not start_xvfb():
         parser.error("Xvfb is not installed")
@@ -174,7 +175,8 @@ def main() -> None:
         loop = ["ffmpeg", "-v", "error", "-stream_loop", "-1", "-i", clip, "-c", "copy"]
         subprocess.run([*loop, "-t", str(seconds), home / "long.mp4"], check=True)
         application = create_application()
-        window = MainWindow(Folders(home / "window.json", home, home), Settings(options.cue))
+        settings = Settings(options.cue, hands=options.details, face=options.details)
+        window = MainWindow(Folders(home / "window.json", home, home), settings)
         window.resize(*map(int, options.size.split("x")))
         window.show()
         try:

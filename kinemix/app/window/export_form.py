@@ -76,6 +76,8 @@ class ExportForm(QFormLayout):
         self._fps.show_value(preferences.export_fps)
         self._fps.setEnabled(suffix != ".npz")
         self._units.setEnabled(suffix in (".bvh", ".trc", ".csv"))
+        fixed = {".fbx": "cm"}.get(suffix, "m")
+        self._units.show_value(preferences.export_units if self._units.isEnabled() else fixed)
         can_join = self._several and suffix in SEVERAL_PEOPLE
         of_one = not (can_join and preferences.export_together)
         for name, box in self._switches.items():

@@ -38,7 +38,7 @@ def first_frame(excerpt: Excerpt) -> Motion:
 
 
 def _whole(excerpt: Excerpt, curves: Animator) -> Curves:
-    whole, lock = Curves({}, {}, {}), FootLock()
+    whole, lock = Curves({}, {}, {}), FootLock(excerpt.options.in_place)
     for samples in excerpt:
         if excerpt.loop:  # go round once, so that the feet start as they end
             curves(samples.motion, lock)

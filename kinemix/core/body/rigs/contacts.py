@@ -55,8 +55,8 @@ def plant_feet(
     wider = (np.ptp(rest[HIPS, 0]) - scale * np.ptp(skeleton.offsets[HIPS, 0])) / 2
     wanted = scale * ours[:, ANKLES] + wider * _SIDES * rotations[:, :1, :, 0]
     balls = wanted + joints[:, TOES] - joints[:, ANKLES]
-    feet = scale * ours[:, np.stack([ANKLES, TOES], 1)], np.stack([wanted, balls], 2)
-    wanted += lock.corrections(motion.time, *feet, planted)
+    feet = ours[:, np.stack([ANKLES, TOES], 1)], np.stack([wanted, balls], 2) / scale
+    wanted += scale * lock.corrections(motion.time, *feet, planted)
     wanted[..., 1] = scale * heights - _lowest(humanoid, rotations)
     wanted = joints[:, ANKLES] + hold[..., None] * (wanted - joints[:, ANKLES])
 

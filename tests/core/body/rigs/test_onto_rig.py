@@ -123,6 +123,22 @@ def test_planted_feet_stay_still_on_the_floor(onto, move):
     assert max(abs(skin(path, frame)[:, 1].min()) for frame in world[::5]) < 0.003
 
 
+@pytest.mark.parametrize(("speed", "travel"), [(0.03, 0), (0.6, 0.6)])
+def test_a_slow_slide_is_held_and_a_glide_is_not(onto, speed, travel):
+    turns = both(UpLeg=(-0.3, 0, 0), Leg=(0.6, 0, 0), Foot=(-0.3, 0, 0))
+    places = np.c_[speed * TIME, 0 * TIME + 0.07, 0 * TIME]
+    track = planted(posed(len(TIME), **turns), ANKLES, places)
+    ankles = onto(track)[0][:, ANKLES[0], 0, 3]
+    assert np.ptp(ankles) == pytest.approx(travel, abs=0.002)
+
+
+def test_in_place_the_feet_move_under_the_hips(onto):
+    turns = both(UpLeg=(-0.3 - 0.06 * TIME, 0, 0), Leg=(0.6, 0, 0), Foot=(0.06 * TIME - 0.3, 0, 0))
+    track = planted(posed(len(TIME), **turns), ANKLES, [0, 0.07, 0])
+    ankles = onto(track, options={"in_place": True})[0][:, ANKLES[0], 2, 3]
+    assert np.ptp(ankles) == pytest.approx(np.ptp(track.joints[:, 0, 2]), abs=0.002)
+
+
 def test_hands_that_touch_still_touch(onto):
     reach = np.arcsin((0.175 - 0.015) / 0.53) + np.pi / 2
     arms = {"LeftArm": (0, -reach * RAMP, 0), "RightArm": (0, reach * RAMP, 0)}
