@@ -129,13 +129,12 @@ def choices(found: list[Clip]) -> None:
     )
 
 
-def flipped(clip: Clip, frame: int, limb: int) -> bool:
-    """Whether a wrong limb's lower bone would be right if it pointed the other way in depth."""
-    joints, away = clip.track.joints[[frame]], clip.track.poses.view[frame, :, 2]
-    ours = unit(np.diff(joints[0, CHAINS[limb, 1:]], axis=0))[0]
-    true = unit(np.diff(clip.true_joints(joints, [frame])[0, SLOTS[limb, 1:]], axis=0))[0]
-    mirrored = ours - 2 * (ours @ away) * away
-    return bool(mirrored @ true > np.cos(np.radians(WRONG)) > ours @ true)
+def flipped(clip: Clip, frame: int, limb: int, error: float) -> bool:
+    """Whether pointing the forearm or shin the other way in depth would halve a limb's error."""
+    joints, (_, middle, end) = clip.track.joints[[frame]], CHAINS[limb]
+    away = unit(joints[0, end] - clip.track.poses.eye[frame])
+    joints[0, end] -= 2 * ((joints[0, end] - joints[0, middle]) @ away) * away
+    return bool(clip.errors(joints, [frame])[0, limb] <= error / 2)
 
 
 def searches(found: list[Clip], names: list[str], step: int) -> None:
@@ -146,7 +145,7 @@ def searches(found: list[Clip], names: list[str], step: int) -> None:
         for (frame, limb), error in np.ndenumerate(clip.errors(clip.track.joints))
         if error > WRONG
     ]
-    flips = [case for case in cases if flipped(*case[:3])]
+    flips = [case for case in cases if flipped(*case)]
     print(f"{len(cases)} wrong limbs, of which {len(flips)} are depth flips; every {step} is tried")
     print("| search | wrong limbs, % | depth flips, % | ms | right answers a second |")
     for name in names:

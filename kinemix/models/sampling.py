@@ -81,7 +81,8 @@ def sample_darting(
 def _walk(
     surface: Surface, points: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    return points + surface.stride * rng.standard_normal(points.shape), np.ones(len(points))
+    step = 2 * surface.stride / points.shape[1]  # shorter in more dimensions, or few are accepted
+    return points + step * rng.standard_normal(points.shape), np.ones(len(points))
 
 
 def _metropolis(

@@ -4,12 +4,13 @@ import math
 
 import cv2
 import numpy as np
-from PyQt5.QtCore import QPointF, QRect, QRectF, QSize, Qt
-from PyQt5.QtGui import QColor, QImage, QMouseEvent, QPainter
+from PyQt5.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
+from PyQt5.QtGui import QColor, QImage, QMouseEvent, QPainter, QWheelEvent
 
 from kinemix import Move
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.studio import Studio
+from kinemix.app.studio.zoom import Zoom
 from kinemix.app.window.canvas import CENTRED, Canvas, draw_pill, set_font
 from kinemix.app.window.controls import clock
 from kinemix.app.window.handles import Handles
@@ -32,8 +33,11 @@ class PictureView(Canvas):
         self.setMinimumSize(120, 70)
         self.setAccessibleName("Picture")
         self._handles = Handles(studio, self)
+        self._zoom, self._zoomed = Zoom(), studio.replay
 
     def show_moment(self, moment: Moment | None) -> None:
+        if self._studio.replay is not self._zoomed:
+            self._zoom, self._zoomed = Zoom(), self._studio.replay
         if moment is not self._given:
             self._given = moment
             self.moment = moment.through(self._view) if moment and self._view else moment
@@ -62,6 +66,7 @@ class PictureView(Canvas):
         self._handles.draw(painter)
         for figure in self.moment.figures if self.moment.others else ():
             self._draw_number(painter, place, figure, figure is self.moment.figure)
+        place &= self.rect()
         middle, live = place.center().x(), None if self._studio.replay else self._studio.live
         advice = "Paused" if live and live.paused else self.moment.advice
         if self.moment.image is None:
@@ -86,6 +91,12 @@ class PictureView(Canvas):
             ):
                 self._studio.select(person)
 
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.moment and self._studio.replay:
+            offset = event.pos() - self.rect().center()
+            self._zoom.by(1.002 ** event.angleDelta().y(), np.array([offset.x(), offset.y()]))
+            self.update()
+
     def _layout(self) -> tuple[np.ndarray, float]:
         """Where the picture's corner [2] is in the view, and its scale there."""
         assert self.moment
@@ -95,8 +106,10 @@ class PictureView(Canvas):
     def _place(self, moment: Moment) -> QRect:
         size = QSize(moment.camera.width, moment.camera.height)
         size.scale(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
-        place = QRect(0, 0, max(size.width(), 1), max(size.height(), 1))
-        place.moveCenter(self.rect().center())
+        size *= self._zoom.factor
+        place, room = QRect(0, 0, max(size.width(), 1), max(size.height(), 1)), size - self.size()
+        shift = self._zoom.shift_within(np.array([room.width(), room.height()]))
+        place.moveCenter(self.rect().center() + QPoint(*shift))
         return place
 
     def _compose(self, moment: Moment, size: QSize) -> np.ndarray:

@@ -22,7 +22,9 @@ from kinemix.core.scene.edits import (
     smoothing,
 )
 from kinemix.core.scene.slicing import around, sliced
+from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import Track
+from kinemix.core.solving.knots import runs
 from kinemix.core.solving.solve import solve_scene
 from kinemix.core.solving.weights import learned
 
@@ -79,7 +81,19 @@ def _revised(track: Track, edits: tuple[Edit, ...], added: Sequence[Edit] = ()) 
         rows = around(track, group[0].start, max(each.end for each in group), WINDOW)
         near = [each.at(each.start - rows.start, each.end - rows.start) for each in group]
         solve_again(sliced(track, rows), sliced(new, rows), near)
+    _hold_still(new)
     return new
+
+
+def _hold_still(track: Track) -> None:
+    """Where nobody is seen for long, the pose before is held, unless the stretch is rebuilt."""
+    rebuilt = [each for each in track.edits if isinstance(each, Rebuild) and each.limb is None]
+    sightings = track.evidence.sightings
+    status = sightings.status.copy()
+    for each in rebuilt:
+        status[each.start : each.end + 1] = Status.TRACKED
+    moving = runs(replace(sightings, status=status))
+    track.poses.hold_still(np.concatenate([np.arange(run.start, run.stop) for run in moving]))
 
 
 def _groups(track: Track, edits: Iterable[LocalEdit]) -> list[list[LocalEdit]]:

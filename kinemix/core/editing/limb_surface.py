@@ -7,6 +7,7 @@ import numpy as np
 from kinemix.core.body import state
 from kinemix.core.body.limb_prior import limb_prior, trunk_axes
 from kinemix.core.body.limbs import CHAINS
+from kinemix.core.body.parts import PARTS
 from kinemix.core.body.reaching import Goal, follow
 from kinemix.core.body.rotations import unit
 from kinemix.core.body.skeleton import BODY, LIMBS
@@ -16,14 +17,17 @@ from kinemix.core.scene.evidence import PointKind
 from kinemix.core.scene.track import Track
 from kinemix.core.solving.again import reopen
 from kinemix.core.solving.knots import MARKS, spans
+from kinemix.models.factored import FactoredMixture
 from kinemix.models.mixture import MEMORY
 from kinemix.models.surfaces import Differenced
 
 # The solver follows one mode with one twist, so these terms would rule out all the others. The
 # limb's whole mixture and `limb_prior` stand in for them. The rest are the same for any limb.
 _REPLACED = {"mixture", "limits", "bones", "camera", "floor", "raised"}
-_FREEDOM, _MIXTURE_POWER = 4.0, 0.7  # of the Student's t that each mode is widened to
+_FREEDOM, _MIXTURE_POWER = 4.0, 0.3  # of the Student's t that each mode is widened to
 _OUTLIER = 2.0  # deviations, as in `picture.reprojection`
+_PRIOR_POWER = 0.5
+_SAME, _SAME_ODDS = 0.01, 30.0
 _OTHER_SIDE = 0.05  # the odds that a joint is where the network put its counterpart
 _AIM = 0.015  # metres by which a dragged joint may miss, since the limb's base is not exact either
 _SLOTS = np.zeros(len(BODY), int)  # each joint's place in `LIMBS`
@@ -48,7 +52,8 @@ class LimbSurface:
         self.view = poses.view.astype(float)
         self.own = unit(limb_bones(joints, limb)).ravel()
 
-        modes = track.evidence.sightings[frame : frame + 1].mixtures(track.evidence.camera)[0]
+        modes = FactoredMixture.of(track.evidence.sightings[frame : frame + 1].experts(), PARTS)
+        modes = modes.limb(limb)[0]
         bones = unit(limb_bones(state.centred_joints(modes.means), limb))
         self.modes = (bones @ self.view.T).reshape(-1, 6)
         self._means = (bones * self._lengths).cumsum(1)
@@ -64,6 +69,9 @@ class LimbSurface:
 
         self.goals = [goals.get(joint) for joint in chain[1:]]
         self.peaks: list[list[tuple[Goal, float]]] = [[], []]  # each joint's rays and their odds
+        self._solved = [
+            Goal(poses.eye, unit(place - poses.eye)) for place in poses.joints[chain[1:]]
+        ]
         self._deviation = scale * piece.setting.weights.limb_mark
         marks = piece.stretch.place(piece.setting)[1][piece.stretch.inner.start]
         self._trust = marks.trust[_SLOTS[chain[1:]]]
@@ -93,27 +101,29 @@ class LimbSurface:
     def costs(self, points: np.ndarray) -> np.ndarray:
         vectors, chains = points.reshape(-1, 2, 3), self.chains(points)
         total = _GAUGE / 2 * ((np.linalg.norm(vectors, axis=-1) - 1) ** 2).sum(1)
-        total -= self._prior.log_density((unit(vectors) @ self._trunk).reshape(-1, 6))
+        total -= _PRIOR_POWER * self._prior.log_density(
+            (unit(vectors) @ self._trunk).reshape(-1, 6)
+        )
         reaches = (chains[:, 1:] - chains[:, :1]) @ self.view
         squares = (((reaches[:, None] - self._means) / self._deviations) ** 2).sum((2, 3))
         fits = self._log_peaks - (_FREEDOM + 6) / 2 * np.log1p(squares / _FREEDOM)
         total -= _MIXTURE_POWER * np.logaddexp.reduce(fits, axis=1)
-        for bone, (goal, peaks) in enumerate(zip(self.goals, self.peaks, strict=True)):
-            if goal:
-                total += _OUTLIER * np.sqrt(
-                    _OUTLIER**2 + goal.squares(chains[:, bone + 1]) / _AIM**2
-                )
-            elif peaks:
-                fit = sum(
-                    odds
-                    * (1 + ray.squares(chains[:, bone + 1]) / (_OUTLIER * self._deviation) ** 2)
-                    ** (-(_OUTLIER**2) / 2)
-                    for ray, odds in peaks
-                )
-                total -= self._trust[bone] * np.log(fit)
+        total += self._picture(0, chains[:, 1]) + self._picture(1, chains[:, 2])
         bodies = np.repeat(self._joints[None], len(points), 0)
         bodies[:, :-1] = with_limb(self._joints[:-1], self._limb, np.diff(chains, axis=1))
         return total + self._nats * self._problem.frames(np.zeros(len(points), int)).costs(bodies)
+
+    def _picture(self, bone: int, places: np.ndarray) -> np.ndarray:
+        """The cost [B] of a bone's end at `places` [B, 3]."""
+        if goal := self.goals[bone]:
+            return _OUTLIER * np.sqrt(_OUTLIER**2 + goal.squares(places) / _AIM**2)
+        fit = np.full(len(places), 1e-12)
+        for ray, odds in self.peaks[bone]:
+            fit += odds * (1 + ray.squares(places) / (_OUTLIER * self._deviation) ** 2) ** -(
+                _OUTLIER**2 / 2
+            )
+        same = _SAME_ODDS * np.exp(-self._solved[bone].squares(places) / _SAME**2 / 2)
+        return -np.log(same + fit ** self._trust[bone])
 
 
 def _second_peak(track: Track, frame: int, joint: int) -> list[tuple[Goal, float]]:

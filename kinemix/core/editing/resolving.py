@@ -10,6 +10,7 @@ from kinemix.core.editing.limb_surface import LimbSurface
 from kinemix.core.editing.posing import by_frame, goals_of, posed
 from kinemix.core.editing.revision import TRUNK, WHOLE, Revision
 from kinemix.core.editing.searches import BEST, find_minima
+from kinemix.core.editing.settling import settle
 from kinemix.core.editing.spreading import REACH
 from kinemix.core.editing.terms import Key, add_terms, set_contacts
 from kinemix.core.scene.edits import Choose, LocalEdit, Move, Plant, smoothing
@@ -84,3 +85,5 @@ def _solve(revision: Revision, keys: dict[int, Key], first: int, stop: int) -> N
             problem.terms[name].at(problem.joints).shares[:] *= revision.unset(piece.rows)
         add_terms(problem, piece.rows, keys, planted)
         track.poses.put(rows, piece.poses(problem.solve(_STEPS), 1 - revision.firmness[rows, :2]))
+        for frame in keys.keys() & set(piece.stretch.rows):
+            settle(track, frame, keys[frame], list(keys), piece.stretch.rows)

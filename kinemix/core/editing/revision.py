@@ -11,6 +11,7 @@ import numpy as np
 
 from kinemix.core.body import state
 from kinemix.core.body.limbs import CHAINS, LIMB_NAMES
+from kinemix.core.body.parts import PARTS
 from kinemix.core.body.skeleton import HIPS, LIMBS, SHOULDERS
 from kinemix.core.editing.corrections import Correction, bridge
 from kinemix.core.editing.posing import project
@@ -24,6 +25,7 @@ from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import Track
 from kinemix.core.solving.knots import MARKS, runs, sample
 from kinemix.core.solving.stretch import Stretch
+from kinemix.models.factored import FactoredMixture
 from kinemix.models.mixture import Mixture
 
 TRUNK, WHOLE = 4, range(5)  # the part after the four limbs, and all parts
@@ -31,6 +33,8 @@ _ENTRIES = np.vstack([LIMB_ENTRIES, ~LIMB_ENTRIES.any(0)])  # [5, SIZE] each par
 _MARKED = np.vstack([CARRIED, ~CARRIED.any(0)])[:, LIMBS]  # [5, 12] each part's landmarks
 _SURE = 0.025 * state.scales()  # the deviations of what the user has set
 _SURE[state.ANCHOR] = 0.02, 0.02, 0.05
+_MARKS = np.array(MARKS)
+_MISTAKE = 0.03, 0.1  # metres between which a correction turns from a nudge into a mistake
 _BLIND = 100.0  # the deviations of what is ignored
 
 
@@ -63,8 +67,9 @@ class Revision:
         reached = np.zeros(len(run), bool)
 
         def write(result: tuple[np.ndarray, np.ndarray], parts: Sequence[int]) -> None:
-            self._write(rows, *result, parts)
-            reached[result[1] > 0] = True
+            states, shares = result
+            self._write(rows, states, shares, parts, self._refuted(frame, states[at], parts))
+            reached[shares > 0] = True
 
         for part in sorted(parts, reverse=True):  # the trunk first, since it carries the limbs
             earlier = [row - run.start for row in self._set_at[part] if row in run]
@@ -110,42 +115,60 @@ class Revision:
             sightings.status[rows], self._smoothed[rows] = Status.TRACKED, True
             times, windows = sightings.time, sightings.window
             windows[rows] = sample(times[ends], windows[ends], times[rows])
-        self._write(rows, states, self._smoothed[rows] * 1.0, parts)
+        self._write(rows, states, self._smoothed[rows] * 1.0, parts, 1.0)
 
     def _modes(self, rows: slice, part: int) -> Mixture:
         """A bridged row has those of the sighting before it."""
         sightings = self._sightings[rows]
         latest = np.maximum.accumulate(np.arange(len(sightings)) * sightings.tracked)
-        return sightings.mixtures(self.track.evidence.camera)[latest]
+        modes = FactoredMixture.of(sightings.mixtures(self.track.evidence.camera), PARTS)[latest]
+        return modes.collapsed() if part == TRUNK else modes.limb(part)
+
+    def _refuted(self, frame: int, wanted: np.ndarray, parts: Sequence[int]) -> float:
+        """From 0 for a nudge, which leaves the sightings their detail, to 1 for a mistake."""
+        marked, camera = _MARKED[list(parts)].any(0), self.track.evidence.camera
+        old, new = state.camera_joints(np.array([self._path[frame], wanted]))[:, LIMBS[marked]]
+        misses = np.linalg.norm(new - old, axis=1)
+        if self.track.evidence.point_kind is PointKind.JOINTS:
+            seen = camera.normalise(self._sightings.points[frame, _MARKS[marked], :2])
+            misses = np.r_[misses, np.linalg.norm(seen * new[:, 2:] - new[:, :2], axis=1)]
+        return float(np.interp(misses.max(), _MISTAKE, [0, 1]))
 
     def _write(
-        self, rows: slice, states: np.ndarray, firmness: np.ndarray, parts: Sequence[int]
+        self,
+        rows: slice,
+        states: np.ndarray,
+        shares: np.ndarray,
+        parts: Sequence[int],
+        refuted: float,
     ) -> None:
-        """Make `states` the path of these `parts`, and draw their sightings to it by `firmness`."""
-        at = rows.start + np.flatnonzero(firmness > 0)
-        sightings, camera, firm = (
-            self._sightings,
-            self.track.evidence.camera,
-            firmness[firmness > 0],
-        )
-        old, own, window = self._path[at], _entries(parts), camera.normalise(sightings.window[at])
-        new = self._path[at] = np.where(own, states[firmness > 0], old)
-        old, new, drawn = _unplaced(old, window), _unplaced(new, window), firm[:, None, None] * own
-        means, deviations = sightings.means[at], sightings.deviations[at].astype(np.float32)
-        sightings.means[at] = means + (new - old)[:, None] + drawn * (old[:, None] - means)
-        sightings.deviations[at] = deviations - drawn * np.maximum(deviations - _SURE, 0)
+        """Make `states` the path of these `parts`, where their `shares` [n] are above 0.
+
+        The sightings move with the path, and are drawn onto it as far as they are `refuted`.
+        """
+        at, sightings = rows.start + np.flatnonzero(shares > 0), self._sightings
+        camera, own, shares = self.track.evidence.camera, _entries(parts), shares[shares > 0]
+        old, new = self._path[at], np.where(own, states[at - rows.start], self._path[at])
+        self._path[at], drawn = new, refuted * shares[:, None, None]
         set_parts = np.ix_(at, parts)
-        self.firmness[set_parts] = np.maximum(self.firmness[set_parts], firm[:, None])
-        if self.track.evidence.point_kind is PointKind.JOINTS:
-            marked = _MARKED[list(parts)].any(0)
-            pixels = camera.project(state.camera_joints(self._path[at]))[:, LIMBS[marked]]
-            seen, points = (
-                np.dstack([pixels, np.ones(pixels.shape[:2])]),
-                np.ix_(at, np.array(MARKS)[marked]),
-            )
-            sightings.points[points] += firm[:, None, None] * (seen - sightings.points[points])
-        else:
-            sightings.points[at, :, 2] *= 1 - firm[:, None]
+        self.firmness[set_parts] = np.maximum(self.firmness[set_parts], shares[:, None])
+
+        window, means = camera.normalise(sightings.window[at]), sightings.means[at]
+        before, after = (_unplaced(path, window)[:, None] for path in (old, new))
+        sightings.means[at] = means + after - before + drawn * own * (before - means)
+        deviations = sightings.deviations[at].astype(np.float32)
+        sightings.deviations[at] = deviations - drawn * own * np.maximum(deviations - _SURE, 0)
+        if self.track.evidence.point_kind is not PointKind.JOINTS:
+            sightings.points[at, :, 2:] *= 1 - shares[:, None, None]
+            return
+        marked = _MARKED[list(parts)].any(0)
+        marks, points = np.ix_(at, _MARKS[marked]), sightings.points[at][:, _MARKS[marked]]
+        before, after = (
+            camera.project(state.camera_joints(path)[:, LIMBS[marked]]) for path in (old, new)
+        )
+        points[..., :2] += after - before + drawn * (before - points[..., :2])
+        points[..., 2:] += drawn * (1 - points[..., 2:])
+        sightings.points[marks] = points
 
 
 def _parts(edit: Rebuild) -> Sequence[int]:

@@ -19,6 +19,9 @@ def swap_sides(sightings: Sightings, limbs: str, kind: PointKind) -> None:
         states[:] = (
             turned_over(wide, signed) if limbs == "all" else swapped(wide, LIMBS[limbs], signed)
         )
+    if sightings.limb_gates.size:
+        own = LIMBS[limbs]
+        sightings.limb_gates[:, own] = sightings.limb_gates[:, np.bitwise_xor(own, 1)]
     if kind is PointKind.JOINTS:
         pairs = np.array(_PAIRS[limbs])
         sightings.points[:, pairs] = sightings.points[:, pairs[:, ::-1]]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kinemix.core.body.limbs import limb_of
 from kinemix.core.body.reaching import Goal
 from kinemix.core.body.rotations import unit
 from kinemix.core.body.skeleton import ANKLES, BODY
@@ -29,6 +30,14 @@ class Key:
     chosen: np.ndarray  # [J] whether each joint is to be just there
     goals: Mapping[int, Goal]  # of those that were dragged
     reach: range  # the rows that follow it
+
+    @property
+    def limb_goals(self) -> dict[int, Goal]:
+        """Of the joints that limbs carry, whether dragged or chosen."""
+        wanted = {int(joint): Goal(self.joints[joint]) for joint in np.flatnonzero(self.chosen)}
+        return {
+            j: goal for j, goal in (wanted | dict(self.goals)).items() if limb_of(j) is not None
+        }
 
 
 def set_contacts(piece: Reopened, plants: Sequence[Plant]) -> np.ndarray:

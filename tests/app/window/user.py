@@ -1,8 +1,10 @@
 """Drives the window by mouse and keyboard, and reads it by its pixels and labels."""
 
+from contextlib import contextmanager
+
 import numpy as np
-from PyQt5.QtCore import Qt
-from PyQt5.QtGui import QImage, QKeySequence
+from PyQt5.QtCore import QEvent, QPoint, QPointF, Qt
+from PyQt5.QtGui import QImage, QKeySequence, QMouseEvent, QWheelEvent
 from PyQt5.QtTest import QTest
 from PyQt5.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
 
@@ -102,6 +104,29 @@ class User:
         picker.view().setCurrentIndex(picker.model().index(picker.findText(text), 0))
         QTest.keyClick(picker.view(), Qt.Key_Enter)
         self.window.redraw()
+
+    @contextmanager
+    def dragging(self, widget, start, end):
+        """The block runs with the button held at `end`, before it is let go."""
+        left, none = Qt.LeftButton, Qt.NoButton
+
+        def send(kind, place, button, held):
+            place = QPointF(*place)
+            on_screen = QPointF(widget.mapToGlobal(place.toPoint()))
+            event = QMouseEvent(kind, place, on_screen, button, held, Qt.NoModifier)
+            QApplication.sendEvent(widget, event)
+
+        send(QEvent.MouseMove, start, none, none)
+        send(QEvent.MouseButtonPress, start, left, left)
+        for place in np.linspace(start, end, 4)[1:]:
+            send(QEvent.MouseMove, place, none, left)
+            self.window.redraw()
+        yield
+        send(QEvent.MouseButtonRelease, end, left, none)
+
+    def scroll(self, widget, place, turn):
+        place, state = QPointF(*place), (Qt.NoButton, Qt.NoModifier, Qt.NoScrollPhase, False)
+        QApplication.sendEvent(widget, QWheelEvent(place, place, QPoint(), QPoint(0, turn), *state))
 
     def give_file(self, path):
         """Answer the file dialog."""
