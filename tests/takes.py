@@ -10,6 +10,7 @@ from kinemix.core.camera import Camera
 from kinemix.core.evaluation import LIMBS, Reference
 from kinemix.core.scene.evidence import Evidence, Sightings
 from kinemix.core.scene.status import Status
+from kinemix.core.solving.knots import MARKS
 from kinemix.training.mocap.bank import foot_contacts
 from kinemix.training.synthesis.demo_motion import routine
 
@@ -38,14 +39,16 @@ def evidence_of(
     noise=1.0,
     zoom=1.0,
     contacts_of=None,
+    eye=(0, 1.5, 5.0),
+    marks=False,
 ):
     """Seen from 5 m by a camera that may `pan` (rad/s), `travel` (m/s) or `zoom` unannounced."""
     rng, time = np.random.default_rng(0), motion.time[rows] - motion.time[rows][0]
     world, count = motion.joints(), len(time)
     first = from_vector(np.array([np.pi + pitch, 0, 0]))
     turn = first @ from_vector(np.outer(pan * time, [0, 1, 0])).swapaxes(1, 2)
-    eye = np.array([0, 1.5, 5.0]) + np.outer(travel * time, [1, 0, 0])
-    joints = (world[rows] - eye[:, None]) @ turn.swapaxes(1, 2)
+    eye = np.array(eye) + np.outer(travel * time, [1, 0, 0])
+    joints = (world[rows] - eye[:, None]) @ turn.swapaxes(1, 2) / motion.skeleton.scale
     window = np.column_stack([joints[:, 0, :2] / joints[:, 0, 2:], 2 / joints[:, 0, 2]])
     rotations, contacts = (
         turn[:, None] @ motion.rotations[rows],
@@ -61,4 +64,8 @@ def evidence_of(
         :, None
     ]
     sightings.deviations[:] = deviations
-    return Evidence(sightings, CAMERA, "hog", "bme")
+    if marks:  # exact landmarks
+        sightings.points[:, MARKS] = np.dstack(
+            [CAMERA.project(joints[:, LIMBS]), np.ones((count, 12))]
+        )
+    return Evidence(sightings, CAMERA, "landmarks" if marks else "hog", "bme")

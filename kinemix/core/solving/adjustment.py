@@ -27,7 +27,7 @@ STATURE = 0.12  # of the log of a height that nobody gave
 _PROPORTION = 0.03  # of the log of a bone's length, about what the model gives
 _APPROACH = 0.08  # of the log distance; a person who comes less near shows no focal length
 _FURTHEST = np.array([0.15, 0.15, np.inf, 0.25])  # that one step takes a shot's parameters
-_MISLED = np.radians(15)  # poses whose vertical is this far from the floor's hardly count
+_MISLED = np.radians(7)  # poses whose vertical is this far from the floor's hardly count
 _NUDGE = 1e-3  # of each parameter, for its derivative
 _FIXED = 1e12
 
@@ -70,7 +70,11 @@ def adjust(
         slopes = np.c_[[0, 1], [-1, 0], [0, 0], (zoomed - up)[::2] / _NUDGE]
         deviation *= 1 + misled[index]
         believe(at, slopes / deviation, up[::2] / deviation)
-        believe(at, np.diag(np.where([tilt, tilt, True, focus], 1, _FIXED**0.5)), np.zeros(4))
+        believe(
+            at,
+            np.diag(np.where([tilt, tilt, True, focus and misled[index] < 1], 1, _FIXED**0.5)),
+            np.zeros(4),
+        )
     for person, at in enumerate(of_person):
         now, first = (_proportions(one.skeletons[person]) for one in (world, start))
         firm = np.r_[1 / STATURE if person else _FIXED**0.5, [1 / _PROPORTION] * 4]

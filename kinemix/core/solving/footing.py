@@ -13,7 +13,7 @@ _STEP = 0.14  # metres; a lower level than this is taken for the floor
 _AT_REST, _SETTLING = 0.4, 0.2  # m/s and seconds: slower for longer is not the top of a jump
 _TAKE_OFF = 0.8  # m/s of the hips, up or down, from which a body off its feet is in flight
 _AVERAGED = 1.5  # seconds over which the slip of planted feet is taken
-_UNSURE = 0.2  # seconds of it that are taken to have shown none
+_UNSURE = 0.5  # seconds of contact; the slip in fewer is believed only in part
 _BELT = 0.4  # m/s; no treadmill is slower
 
 
@@ -44,7 +44,7 @@ class Footing:
         slip = firm @ speeds[ANKLES]
         self._sums = kept * self._sums + elapsed * np.array([slip, firm.sum() * hips - slip])
         self._weight = kept * self._weight + elapsed * firm.sum()
-        slip = unexplained(*self._sums * [1, 0, 1] / (self._weight + _UNSURE))
+        slip = unexplained(*self._sums * [1, 0, 1] / max(self._weight, _UNSURE))
         self._seen, self._firm, self.travel = seen, feet, -slip * roving
         belt = slip * (not roving and slip @ slip > _BELT**2)
         flight = (1 - bearing) ** 2 * (abs(hips[1]) > _TAKE_OFF)

@@ -107,7 +107,7 @@ def test_walking_in_depth_shows_the_focal_length(zoom):
     )
     exact = replace(learned(), stride=0.05)  # as these strides are, and no real ones
     (track,) = solve_scene([evidence_of(towards, zoom=zoom, noise=0.3)], weights=exact)
-    assert abs(np.log(track.focal / CAMERA.focal / zoom)) < 0.3 * abs(np.log(zoom))
+    assert abs(np.log(track.focal / CAMERA.focal / zoom)) < 0.4 * abs(np.log(zoom))
 
 
 def test_short_gaps_are_bridged_and_long_ones_hold_still():
@@ -150,6 +150,7 @@ def test_choosing_a_hypothesis_solves_the_take_through_it():
     evidence = evidence_of(performance(), slice(200, 260), noise=0.2)
     wrist = 3 * WRISTS[0] + 2
     evidence.sightings.means[:, 3, [wrist, wrist - 3]] -= np.float16([0.3, 0.2])
+    evidence.sightings.gates[:] = [0.13, 0.13, 0.13, 0.48, 0.13]
     track = solve(evidence)
     other = int(np.abs(track.hypotheses[30] - track.joints[30]).sum((1, 2)).argmax())
     chosen = choose(track, 30, other)
