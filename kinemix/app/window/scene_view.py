@@ -1,5 +1,7 @@
 """The 3D view: floor, trail, ghosts, the solid figure and its uncertainty."""
 
+from time import perf_counter
+
 import numpy as np
 from PyQt5.QtCore import QPoint, QPointF, Qt
 from PyQt5.QtGui import QColor, QMouseEvent, QPainter, QRadialGradient, QWheelEvent
@@ -22,6 +24,7 @@ from kinemix.core.scene.status import Status
 
 _SHADES = 6
 _PYRAMID, _SIGNPOST = 0.3, 1.1  # metres: the depth of a drawn camera, and the way to its label
+_LIVE_SHARE = 0.35  # of the time that drawing a character may take from live tracking
 _UNCERTAIN = np.r_[ELBOWS, WRISTS, KNEES, ANKLES]
 _UNCERTAIN = np.r_[_UNCERTAIN, BODY.index["Head"]]
 
@@ -35,6 +38,7 @@ class SceneView(Canvas):
         self.missing = ""  # why there is no solid figure
         self._studio, self._message, self._grip = studio, "", QPoint()
         self._character = studio.character.loaded
+        self._drawn = 0.0  # when the latest moment was taken up
         self._others = False  # whether anybody else is drawn
         try:
             self._renderer: FigureRenderer | None = FigureRenderer()
@@ -59,11 +63,15 @@ class SceneView(Canvas):
             message = task.text if task and not self._studio.replay else "Nobody is tracked"
         figure = moment.figure if moment else None
         others = moment.others if moment else ()
+        early = perf_counter() < self._drawn + self.painting_time / _LIVE_SHARE
+        if early and self._character and not self._studio.replay and message == self._message:
+            return
         if figure is not self._figure or message != self._message or others or self._others:
             # The view stays put under a joint that is being dragged.
             if moment and moment.figures and not (self._studio.editor and self._studio.editor.held):
                 first, *rest = (each.poses for each in moment.figures)
                 self.orbit.follow(first, rest)
+            self._drawn = perf_counter()
             self.update()
         self.moment, self._message, self._others = moment, message, bool(others)
 
@@ -108,7 +116,8 @@ class SceneView(Canvas):
             for place, text in labels:
                 draw_pill(painter, place, text, colour("ghost"), colour("sky", 0.85), 11)
             self._handles.draw(painter)
-            self._draw_legend(painter)
+            if not self._character:
+                self._draw_legend(painter)
         for each in visible if len(everybody) > 1 else ():
             above = lens.project(each.poses.joints[BODY.index["Head"]] + [0, 0.32, 0])[0]
             fill = colour("accent" if each is figure else "panel")
