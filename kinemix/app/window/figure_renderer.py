@@ -34,6 +34,7 @@ MISSING = (
     "(libgl1-mesa-dri on Debian and Ubuntu). Tracking and export work without it."
 )
 _STEP = 64  # sizes are rounded up to this, so that one framebuffer serves many frames
+_DENSE = 20_000  # vertices, beyond which smoothing the edges would cost frames
 _GAMMA = 1 / 2.2
 _PLAIN = Material("", np.ones(4))
 _TOON_SHADING = 0.45  # of the full lighting, on materials that have their shadows painted in
@@ -146,7 +147,8 @@ class FigureRenderer:
         size = np.minimum(np.max(seen, (0, 1)) + 1, [window.width(), window.height()]) - start
         if (size > 0).all():
             # In software, drawing large and shrinking smooths edges for less than multisampling.
-            ratio = max(painter.device().devicePixelRatioF(), 2)
+            dense = sum(len(vertices) for _, vertices, _ in bodies) > _DENSE
+            ratio = max(painter.device().devicePixelRatioF(), 1 if dense else 2)
             lens = Lens(lens.eye, lens.axes, lens.focal * ratio, lens.centre * ratio)
             image = self._render(bodies, lens, start * ratio, size * ratio)
             image.setDevicePixelRatio(ratio)

@@ -43,7 +43,7 @@ class CharacterSkin:
                 vertices[start + morph.rows] += morph.default * morph.shifts
                 shifts[mesh.node, number] = morph.shifts.ravel(), start + morph.rows
         self._weights = _sparse(weights, len(vertices), len(humanoid.nodes)).tocsr()
-        driven = [shifts[node, number] for node, used in self._used.items() for number in used]
+        driven = [shifts[node, int(number)] for node, used in self._used.items() for number in used]
         columns = [
             (values, (3 * rows[:, None] + np.arange(3)).ravel(), np.full(len(values), column))
             for column, (values, rows) in enumerate(driven)
