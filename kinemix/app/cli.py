@@ -80,6 +80,7 @@ def _add_tracking(parser: ArgumentParser, everyone: bool = False) -> None:
     add = parser.add_argument_group("tracking").add_argument
     add("--cue", metavar="auto|landmarks|silhouette|hog", help="what to look at (default: auto)")
     add("--model", metavar="bme|kbme|FILE", help="the pose model (default: bme)")
+    add("--quality", metavar="balanced|best", help="best is several times slower")
     add("--hands", action="store_true", help="also track the wrists and fingers")
     add("--face", action="store_true", help="also track the head, gaze and expressions")
     add("--causal", action="store_true", help="no look-ahead: what the live view shows")
@@ -90,7 +91,7 @@ def _add_tracking(parser: ArgumentParser, everyone: bool = False) -> None:
         "--person",
         type=_person if everyone else int,
         metavar="N|all" if everyone else "N",
-        help="whom to follow, in order of appearance (default: 1)",
+        help="whom to follow, in order of appearance (default: the main one)",
     )
     add(
         "--rotate",

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from kinemix.app.studio.tasks import Task, Tasks
-from kinemix.core.video.frame import Frame, Latent
+from kinemix.core.video.frame import Frame, Latent, Sparse
 from kinemix.core.video.recording import Recording
 
 SKETCH_SIDE = 320  # pixels
@@ -27,7 +27,7 @@ class Footage(Recording):
         self._sketches: list[tuple[float, np.ndarray]] = []
         self._due, self._lock = 0.0, threading.Lock()
 
-    def latents(self, sparse: bool = False) -> Iterator[Latent]:
+    def latents(self, sparse: Sparse = False) -> Iterator[Latent]:
         scale = SKETCH_SIDE / max(self.width, self.height)
         size = max(round(scale * self.width), 1), max(round(scale * self.height), 1)
         for latent in super().latents(sparse):

@@ -15,7 +15,7 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.files import replacing
 from kinemix.core.formats.export import FORMATS
 from kinemix.core.formats.vmc import USUAL_PORT
-from kinemix.core.scene.settings import CUES, HEIGHTS
+from kinemix.core.scene.settings import CUES, HEIGHTS, QUALITIES
 from kinemix.core.video.live import is_live, without_secrets
 
 RECENT_COUNT = 6
@@ -24,6 +24,7 @@ CHOICES: dict[str, dict[Any, str]] = {
     "theme": {"dark": "Dark", "light": "Light"},
     "cue": {cue: {"auto": "Automatic", "hog": "HOG"}.get(cue, cue.title()) for cue in CUES},
     "model": {"bme": "BME", "kbme": "Kernel BME"},
+    "quality": {quality: quality.title() for quality in QUALITIES},
     "resolution": {
         size: size.replace("x", " by ") for size in ("640x480", "1280x720", "1920x1080")
     },

@@ -262,9 +262,9 @@ class Studio:
 
     def _changed(self, settings: Settings, changes: dict[str, Any]) -> Settings:
         if "cue" in changes:
-            return with_details(replace(without_details(settings), **changes), self.preferences)
+            settings = with_details(replace(without_details(settings), **changes), self.preferences)
         if not allows_details(settings):
-            changes = changes | {"hands": False, "face": False}
+            changes = changes | {"hands": False, "face": False, "quality": "balanced"}
         return replace(settings, **changes)
 
     def select(self, number: int) -> None:

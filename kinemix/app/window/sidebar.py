@@ -31,6 +31,10 @@ _CUE_TIP = (
     "What the tracker looks at. Landmarks are the most exact, and need a one-time download.\n"
     "The silhouette needs a still camera. HOG needs neither."
 )
+_QUALITY_TIP = (
+    "Best takes a larger network and more frames: more exact in sport, and several times slower.\n"
+    "It needs the landmarks cue, and a one-time download"
+)
 _DETAIL_TIPS = {
     "hands": "Also track the wrists and fingers",
     "face": "Also track the head, gaze and expressions",
@@ -65,6 +69,8 @@ class Sidebar(QScrollArea):
         for picker, value in ((self.cue, settings.cue), (self.model, settings.model)):
             picker.setEnabled(free and not (replay and replay.take.video is None))
             picker.show_value(str(value))
+        self.quality.setEnabled(self.cue.isEnabled() and allows_details(settings))
+        self.quality.show_value(settings.quality)
         for name, box in self.details.items():
             box.setEnabled(self.cue.isEnabled() and allows_details(settings))
             box.setChecked(getattr(settings, name))
@@ -94,6 +100,7 @@ class Sidebar(QScrollArea):
         tip = "The mixture of experts predicts the pose directly, or in a kernel space"
         self.model = Picker(CHOICES["model"], lambda model: change(model=model), tip)
         self.model.setPlaceholderText("From a file")
+        self.quality = Picker(CHOICES["quality"], lambda best: change(quality=best), _QUALITY_TIP)
         height = self.person_height = QDoubleSpinBox()
         height.setRange(*HEIGHTS)
         height.setSingleStep(0.01)
@@ -110,6 +117,7 @@ class Sidebar(QScrollArea):
             "Tracking",
             _field("Cue", self.cue),
             _field("Model", self.model),
+            _field("Quality", self.quality),
             _field("Height", height),
             row(*self.details.values()),
             self._neutral,

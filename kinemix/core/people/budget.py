@@ -11,8 +11,8 @@ class InferenceBudget:
         self.rate, self.capacity, self.saved = rate, capacity, capacity
         self._time = 0.0
 
-    def earn(self, time: float) -> None:
-        self.saved = min(self.saved + self.rate * max(time - self._time, 0), self.capacity)
+    def earn(self, time: float, share: float = 1.0) -> None:
+        self.saved = min(self.saved + share * self.rate * max(time - self._time, 0), self.capacity)
         self._time = max(time, self._time)
 
     def spend(self, runs: float = 1) -> None:

@@ -16,6 +16,7 @@ _COVERED = 0.3  # the share of a body within another's box at which the two can 
 _BETTER = 0.1  # a difference in quality that is more than noise
 _OTHER_SHOT = 1.15  # how much more one person's colours may differ across a cut
 _STRAY = 0.15  # sides from the predicted place that weigh as much as wholly different clothes
+_CLEARLY = 0.5  # a difference in that weighed misfit that is more than noise
 _CHANGED, _JUMPED = 1.6, 0.08  # a gallery distance and sides that together mean another body
 _COMPARED = 6  # a person's latest tracklets whose looks are compared with a newcomer's
 
@@ -114,16 +115,19 @@ def belongs(tracklet: Tracklet, detection: Detection, rivals: Sequence[Tracklet]
         away = detection.region.distance(candidate.predict(detection.time))
         return candidate.gallery.distance(detection.colours), away
 
+    if not rivals and detection.region.distance(tracklet.predict(detection.time)) <= _JUMPED:
+        return True
     unlike, away = misfit(tracklet)
     if unlike > _CHANGED and away > _JUMPED:
         return False
     for rival in rivals:
         theirs = misfit(rival)
         advantage = unlike - theirs[0] + (away - theirs[1]) / _STRAY
-        # Of two tracklets on one body, the older goes on.
-        doubled = rival.start <= tracklet.start and is_shown(rival, detection)
+        # One body is one person's. It is the better fit's, unless that has only just turned up.
+        upstart = rival.start < tracklet.start and tracklet.duration < _OVERLAP
+        margin = -_CLEARLY * upstart if is_shown(rival, detection) else _CLEARLY
         poor = detection.quality < min(WEAK, rival.nearest(detection.time).quality - _BETTER)
-        if poor or advantage > (-0.5 if doubled else 0.5):
+        if poor or advantage > margin:
             return False
     return True
 

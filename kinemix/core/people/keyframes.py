@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,14 +13,25 @@ from kinemix.core.people.identity import is_shown, neighbours
 from kinemix.core.people.tracklet import Tracklet
 from kinemix.core.video.frame import Frame, Latent
 
-MEMORY = 1.0  # seconds for which frames are kept, to go back to
-LONGEST = 0.19  # seconds between keyframes, however calm
+_MEMORY = 1.0, 2.0  # seconds for which frames are kept, to go back to: at least, and at most
+_FEW_FRAMES = 30  # the frames that take so little memory that they are kept for longer
 _SHORTEST = 0.03  # seconds between keyframes
-_RATE, _SAVINGS = 8.0, 120.0  # keyframes a second and person in the long run, and in a burst
-_TOLERANCE = 0.022  # sides by which limbs may leave their course between keyframes
 _STILL = 0.1  # sides by which a region must have moved for shorter steps to help
-_HURRY = 3.0  # tolerances of surprise after which the next keyframe comes twice as soon
+_HASTE = 1.5  # seconds for which every frame is wanted, once one was lacking
 _OPENING_STEPS, _STEPS = 10, 3  # of the search, in a shot's first frame and in a later one
+_AIM = 1.2  # a step may be this much longer than the one that would just need no filling in
+_MINOR = 0.4  # the least share of the looks that a minor person earns
+
+
+class Effort(NamedTuple):
+    tolerance: float  # sides by which limbs may leave their course between keyframes
+    brisk: float  # seconds between keyframes in fast motion, before they are filled in
+    calm: float  # the same where nothing surprises
+    rate: float  # looks a second and person, in the long run
+    savings: float  # looks that calm spells can save up
+
+
+BALANCED, THOROUGH = Effort(0.035, 0.12, 0.3, 7.0, 100.0), Effort(0.008, 0.07, 0.13, 20.0, 200.0)
 
 
 class KeyframeFollower(Follower):
@@ -36,11 +48,18 @@ class KeyframeFollower(Follower):
 
         `expired` gets every frame once no key can be added at its time any more.
         """
-        super().__init__(cue, _RATE * (4 if thorough else 1), _SAVINGS)
+        self._effort = THOROUGH if thorough else BALANCED
+        super().__init__(cue, self._effort.rate, self._effort.savings)
         self.tracklets: list[Tracklet] = []
         self._thorough, self._on_look, self._on_expiry = thorough, looked, expired
         self._frames: deque[Latent] = deque()
-        self._looked, self._interval = -np.inf, 0.0
+        self._developed: dict[float, Frame] = {}  # in this look
+        self._looked, self._hurried = -np.inf, 0.0
+
+    @property
+    def wants_every_frame(self) -> bool:
+        """Whether motion has lately been too fast for every second frame to do."""
+        return self._thorough or self._looked < self._hurried + _HASTE
 
     def add(self, latent: Latent) -> None:
         """Take the next frame that has a picture."""
@@ -50,14 +69,15 @@ class KeyframeFollower(Follower):
         if self._frames and latent.time - self._frames[-1].time < _SHORTEST / 2:
             return  # at 240 fps, a second of frames would be most of a gigabyte
         self._frames.append(latent)
-        self._expire(latent.time - MEMORY)
-        if opening or latent.time - self._looked >= self._interval:
+        self._expire(latent.time - _MEMORY[len(self._frames) <= _FEW_FRAMES])
+        due = [tracklet.end + tracklet.interval for tracklet in self.followed]
+        if opening or latent.time >= min(due, default=self._looked + 2 * self._effort.brisk):
             self._look(_OPENING_STEPS if opening else _STEPS)
 
     def end_shot(self) -> None:
         """Look at its last frame too, so that nothing is extrapolated far."""
         if self._frames and self._frames[-1].time > self._looked:
-            self._look(1)
+            self._look(1, last=True)
         self._expire(np.inf)
 
     def recent(self, time: float) -> list[Tracklet]:
@@ -73,12 +93,19 @@ class KeyframeFollower(Follower):
     def _frame(self, index: int) -> Frame:
         time, develop, shot = self._frames[index]
         assert develop
-        return Frame(time, develop(), shot)
+        if time not in self._developed:
+            self._developed = dict(list(self._developed.items())[-3:])
+            self._developed[time] = Frame(time, develop(), shot)
+        return self._developed[time]
 
-    def _look(self, search_steps: int) -> None:
-        frame, self._interval = self._frame(-1), LONGEST
+    def _look(self, search_steps: int, last: bool = False) -> None:
+        frame = self._frame(-1)
+        most = max((tracklet.prominence for tracklet in self.followed), default=0) + 1e-9
         for tracklet in list(self.followed):
-            self._advance(tracklet, frame)
+            tracklet.budget.earn(frame.time, max(tracklet.prominence / most, _MINOR))
+            # Whoever is nearly due comes along, since each frame costs its conversion.
+            if last or frame.time - tracklet.end > 0.6 * tracklet.interval:
+                self._advance(tracklet, frame)
         for _ in range(search_steps):
             if (new := self._find(frame)) is None:
                 break
@@ -92,20 +119,19 @@ class KeyframeFollower(Follower):
     def _advance(self, tracklet: Tracklet, frame: Frame) -> None:
         """Bring `tracklet` up to the newest frame in one step if that works, or else in many."""
         budget, start, region = tracklet.budget, tracklet.last, tracklet.predict(frame.time)
-        budget.earn(frame.time)
+        tracklet.interval = self._effort.brisk
         found = None if self._is_clutter(tracklet) else self._measure(tracklet, frame, region)
         moving = found and start.region.distance(found.region) > _STILL
         if found and not (tracklet.doubts(found) and moving and budget.ample):
             found = self._insist(tracklet, frame, region, found) or found
-            need = surprise(tracklet.keys[-2:], found) / (_TOLERANCE * budget.scarcity)
+            need = surprise(tracklet.keys[-2:], found) / (self._effort.tolerance * budget.scarcity)
             self._add(tracklet, frame, found)
             self._fill(tracklet, start.time, found.time, need)
-            if need > _HURRY:
-                self._interval = LONGEST / 2
+            tracklet.interval = next_interval(found.time - start.time, need, self._effort)
         elif self._is_clutter(tracklet) or not self._creep(tracklet, range(len(self._frames))):
             self._lose(tracklet)
         else:
-            self._interval = LONGEST / 2
+            self._hurried = frame.time
         self._repair(tracklet, start.time)
 
     def _fill(self, tracklet: Tracklet, start: float, end: float, need: float) -> None:
@@ -120,6 +146,8 @@ class KeyframeFollower(Follower):
                 # The error of interpolating falls with the square of the interval.
                 self._fill(tracklet, start, time, need / 4)
                 self._fill(tracklet, time, end, need / 4)
+        elif need > 1 and tracklet.budget.ample:
+            self._hurried = max(end, self._hurried)
 
     def _creep(self, tracklet: Tracklet, indices: range) -> bool:
         """Go on through the frames that lie beyond `tracklet`, and say if it got to the last."""
@@ -135,7 +163,7 @@ class KeyframeFollower(Follower):
                 return False
             if found:
                 self._add(tracklet, frame, found)
-            elif last or beyond > LONGEST:
+            elif last or beyond > 2 * BALANCED.brisk:
                 return False
         return True
 
@@ -164,6 +192,14 @@ class KeyframeFollower(Follower):
                     continue
             if key.time <= since:
                 return
+
+
+def next_interval(elapsed: float, need: float, effort: Effort) -> float:
+    """Seconds to the next keyframe, after a step of `elapsed` that surprised by `need` tolerances.
+
+    Surprise grows with the square of a step. A step is at most twice as long as the last.
+    """
+    return float(np.clip(min(_AIM / np.sqrt(need + 1e-9), 2) * elapsed, effort.brisk, effort.calm))
 
 
 def surprise(keys: Sequence[Detection], end: Detection) -> float:

@@ -24,7 +24,7 @@ class LiveFollower(Follower):
     """Carries each person from frame to frame, and measures them when that has drifted."""
 
     def __init__(self, cue: Cue, thorough: bool = False) -> None:
-        super().__init__(cue, _RATE * (4 if thorough else 1), _SAVINGS)
+        super().__init__(cue, _RATE * (2 if thorough else 1), _SAVINGS)
         self.identities = IdentityTracker()
         self.carriers: dict[Tracklet, Carrier] = {}
         self._searched = self._reconsidered = -np.inf
@@ -37,8 +37,7 @@ class LiveFollower(Follower):
         self._enter_shot(frame.shot, frame.time)
         status = self.cue.prepare(frame, {t.last: posed[t] for t in self.followed if t in posed})
         carried = {tracklet: self.carriers[tracklet].carry(frame) for tracklet in self.followed}
-        urgency = {tracklet: self._urgency(tracklet, frame.time) for tracklet in self.followed}
-        due = sorted((t for t in urgency if urgency[t] >= 1), key=lambda t: -urgency[t])
+        due = sorted((t for t in self.followed if self._is_due(t, frame.time)), key=lambda t: t.end)
         due = due[:_PER_FRAME] if self.cue.sparse else due
         for tracklet in due:
             self._update(tracklet, frame, carried[tracklet])
@@ -54,13 +53,10 @@ class LiveFollower(Follower):
             self._reconsider()
         return status
 
-    def _urgency(self, tracklet: Tracklet, time: float) -> float:
-        """1 or more if a keyframe is due."""
-        budget = tracklet.budget
-        budget.earn(time)
-        return max(
-            self.carriers[tracklet].drift / budget.scarcity, (time - tracklet.end) / _LONGEST
-        )
+    def _is_due(self, tracklet: Tracklet, time: float) -> bool:
+        tracklet.budget.earn(time)
+        drifted = self.carriers[tracklet].drift >= tracklet.budget.scarcity
+        return drifted or time - tracklet.end >= _LONGEST
 
     def _update(self, tracklet: Tracklet, frame: Frame, carried: Region | None) -> None:
         region = carried or tracklet.predict(frame.time)

@@ -18,7 +18,7 @@ from kinemix.core.video.sizes import shrink
 
 WATCH = 1.0  # seconds for which a lost person's place is watched, and a new shot is searched
 # Steps a second while there is reason to look, and seconds between steps while there is none:
-_ALONE, _IN_COMPANY = (20.0, 0.25), (1.5, 1.5)  # with nobody followed, and with somebody
+_ALONE, _IN_COMPANY = (20.0, 0.25), (1.0, 2.0)  # with nobody followed, and with somebody
 _BURST = 8.0  # steps that can be saved up
 _KNOWN = 0.13  # sides within which a proposal is somebody who is followed already
 _TILE = 0.55  # of the picture's longer side

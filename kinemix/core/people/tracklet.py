@@ -27,6 +27,7 @@ class Tracklet:
         self.keys, self.shot, self.start = [first], frame.shot, first.time
         self.first_region, self.sure, self.budget = first.region, first.sure, budget
         self.open = True  # still being followed
+        self.interval = 0.0  # seconds from the last key to the next, where that is planned
         self.gallery = AppearanceGallery()
         self.gallery.add(first.time, first.colours)
         self.prominence = 0.0  # seconds in view, weighted by size and movement

@@ -9,7 +9,7 @@ from kinemix.core.body.limbs import CHAINS
 from kinemix.core.cues.base import Cue
 from kinemix.core.cues.details import DetailFactory
 from kinemix.core.cues.landmarks.blazepose import PEAKED, PoseNetworks
-from kinemix.core.cues.landmarks.networks import NetworksUnavailableError, find_networks
+from kinemix.core.cues.landmarks.networks import LANDMARKER, NetworksUnavailableError, find_networks
 from kinemix.core.cues.model import SHIPPED, PoseModel
 from kinemix.core.errors import KinemixError
 from kinemix.core.progress import Progress
@@ -89,9 +89,16 @@ def choose_cue(
     model = model or PoseModel.load(cue, settings.model)
     if folder is None:
         return Choice(model, None)
+    landmarker = LANDMARKER
+    if settings.quality == "best":
+        from kinemix.core.cues.landmarks.heavy import HEAVY, fetch_heavy
+
+        fetch_heavy(folder, progress, download=settings.networks is None)
+        landmarker = HEAVY
+    networks = PoseNetworks.load(folder, landmarker)
     # With look-ahead the detail trackers run side by side, and live one after the other.
     threads = 1 if recording and not settings.causal else 2
-    return Choice(model, PoseNetworks.load(folder), detail_factories(settings, progress, threads))
+    return Choice(model, networks, detail_factories(settings, progress, threads))
 
 
 def detail_factories(

@@ -2,8 +2,9 @@
 
 from array import array
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.choice import Choice
 from kinemix.core.tracking.details import DetailRunner
 from kinemix.core.tracking.gathering import Gathering
+from kinemix.core.video.ahead import LEAD, read_ahead
 from kinemix.core.video.camera_motion import CameraMotion
 from kinemix.core.video.frame import Frame, Latent
 from kinemix.core.video.recording import Recording
@@ -37,13 +39,30 @@ class KeyframedPass(Gathering):
         self.settings, self._choice, self._source = settings, choice, recording.source
         self._lens = Camera.usual(recording.width, recording.height, settings.focal)
         cue, thorough = choice.make_cue(settings), settings.quality == "best"
-        self.sparse = not (thorough or choice.details)  # whether some frames need no picture
         expired = self._track_details if choice.details else None
         self._follower = KeyframeFollower(cue, thorough, self._track_camera, expired)
         self._times, self._shots = array("d"), array("i")
         self._motions: dict[int, CameraMotion] = {}
         self._turns: dict[int, list[np.ndarray]] = defaultdict(list)  # (time, x, y, z) by shot
         self._details = DetailRunner(choice.details)
+
+    def frames(self, recording: Recording) -> Generator[Latent, None, None]:
+        """The frames, decoded ahead, and all with pictures only while that is wanted.
+
+        The wish reaches the decoder a fixed number of frames later, so that results do not depend
+        on which thread is faster.
+        """
+        sparse = deque([False] * LEAD)
+
+        def decoded() -> Iterator[Latent]:
+            for latent in recording.latents(lambda: sparse[0]):
+                yield latent
+                sparse.popleft()
+
+        with closing(read_ahead(decoded())) as frames:
+            for latent in frames:
+                yield latent
+                sparse.append(not (self._choice.details or self._follower.wants_every_frame))
 
     def add_frame(self, latent: Latent) -> None:
         self._times.append(latent.time)

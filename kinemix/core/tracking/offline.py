@@ -1,6 +1,6 @@
 """Tracking a recording, in one pass."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -82,7 +82,7 @@ def track_scene(
         else:
             run = _EveryFramePass(recording, settings, choice, watch)
         due = 0.5 if partial or partial_scene else float("inf")
-        with closing(read_ahead(recording.latents(run.sparse))) as frames:
+        with closing(run.frames(recording)) as frames:
             for done, latent in enumerate(frames, 1):
                 run.add_frame(latent)
                 progress.advance("Tracking", done, recording.expected_frames, "frames")
@@ -139,14 +139,15 @@ def _show(
 class _EveryFramePass(EstimateLog):
     """Runs the live tracker on each frame."""
 
-    sparse = False
-
     def __init__(
         self, recording: Recording, settings: Settings, choice: Choice, watch: Watch | None
     ) -> None:
         super().__init__(Tracker(settings, None, choice), recording)
         self._tracker.preview(recording)
         self._watch = watch
+
+    def frames(self, recording: Recording) -> Generator[Latent, None, None]:
+        return read_ahead(recording.latents())
 
     def add_frame(self, latent: Latent) -> None:
         assert latent.develop

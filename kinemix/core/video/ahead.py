@@ -8,6 +8,7 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 _BATCH, _DEPTH = 4, 3
+LEAD = _BATCH * (_DEPTH + 1)  # no item is read before the caller is done with that this far back
 
 
 def read_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+# Whether to pass over frames that no other builds on. A function is asked anew for each frame.
+Sparse = bool | Callable[[], bool]
+
 
 @dataclass(frozen=True)
 class Frame:

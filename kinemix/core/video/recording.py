@@ -12,7 +12,7 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.files import fingerprint, list_files
 from kinemix.core.scene.source import Source
 from kinemix.core.video.cuts import number_shots
-from kinemix.core.video.frame import Decoded, Frame, Latent
+from kinemix.core.video.frame import Decoded, Frame, Latent, Sparse
 from kinemix.core.video.stills import FrameFolder
 from kinemix.core.video.video_file import VideoFile
 
@@ -109,7 +109,7 @@ class Recording:
     def __iter__(self) -> Iterator[Frame]:
         return _developed(self.latents())
 
-    def latents(self, sparse: bool = False) -> Iterator[Latent]:
+    def latents(self, sparse: Sparse = False) -> Iterator[Latent]:
         """Every frame's time, with a call that pays for its picture: later, and from any thread.
 
         With `sparse`, frames that no other builds on are not even decoded, and come with None.

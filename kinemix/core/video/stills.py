@@ -9,7 +9,7 @@ import numpy as np
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import PICTURE_SUFFIXES, list_files
-from kinemix.core.video.frame import Decoded
+from kinemix.core.video.frame import Decoded, Sparse
 from kinemix.core.video.sizes import check_size, working_scale
 
 _LUMA_STRIDE = 4  # pictures between those that a sparse scan reads to look for cuts
@@ -48,7 +48,7 @@ class FrameFolder:
             self.warning = f"{folder} is cut short at {self._paths.pop().name}."
         self.expected_frames: int | None = len(self._paths)
 
-    def scan(self, start: float = 0.0, sparse: bool = False) -> Iterator[Decoded]:
+    def scan(self, start: float = 0.0, sparse: Sparse = False) -> Iterator[Decoded]:
         """The frames from `start` on. Pictures are read only on demand, so all are offered."""
         last, stride = len(self._paths) - 1, _LUMA_STRIDE if sparse else 1
         for index in range(min(int(start * self.rate), last), last + 1):

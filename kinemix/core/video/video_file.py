@@ -16,7 +16,7 @@ from av.container import InputContainer
 
 from kinemix.core import cores
 from kinemix.core.errors import KinemixError
-from kinemix.core.video.frame import Decoded
+from kinemix.core.video.frame import Decoded, Sparse
 from kinemix.core.video.picture import Developer, defer_luma
 from kinemix.core.video.sizes import MAX_SIDE, check_size
 from kinemix.core.video.sound import decode_sound
@@ -59,7 +59,7 @@ class VideoFile:
         self.scale = self._developer.scale
         self.expected_frames = round(self._duration / self._period) or None
 
-    def scan(self, start: float = 0.0, sparse: bool = False) -> Iterator[Decoded]:
+    def scan(self, start: float = 0.0, sparse: Sparse = False) -> Iterator[Decoded]:
         """The frames from about `start` on. `sparse` passes over those that no other builds on."""
         with self._open() as container:
             stream = container.streams.video[0]
@@ -144,16 +144,17 @@ class VideoFile:
             self._damage = (pts or 0) * self._tick
 
     def _decode(
-        self, container: InputContainer, packets: Iterable[av.Packet], sparse: bool = False
+        self, container: InputContainer, packets: Iterable[av.Packet], sparse: Sparse = False
     ) -> Iterator[_Stamped]:
         """Frames in the order of showing. Those passed over are None; damaged ones are left out."""
         codec = container.streams.video[0].codec_context
         codec.thread_type, codec.thread_count = "AUTO", min(cores.available(), 4)
-        sparse = sparse and not self._shuffled
-        codec.skip_frame = "NONREF" if sparse else "DEFAULT"
+        sparse = skipping = not self._shuffled and sparse
         pending: list[int] = []  # a heap of the stamps that went in and have not come out
         last = None
         for packet in chain(packets, [None]):
+            now = skipping() if callable(skipping) else skipping
+            codec.skip_frame = "NONREF" if now else "DEFAULT"
             if packet is not None and not packet.is_discard:
                 heapq.heappush(pending, packet.pts or 0)
             try:
@@ -169,7 +170,7 @@ class VideoFile:
                 if sparse and last is not None:
                     yield from ((p * self._tick, None) for p in passed if last < p < pts)
                     if len(passed) > 1 and (pts - last) * self._tick > _MAX_SPARSE_GAP:
-                        codec.skip_frame = "DEFAULT"
+                        skipping = False
                 last = pts
                 yield pts * self._tick, frame
         if sparse and last is not None and self._damage is None:

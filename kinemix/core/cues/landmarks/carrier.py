@@ -20,6 +20,7 @@ _AGREEING = 0.012  # sides within which flow and network differ only by noise
 @dataclass(frozen=True, eq=False, kw_only=True, slots=True)
 class LandmarkDetection(Detection):
     points: np.ndarray  # [33, 8] see `blazepose`
+    limbs: np.ndarray | None  # their colours, see `likelihoods.dress`
 
 
 class FlowCarrier(Carrier):

@@ -16,6 +16,8 @@ from kinemix.core.cues.landmarks.blazepose import (
 )
 from kinemix.core.cues.landmarks.carrier import FlowCarrier, LandmarkDetection
 from kinemix.core.cues.landmarks.history import describe_at
+from kinemix.core.cues.landmarks.likelihoods import carry_limbs, dress
+from kinemix.core.cues.landmarks.sides import MIRROR
 from kinemix.core.cues.region import Region
 from kinemix.core.descriptors.landmarks import (
     ANKLES,
@@ -41,15 +43,18 @@ _ROLL_GAIN = 1.8  # the network puts right only about half of a region's error i
 _SMALLEST, _LARGEST = 24, 12  # a region's side in pixels, and in pictures
 _CLOSE_UP = 0.125  # of the picture's height between the ears, at which a face alone is a person
 _CLEAR = 0.7  # a quality that furniture does not reach, whatever the score
+_CARRYING = 0.11  # seconds over which image likelihoods can carry a limb
 _EDGE = 0.02  # sides over which visibility fades at the picture's edge
 
 
 class LandmarksCue(Cue):
     sparse = True
+    # "intensity" and "edges" may carry a limb that the network has lost. Neither gains on average.
+    likelihoods: tuple[str, ...] = ()
 
     def __init__(self, networks: PoseNetworks, settings: Settings) -> None:
         self._detector, self._landmarker = networks
-        self._focal = settings.focal
+        self._focal, self._both_ways = settings.focal, settings.quality == "best"
 
     def warm_up(self) -> None:
         describe_at(np.zeros(1), np.ones((1, 33, 8), np.float32), np.zeros(1), Camera.usual(64, 64))
@@ -63,15 +68,42 @@ class LandmarksCue(Cue):
         if not (first and second and second.region.distance(first.region) < _SETTLED):
             return None
         sure = region.score > _SURE_FACE and first.score > 0.9 and second.score > _SURE
-        return _detection(frame, second, sure) if second.score > _LIKELY else None
+        return (
+            self._detection(frame, second, _quality(second), sure)
+            if second.score > _LIKELY
+            else None
+        )
 
     def measure(self, frame: Frame, region: Region, near: Detection) -> Detection | None:
-        found = self._run(frame.image, region)
-        return found and _detection(frame, found, found.score > _SURE)
+        assert isinstance(near, LandmarkDetection)
+        if not (found := self._run(frame.image, region)):
+            return None
+        if self._both_ways:
+            _average(found.points, self._landmarker(frame.image, region, mirrored=True).points)
+        quality = _quality(found)  # the network's own, so that carrying hides no failure
+        if near.limbs is not None and 0 < abs(frame.time - near.time) < _CARRYING:
+            side = found.region.side
+            carry_limbs(frame.image, found.points, side, near.points, near.limbs, self.likelihoods)
+        return self._detection(frame, found, quality, found.score > _SURE)
 
     def carrier(self, frame: Frame, detection: Detection) -> Carrier:
         height, width = frame.image.shape[:2]
         return FlowCarrier(frame, detection, Camera.usual(width, height, self._focal))
+
+    def _detection(
+        self, frame: Frame, found: Landmarks, quality: float, sure: bool
+    ) -> LandmarkDetection:
+        keypoints = found.points[_KEYPOINTS, :3]
+        return LandmarkDetection(
+            time=frame.time,
+            region=found.region,
+            keypoints=keypoints,
+            colours=part_colours(frame.image, keypoints),
+            quality=quality,
+            sure=quality > _CLEAR or (sure and quality > WEAK),
+            points=found.points,
+            limbs=dress(frame.image, found.points, found.region.side) if self.likelihoods else None,
+        )
 
     def _run(self, image: np.ndarray, region: Region) -> Landmarks | None:
         found = self._landmarker(image, region)
@@ -88,21 +120,16 @@ class LandmarksCue(Cue):
         return found if plausible and (has_trunk or has_face) else None
 
 
+def _average(points: np.ndarray, mirrored: np.ndarray) -> None:
+    """Draw `points` [33, 8] to those found in the mirror image, the more the surer those are."""
+    # Front and back may have been mistaken in one of the two, which swaps the sides once more.
+    other = min(mirrored[MIRROR], mirrored, key=lambda each: np.abs(each - points)[:, XY].sum())
+    own, theirs = (each[:, CONFIDENCE, None] ** 4 + 1e-9 for each in (points, other))
+    shared = slice(CONFIDENCE + 1)  # all but the second peak
+    points[:, shared] += (other - points)[:, shared] * theirs / (own + theirs)
+
+
 def _quality(found: Landmarks) -> float:
     """The mean height of the heat maps' peaks, over the keypoints that are visible."""
     visibility, confidence = found.points[_KEYPOINTS][:, [VISIBILITY, CONFIDENCE]].T
     return float(visibility @ confidence / (visibility.sum() + 1e-6))
-
-
-def _detection(frame: Frame, found: Landmarks, sure: bool) -> LandmarkDetection:
-    keypoints = found.points[_KEYPOINTS, :3]
-    quality = _quality(found)
-    return LandmarkDetection(
-        time=frame.time,
-        region=found.region,
-        keypoints=keypoints,
-        colours=part_colours(frame.image, keypoints),
-        quality=quality,
-        sure=quality > _CLEAR or (sure and quality > WEAK),
-        points=found.points,
-    )
