@@ -59,6 +59,10 @@ RIGS = {
         "DEF-spine,DEF-spine.001,DEF-spine.002,DEF-spine.003,DEF-spine.004,DEF-spine.006",
         ",".join(f"DEF-{name}.{{s}}" for name in RIGIFY_LIMBS.split()),
     ),
+    "daz": named(
+        "hip,abdomenLower,abdomenUpper,chestUpper,neckLower,head",
+        "{s}Collar,{s}ShldrBend,{s}ForearmBend,{s}Hand,{s}ThighBend,{s}Shin,{s}Foot,{s}Toe",
+    ),
     "numbered by a web shop": [f"mixamorig:{name}_0{n}" for n, name in enumerate(BODY.names)],
     "unreal": named(
         "pelvis,spine_01,spine_02,spine_03,neck_01,head",

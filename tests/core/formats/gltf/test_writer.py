@@ -69,6 +69,16 @@ def test_everybody_gets_a_skin_of_their_own(tmp_path, on_character):
         assert np.abs(level - track.joints[:, :14, ::2]).max() < 1e-4
 
 
+def test_each_clip_is_a_named_animation(tmp_path):
+    track = make_track(90)
+    track.shot[55:] = 1
+    options = ExportOptions(clips=True, character=write_character(tmp_path / "hero.glb"))
+    export(track, path := tmp_path / "clips.glb", options)
+    names = [animation["name"] for animation in read_glb(path)[0]["animations"]]
+    assert [name.split("-")[1] for name in names] == ["1", "2"]
+    assert np.allclose(play(path, 1)[:, 0, 0, 3], track.joints[55:, 0, 0], atol=1e-4)
+
+
 def test_a_character_keeps_all_that_it_had(tmp_path):
     export(
         make_track(5),
