@@ -1,6 +1,8 @@
 """Rationing runs of a network."""
 
-_RESERVE = 0.25  # the share of the savings that is kept for what cannot be done without
+# Shares of the savings: below the first, tolerances begin to widen; at the second they are at their
+# widest, which keeps the rest for trying failed looks again; below the third that ends too.
+_PLENTY, _RESERVE, _EMPTY = 0.6, 0.25, 0.08
 
 
 class InferenceBudget:
@@ -20,10 +22,11 @@ class InferenceBudget:
 
     @property
     def ample(self) -> bool:
-        """Whether there is enough for looks that are merely worth trying."""
-        return self.saved > _RESERVE * self.capacity
+        """Whether there is enough to try a failed look again."""
+        return self.saved > _EMPTY * self.capacity
 
     @property
     def scarcity(self) -> float:
         """A factor for tolerances: 1 until the savings are low, and up to 20 as they run out."""
-        return 1 / min(max(self.saved / (2 * _RESERVE * self.capacity), 0.05), 1)
+        left = (self.saved / self.capacity - _RESERVE) / (_PLENTY - _RESERVE)
+        return 1 / min(max(left, 0.05), 1)

@@ -20,18 +20,19 @@ _STILL = 0.1  # sides by which a region must have moved for shorter steps to hel
 _HASTE = 1.5  # seconds for which every frame is wanted, once one was lacking
 _OPENING_STEPS, _STEPS = 10, 3  # of the search, in a shot's first frame and in a later one
 _AIM = 1.2  # a step may be this much longer than the one that would just need no filling in
-_MINOR = 0.4  # the least share of the looks that a minor person earns
+_MOST_THRIFT = 3.0
+_MINOR = 0.6  # how much the surprises of the least prominent people count, while looks are short
 
 
 class Effort(NamedTuple):
     tolerance: float  # sides by which limbs may leave their course between keyframes
     brisk: float  # seconds between keyframes in fast motion, before they are filled in
     calm: float  # the same where nothing surprises
-    rate: float  # looks a second and person, in the long run
+    rate: float  # looks a second for one person, in the long run
     savings: float  # looks that calm spells can save up
 
 
-BALANCED, THOROUGH = Effort(0.035, 0.12, 0.3, 7.0, 100.0), Effort(0.008, 0.07, 0.13, 20.0, 200.0)
+BALANCED, THOROUGH = Effort(0.035, 0.12, 0.3, 6.0, 120.0), Effort(0.008, 0.07, 0.13, 20.0, 200.0)
 
 
 class KeyframeFollower(Follower):
@@ -100,12 +101,12 @@ class KeyframeFollower(Follower):
 
     def _look(self, search_steps: int, last: bool = False) -> None:
         frame = self._frame(-1)
+        self._earn(frame.time)
         most = max((tracklet.prominence for tracklet in self.followed), default=0) + 1e-9
         for tracklet in list(self.followed):
-            tracklet.budget.earn(frame.time, max(tracklet.prominence / most, _MINOR))
             # Whoever is nearly due comes along, since each frame costs its conversion.
             if last or frame.time - tracklet.end > 0.6 * tracklet.interval:
-                self._advance(tracklet, frame)
+                self._advance(tracklet, frame, max(tracklet.prominence / most, _MINOR))
         for _ in range(search_steps):
             if (new := self._find(frame)) is None:
                 break
@@ -116,23 +117,25 @@ class KeyframeFollower(Follower):
         if self._on_look:
             self._on_look(frame)
 
-    def _advance(self, tracklet: Tracklet, frame: Frame) -> None:
+    def _advance(self, tracklet: Tracklet, frame: Frame, importance: float) -> None:
         """Bring `tracklet` up to the newest frame in one step if that works, or else in many."""
-        budget, start, region = tracklet.budget, tracklet.last, tracklet.predict(frame.time)
+        budget, start, region = self.budget, tracklet.last, tracklet.predict(frame.time)
         tracklet.interval = self._effort.brisk
         found = None if self._is_clutter(tracklet) else self._measure(tracklet, frame, region)
         moving = found and start.region.distance(found.region) > _STILL
         if found and not (tracklet.doubts(found) and moving and budget.ample):
             found = self._insist(tracklet, frame, region, found) or found
-            need = surprise(tracklet.keys[-2:], found) / (self._effort.tolerance * budget.scarcity)
+            need = surprise(tracklet.keys[-2:], found) / self._effort.tolerance
+            thrift = budget.scarcity / (importance if budget.scarcity > 1 else 1)
             self._add(tracklet, frame, found)
-            self._fill(tracklet, start.time, found.time, need)
-            tracklet.interval = next_interval(found.time - start.time, need, self._effort)
+            self._fill(tracklet, start.time, found.time, need / thrift)
+            tracklet.interval = next_interval(found.time - start.time, need, thrift, self._effort)
         elif self._is_clutter(tracklet) or not self._creep(tracklet, range(len(self._frames))):
             self._lose(tracklet)
-        else:
+        elif budget.scarcity == 1:
             self._hurried = frame.time
-        self._repair(tracklet, start.time)
+        if budget.ample:
+            self._repair(tracklet, start.time)
 
     def _fill(self, tracklet: Tracklet, start: float, end: float, need: float) -> None:
         """Halve the interval between two keys for as long as `need` exceeds 1."""
@@ -146,7 +149,7 @@ class KeyframeFollower(Follower):
                 # The error of interpolating falls with the square of the interval.
                 self._fill(tracklet, start, time, need / 4)
                 self._fill(tracklet, time, end, need / 4)
-        elif need > 1 and tracklet.budget.ample:
+        elif need > 1 and self.budget.scarcity == 1:
             self._hurried = max(end, self._hurried)
 
     def _creep(self, tracklet: Tracklet, indices: range) -> bool:
@@ -155,7 +158,7 @@ class KeyframeFollower(Follower):
             time, last = self._frames[index].time, index == indices[-1]
             beyond = time - tracklet.end if indices.step > 0 else tracklet.start - time
             calm = indices.step < 0 and not tracklet.doubts(tracklet.keys[0])
-            if beyond <= (0 if last else _SHORTEST * (3 if calm else 1)):
+            if beyond <= (0 if last else _SHORTEST * (3 if calm else min(self.budget.scarcity, 3))):
                 continue
             frame, region = self._frame(index), tracklet.predict(time)
             found = self._insist(tracklet, frame, region, self._measure(tracklet, frame, region))
@@ -194,12 +197,15 @@ class KeyframeFollower(Follower):
                 return
 
 
-def next_interval(elapsed: float, need: float, effort: Effort) -> float:
+def next_interval(elapsed: float, need: float, thrift: float, effort: Effort) -> float:
     """Seconds to the next keyframe, after a step of `elapsed` that surprised by `need` tolerances.
 
-    Surprise grows with the square of a step. A step is at most twice as long as the last.
+    Surprise grows with the square of a step. `thrift` lengthens steps only so far, since a step
+    that loses the person costs more than it saves.
     """
-    return float(np.clip(min(_AIM / np.sqrt(need + 1e-9), 2) * elapsed, effort.brisk, effort.calm))
+    stretch = np.sqrt(min(thrift, _MOST_THRIFT))
+    wanted = min(_AIM * stretch / np.sqrt(need + 1e-9), 2) * elapsed
+    return float(min(max(wanted, effort.brisk * stretch), effort.calm))
 
 
 def surprise(keys: Sequence[Detection], end: Detection) -> float:

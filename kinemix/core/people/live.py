@@ -35,6 +35,7 @@ class LiveFollower(Follower):
         `posed` gives the joints [J, 2] of those who had a pose in the frame before.
         """
         self._enter_shot(frame.shot, frame.time)
+        self._earn(frame.time)
         status = self.cue.prepare(frame, {t.last: posed[t] for t in self.followed if t in posed})
         carried = {tracklet: self.carriers[tracklet].carry(frame) for tracklet in self.followed}
         due = sorted((t for t in self.followed if self._is_due(t, frame.time)), key=lambda t: t.end)
@@ -54,8 +55,7 @@ class LiveFollower(Follower):
         return status
 
     def _is_due(self, tracklet: Tracklet, time: float) -> bool:
-        tracklet.budget.earn(time)
-        drifted = self.carriers[tracklet].drift >= tracklet.budget.scarcity
+        drifted = self.carriers[tracklet].drift >= self.budget.scarcity
         return drifted or time - tracklet.end >= _LONGEST
 
     def _update(self, tracklet: Tracklet, frame: Frame, carried: Region | None) -> None:

@@ -19,6 +19,7 @@ from kinemix.core.video.sizes import shrink
 WATCH = 1.0  # seconds for which a lost person's place is watched, and a new shot is searched
 # Steps a second while there is reason to look, and seconds between steps while there is none:
 _ALONE, _IN_COMPANY = (20.0, 0.25), (1.0, 2.0)  # with nobody followed, and with somebody
+_AFTER_LOSS = 4.0  # times as many steps in company, while somebody else has just been lost
 _BURST = 8.0  # steps that can be saved up
 _KNOWN = 0.13  # sides within which a proposal is somebody who is followed already
 _TILE = 0.55  # of the picture's longer side
@@ -108,9 +109,9 @@ class Search:
 
     def _is_due(self, time: float, followed: Sequence[Tracklet], loss: bool) -> bool:
         cost = self._cue.search_cost
-        company = not loss and any(t.alive or t.duration < PROBATION for t in followed)
+        company = any(t.alive or t.duration < PROBATION for t in followed)
         self._budget.rate, pause = _IN_COMPANY if company else _ALONE
-        self._budget.earn(time)
+        self._budget.earn(time, _AFTER_LOSS if company and loss else 1)
         eager = loss or self._moving or time - self._start < WATCH
         return self._budget.saved >= cost and bool(eager or time - self._searched >= pause * cost)
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from kinemix.core.cues.base import WEAK, Detection
 from kinemix.core.cues.region import Region
-from kinemix.core.people.budget import InferenceBudget
 from kinemix.core.people.gallery import AppearanceGallery
 from kinemix.core.people.liveness import Liveness
 from kinemix.core.video.frame import Frame
@@ -21,11 +20,9 @@ _LIVELY = 0.3  # sides a second at which keypoints count as fully in motion, abo
 class Tracklet:
     """Its `keys` are the cue's detections, in the order of time."""
 
-    def __init__(
-        self, frame: Frame, first: Detection, alive: bool, budget: InferenceBudget
-    ) -> None:
+    def __init__(self, frame: Frame, first: Detection, alive: bool) -> None:
         self.keys, self.shot, self.start = [first], frame.shot, first.time
-        self.first_region, self.sure, self.budget = first.region, first.sure, budget
+        self.first_region, self.sure = first.region, first.sure
         self.open = True  # still being followed
         self.interval = 0.0  # seconds from the last key to the next, where that is planned
         self.gallery = AppearanceGallery()

@@ -16,7 +16,9 @@ from kinemix.core.cues.region import Region
 XY, VISIBILITY, DEPTH, CONFIDENCE, SECOND_PEAK = slice(0, 2), 2, 3, 4, slice(5, 8)
 PEAKED = np.r_[11:17, 23:29]  # the joints of the limbs
 _PEAK_RADIUS = 3  # cells of the heat map that one peak covers
-_FAINTEST = 0.05  # height of a second peak that is worth keeping
+_FAINTEST = -2.2  # the logit of a second peak that is worth keeping, a height of 0.1
+_CANDIDATES = 60  # the highest cells away from the first peaks, among which second ones are sought
+_SLOTS = np.array([list(PEAKED).index(n) if n in PEAKED else -1 for n in range(39)])
 
 
 class Landmarks(NamedTuple):
@@ -107,16 +109,16 @@ def _sharpen(points: np.ndarray, heat: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 def _second_peaks(points: np.ndarray, heat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The offsets [12, 2] from the PEAKED `points` to their next highest peaks, and the heights."""
-    size, maps = len(heat), np.ascontiguousarray(heat.take(PEAKED, 2))
-    tops = (maps >= cv2.dilate(maps, None)) & (maps > np.log(_FAINTEST / (1 - _FAINTEST)))
-    y, x, joint = np.unravel_index(np.flatnonzero(tops), maps.shape)
-    found = np.column_stack(
-        [np.column_stack([x, y]) / size - points[joint], _sigmoid(maps[y, x, joint])]
-    )
-    other = np.flatnonzero(np.abs(found[:, :2]).max(1, initial=0) * size > _PEAK_RADIUS)
-    other = other[np.argsort(found[other, 2])]  # of several for one joint, the last is kept
-    peaks = np.zeros((len(PEAKED), 3))
-    peaks[joint[other]] = found[other]
+    size, peaks = len(heat), np.zeros((len(PEAKED), 3))
+    cell, landmark = np.divmod(np.flatnonzero(heat > _FAINTEST), heat.shape[2])
+    y, x = np.divmod(cell, size)
+    slot = _SLOTS[landmark]
+    offsets = np.column_stack([x, y]) / size - points[slot]
+    far = (slot >= 0) & (np.abs(offsets) > _PEAK_RADIUS / size).any(1)
+    for n in np.flatnonzero(far)[np.argsort(heat[y[far], x[far], landmark[far]])][-_CANDIDATES:]:
+        around = heat[max(y[n] - 1, 0) : y[n] + 2, max(x[n] - 1, 0) : x[n] + 2, landmark[n]]
+        if (height := heat[y[n], x[n], landmark[n]]) == around.max():  # the highest comes last
+            peaks[slot[n]] = *offsets[n], _sigmoid(height)
     return peaks[:, :2], peaks[:, 2]
 
 
