@@ -45,7 +45,7 @@ def wrong_limbs(name: str, pairs: list[tuple[Track, Reference]]) -> None:
     errors = np.concatenate([hypothesis_errors(*pair) for pair in pairs])
     shown = np.concatenate([(t.poses.weights[t.tracked] > 0).sum(1) for t, _ in pairs])
     wrong, halved = errors[:, 0] > WRONG, errors.min(1) < errors[:, 0] / 2
-    shares = wrong.mean(), halved[wrong].mean(), (shown == 1).mean()
+    shares = wrong.mean(), halved[wrong].mean() if wrong.any() else np.nan, (shown == 1).mean()
     row(name, *(100 * float(share) for share in shares), float(shown.mean()))
 
 
@@ -98,7 +98,7 @@ def against_one(cue: str, films: list[tuple[Evidence, Film, Reference]]) -> None
 def main(data: Path) -> None:
     header("", "Wrong limbs, %", "Of those halved, %", "Frames with one answer, %", "Hypotheses")
     for name in ("laas-parkour", "opencap-lab"):
-        videos = sorted((data / "reference" / name).glob("*.m??"))
+        videos = sorted((data / "reference" / name).glob("*.m[pk][4v]"))
         wrong_limbs(name, [(track(v), Reference.load(v.with_suffix(".npz"))) for v in videos])
     header("Cue", "", "Pose, mm", "Clip, mm", "Log density per joint")
     films = ambiguous_films(data, SCRATCH)

@@ -6,6 +6,7 @@ import pytest
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, statures
 from kinemix.core.cues.model import PoseModel
+from kinemix.core.errors import KinemixError
 from kinemix.core.progress import Progress
 from kinemix.training.heads import joint_error
 from kinemix.training.mocap.bank import Bank
@@ -62,3 +63,15 @@ def test_training_learns_and_resumes_to_the_same_weights(tmp_path):
     descriptors, states = recipe.draw(Bank.of(CLIPS), 500, np.random.default_rng(9), {})
     error = joint_error(resumed.predict(descriptors).mean(), states)
     assert error < 0.6 * joint_error(states.mean(0) * np.ones((500, state.SIZE)), states)
+
+
+def test_a_warm_start_keeps_what_the_model_knows(tmp_path):
+    recipe, start = LandmarksRecipe(), PoseModel.load("landmarks", "bme")
+    recipe.schedule = replace(recipe.schedule, examples=3000, steps=2, batch=32)
+    model = train(recipe, CLIPS, tmp_path / "a.npz", kind="kbme", start=start, rounds=1)
+    assert model.arrays.keys() == start.arrays.keys()
+    descriptors = recipe.draw(Bank.of(CLIPS), 100, np.random.default_rng(9), start.arrays)[0]
+    old, new = (m.basis.transform(descriptors) for m in (start, model))
+    assert np.abs(new - old).mean() < 0.05 * old.std()
+    with pytest.raises(KinemixError, match="not the landmarks cue"):
+        train(recipe, CLIPS, tmp_path / "b.npz", start=PoseModel.load("hog", "bme"))

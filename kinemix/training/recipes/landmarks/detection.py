@@ -29,6 +29,14 @@ _WILD_SHARE, _WILD_ERROR = 0.01, 5.0  # of limbs' landmarks, and their usual err
 _IN_PROFILE = 0.1  # metres between the hips in the picture, below which legs may be swapped
 # The share of people whose legs, or whole sides, are ever swapped, and of their moments.
 _LEG_SWAPS, _SIDE_SWAPS, _SWAPPED_MOMENTS = 0.2, 0.03, 0.2
+_FAULTS_GAUSSIAN = 0.4  # usual errors that are added to measured faults, so that none repeats
+_COVERED_CONFIDENCE = 0.4  # what is left of it behind a table
+_TABLE_COVER, _SELF_COVER = (0.4, 1.3), (0.0, 1.15)  # how far covering hides a landmark
+_ERROR_SPREAD = 0.3  # the deviation of an error's log size, between people and between landmarks
+_FULL_ERROR_AT, _LEAST_ERROR = 2.1, 0.3  # metres from the camera, and the share left at none
+_TRUNK_RADIUS, _TRUNK_DEPTH = 0.14, 0.12  # metres within and behind which the trunk hides a limb
+_TWIN_RADIUS, _TWIN_DEPTH, _TWIN_COVER = 0.35, 0.15, 0.7  # the same for its twin, and its most
+_EDGE = 0.04  # metres over which a landmark fades out at the picture's edge
 _LEGS_SWAPPED = np.where(LEG, OTHER_SIDE, np.arange(len(USED)))
 
 
@@ -61,20 +69,24 @@ def detect(
     # Behind a table the network still guesses, where beyond the picture's edge it is ignored.
     framed = _framing(flat, rng, cropping).astype(np.float32)
     table = rng.random((count, 1)) < _TABLES
-    covered = (table * (1 - framed[:, 0]) * rng.uniform(0.4, 1.3, (count, 1))).astype(np.float32)
+    covered = (table * (1 - framed[:, 0]) * rng.uniform(*_TABLE_COVER, (count, 1))).astype(
+        np.float32
+    )
     framed[table[:, 0]] = 1
 
     phase = (times * rng.uniform(*_DRIFT_RATES, (count, 1))).astype(np.float32)
     points = np.zeros((*flat.shape[:-1], CONFIDENCE + 1), np.float32)
     if faults:
         errors, visibility, confidence, legs, sides = faults.draw(body[:, 0], phase, rng)
-        errors += _gaussian_errors(_HIDDEN_ERROR * covered, phase, rng, least=0.4)
+        errors += _gaussian_errors(_HIDDEN_ERROR * covered, phase, rng, _FAULTS_GAUSSIAN)
         clear = np.clip(1 - covered, 0, 1)[:, None]
         visibility *= clear
-        points[..., CONFIDENCE] = confidence * (0.4 + 0.6 * clear)
+        points[..., CONFIDENCE] = confidence * (
+            _COVERED_CONFIDENCE + (1 - _COVERED_CONFIDENCE) * clear
+        )
     else:
         hidden = _self_occlusion(flat[:, 0], depth[:, 0, :, 0])
-        hidden *= rng.uniform(0, 1.15, hidden.shape).astype(np.float32)[:, CARRIER]
+        hidden *= rng.uniform(*_SELF_COVER, hidden.shape).astype(np.float32)[:, CARRIER]
         hidden = np.maximum(hidden, LIMB * rng.random(hidden.shape, np.float32) ** 8 * 0.5)
         hidden = np.maximum(hidden, covered)
         errors = _gaussian_errors(_HIDDEN_ERROR * hidden, phase, rng)
@@ -85,7 +97,8 @@ def detect(
         )
         legs &= np.abs(flat[:, :, HIPS[0], 0] - flat[:, :, HIPS[1], 0]) < _IN_PROFILE
     # A near person fills more of the network's crop, so that errors are smaller in metres.
-    points[..., :2] = (flat + errors * np.minimum(distance / 3 + 0.3, 1)) / distance
+    errors *= np.interp(distance, [0, _FULL_ERROR_AT], [_LEAST_ERROR, 1]).astype(np.float32)
+    points[..., :2] = (flat + errors) / distance
     points[..., VISIBILITY] = visibility * framed * (body[..., 2] > _NEAREST)
     points[legs] = points[legs][:, _LEGS_SWAPPED]
     points[sides] = points[sides][:, OTHER_SIDE]
@@ -104,7 +117,7 @@ def _gaussian_errors(
     shape, phase = (len(USED), 2), phase[..., None, None]
     noise = _STAYING * normal(1, *shape) + _FRESH * normal(moments, *shape)
     noise += _DRIFTING * (np.cos(phase) * normal(1, *shape) + np.sin(phase) * normal(1, *shape))
-    size = ERROR * np.exp(0.3 * normal(1) + 0.3 * normal(len(USED))) * (least + extra)
+    size = ERROR * np.exp(_ERROR_SPREAD * (normal(1) + normal(len(USED)))) * (least + extra)
     size *= np.where(LIMB & (rng.random(size.shape) < _WILD_SHARE), _WILD_ERROR, 1)
     noise *= size[:, None, :, None]
     noise[:, :, len(LIMBS) :] += noise[:, :, CARRIER[len(LIMBS) :]]
@@ -118,10 +131,11 @@ def _self_occlusion(flat: np.ndarray, depth: np.ndarray) -> np.ndarray:
     axis = bottom - top
     along = np.clip(((flat - top) * axis).sum(-1) / ((axis**2).sum(-1) + 1e-6), -0.3, 1.3)
     beside = np.linalg.norm(flat - top - along[..., None] * axis, axis=-1)
-    behind = np.clip((depth - depth[:, trunk].mean(1, keepdims=True)) / 0.12, 0, 1)
+    behind = np.clip((depth - depth[:, trunk].mean(1, keepdims=True)) / _TRUNK_DEPTH, 0, 1)
     twin = np.linalg.norm(flat - flat[:, OTHER_SIDE], axis=-1)
-    farther = np.clip((depth - depth[:, OTHER_SIDE]) / 0.15, 0, 1)
-    by_trunk, by_twin = np.clip(2 - beside / 0.14, 0, 1), np.clip(1 - twin / 0.35, 0, 0.7)
+    farther = np.clip((depth - depth[:, OTHER_SIDE]) / _TWIN_DEPTH, 0, 1)
+    by_trunk = np.clip(2 - beside / _TRUNK_RADIUS, 0, 1)
+    by_twin = np.clip(1 - twin / _TWIN_RADIUS, 0, _TWIN_COVER)
     return LIMB * np.maximum(behind * by_trunk, farther * by_twin)
 
 
@@ -147,4 +161,4 @@ def _framing(flat: np.ndarray, rng: np.random.Generator, cropping: Cropping) -> 
             edge(side, high[:, 0], shoulders[:, 0], np.inf) - x,
         ),
     )
-    return np.clip(inside / 0.04 + 0.5, 0, 1)
+    return np.clip(inside / _EDGE + 0.5, 0, 1)

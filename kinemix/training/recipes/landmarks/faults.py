@@ -64,7 +64,7 @@ class Faults:
         body = place_sites(readings.joints[:, None], readings.rotations[:, None], OFFSET[None])[
             :, 0
         ]
-        distance, (upright, looks) = body[:, SHOULDERS, 2:].mean(1, keepdims=True), _looks(body)
+        distance, (upright, keys) = body[:, SHOULDERS, 2:].mean(1, keepdims=True), _appearance(body)
         true, points = body[..., :2] / body[..., 2:], readings.points.copy()
         sides = _swap_back(points, true, np.ones(len(USED), bool))
         _swap_back(points, true, ARM)
@@ -73,8 +73,8 @@ class Faults:
         errors = _without_site_bias(errors, readings.rotations[:, JOINT, :2]) @ upright.mT
         count = max(len(body) // _PER_CLUSTER, 1)
         centres, members, starts = [], [], []
-        for part, keys in enumerate(looks):
-            clusters = KMeans(count, n_init=1, random_state=seed).fit(keys)
+        for part, own in enumerate(keys):
+            clusters = KMeans(count, n_init=1, random_state=seed).fit(own)
             confidence = points[:, part == _PART, CONFIDENCE].mean(1)
             centres.append(clusters.cluster_centers_)
             members.append(np.lexsort([-confidence, clusters.labels_]))
@@ -96,9 +96,9 @@ class Faults:
         `body` [N, USED, 3] holds the sites at the first moment. As `phase` [N, T] goes from 0 to
         a right angle either way, one reading gives way to another.
         """
-        count, (upright, looks) = len(body), _looks(body)
-        nearness = looks @ self.centres.mT - (self.centres**2).sum(-1)[:, None] / 2
-        parts, cluster = np.arange(len(looks))[:, None], nearness.argmax(-1)
+        count, (upright, keys) = len(body), _appearance(body)
+        nearness = keys @ self.centres.mT - (self.centres**2).sum(-1)[:, None] / 2
+        parts, cluster = np.arange(len(keys))[:, None], nearness.argmax(-1)
         first, size = self.starts[parts, cluster], np.diff(self.starts)[parts, cluster]
         power = np.where(rng.random(count) < _CLEAR_SHARE, _CLEAR_POWER, 1)
         ranks = (rng.random((3, *cluster.shape)) ** power * size).astype(int)
@@ -117,7 +117,7 @@ class Faults:
         return errors, visibility, confidence, legs & lasting, sides & lasting
 
 
-def _looks(body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _appearance(body: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Turns [N, 2, 2] from the picture into the crop, and the parts' bones [5, N, 12] there."""
     hips = body[:, HIPS].mean(1)
     body = body @ ray_frame(hips[:, :2] / np.maximum(hips[:, 2:], 0.2))
