@@ -20,7 +20,7 @@ import kinemix
 from kinemix.core.body.expressions import INDEX, gaze_angles, sides
 from kinemix.core.body.quaternions import to_vector
 from kinemix.core.body.rotations import from_vector
-from kinemix.core.body.skeleton import BODY
+from kinemix.core.body.skeleton import BODY, SHOULDERS
 from kinemix.core.camera import ray_frame
 from kinemix.core.cues.face import points
 from kinemix.core.cues.face.flow import FaceFlow
@@ -58,7 +58,9 @@ def pitch(track: kinemix.Track, rows: slice = slice(None)) -> float:
 def score(take: Take, track: kinemix.Track, found: dict[str, list]) -> None:
     heads, truth = track.poses.rotations[:, HEAD], take.script.face
     if take.kind == "turns":
-        seen = FACING @ track.views[0].shots[0].rotation.T @ heads
+        anchors = track.poses.pixels[:, SHOULDERS].mean(1).astype(float)
+        rays = ray_frame(track.views[0].shots[0].camera.normalise(anchors))
+        seen = FACING @ rays @ track.poses.view.swapaxes(1, 2) @ heads  # as the camera sees it
         found["rotation"].append(degrees(seen, take.script.turns)[track.tracked].mean())
     if take.kind in ("turns", "fills"):
         found[take.kind].append(pitch(track, slice(round(LEVEL * RATE))))

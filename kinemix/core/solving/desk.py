@@ -18,10 +18,11 @@ from kinemix.core.scene.track import Track
 # Radians: how far people's usual pitch is from level. Most face a screen; some read or lie back.
 _HABITS, _SHARES = np.radians([4.0, 35.0]), np.array([0.8, 0.2])
 _BODY_ERROR, _FACE_ERROR = np.radians(
-    [8.0, 5.0]
+    [8.0, 6.5]
 )  # of a pitch from the body's points, or the face's
 _SAMPLES = 200  # frames of a shot that give its usual pitch
 _MEMORY = 60.0  # seconds, live
+_NOD = np.radians(6)  # live, a pitch further than this from the usual one counts as only this far
 _AHEAD = state.AXIS_SOURCES.index(("Head", 2))
 
 
@@ -54,18 +55,25 @@ def shot_pitch_error(track: Track, shot: int) -> float:
 
 class LivePitchError:
     def __init__(self) -> None:
-        self._seconds = 0.0
-        self._means = np.zeros(3)  # of being at a desk, and there of the pitch and of a seen face
+        self._seconds = self._desk_seconds = 0.0
+        self._desk = self._face = 0.0  # shares of the time, and of the time at the desk
+        self._usual: float | None = None
 
     def step(self, head: np.ndarray, sighting: Sightings, seconds: float) -> float:
         """The error after one more frame, with the `head`'s world rotation [3, 3]."""
+        desk = bool(_at_desk(sighting)[0])
         self._seconds += seconds
-        now = np.zeros(3)
-        if _at_desk(sighting)[0]:
-            now[:] = 1, np.arcsin(np.clip(head[1, 2], -1, 1)), sighting.face_seen[0]
-        self._means += (now - self._means) * seconds / min(self._seconds, _MEMORY)
-        desk, pitch, face = self._means.tolist()
-        return desk * pitch_error(pitch / desk, face / desk) if desk > 1e-3 else 0.0
+        self._desk += (desk - self._desk) * seconds / min(self._seconds, _MEMORY)
+        if desk:
+            self._desk_seconds += seconds
+            share, pitch = (
+                seconds / min(self._desk_seconds, _MEMORY),
+                np.arcsin(head[1, 2].clip(-1, 1)),
+            )
+            usual = pitch if self._usual is None else self._usual
+            self._usual = usual + share * np.clip(pitch - usual, -_NOD, _NOD)
+            self._face += share * (sighting.face_seen[0] - self._face)
+        return 0.0 if self._usual is None else self._desk * pitch_error(self._usual, self._face)
 
 
 def _at_desk(sightings: Sightings) -> np.ndarray:
