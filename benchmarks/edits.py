@@ -153,10 +153,9 @@ def searches(found: list[Clip], names: list[str], step: int) -> None:
         for tried in (cases[::step], flips[:: max(step // 4, 1)]):
             shares.append([_rescued(*case, name) for case in tried])
         seconds, right = process_time() - start, np.concatenate(shares)
-        print(
-            f"| {name} | {100 * np.mean(shares[0]):.0f} | {100 * np.mean(shares[1]):.0f} | "
-            f"{1000 * seconds / len(right):.0f} | {right.sum() / seconds:.1f} |"
-        )
+        found_for = " | ".join(f"{100 * np.mean(each):.0f}" if each else "" for each in shares)
+        speed = f"{1000 * seconds / len(right):.0f} | {right.sum() / seconds:.1f}"
+        print(f"| {name} | {found_for} | {speed} |")
 
 
 def _rescued(clip: Clip, frame: int, limb: int, error: float, search: str) -> bool:

@@ -18,8 +18,10 @@ from kinemix.models.rows import chunks
 
 DIFFERENT = 0.25  # metres between the joints that disagree most
 HOPELESS = 0.35  # the expected joint error, in metres, that counts as no confidence
-SURE, LOST = 0.08, 0.2  # metres of a limb's expected error at which its doubt is 0, and 1
-DOUBTFUL = 0.4  # the doubt from which a limb is coloured, and worth a look
+SURE, LOST = 0.1, 0.3  # metres of a limb's expected error at which its doubt is 0, and 1
+# The doubt from which a limb is coloured. On renders that is one limb in eight, of which a third
+# are wrong, and they include seven in ten of all wrong limbs.
+DOUBTFUL = 0.35
 _CONTEXT = 3.0  # seconds around an edit in which it may change the action
 _PAUSE = 0.3  # seconds without doubt that end a doubtful stretch
 
@@ -71,12 +73,18 @@ class Overview:
         return overview
 
     def worth_a_look(self, time: np.ndarray) -> np.ndarray:
-        """The worst frame [n] of each stretch with a doubtful limb."""
-        worst = self.limbs.max(1)
-        rows = np.flatnonzero(worst >= DOUBTFUL)
-        runs = np.split(rows, np.flatnonzero(np.diff(time[rows]) > _PAUSE) + 1)
-        tops = (run[worst[run] == worst[run].max()] for run in runs if len(run))
-        return np.array([top[len(top) // 2] for top in tops], int)
+        """The worst frame [n] of each limb's doubtful stretches; of those close together, one."""
+        peaks = []
+        for doubt in self.limbs.T:
+            rows = np.flatnonzero(doubt >= DOUBTFUL)
+            for run in np.split(rows, np.flatnonzero(np.diff(time[rows]) > _PAUSE) + 1):
+                if len(run):
+                    top = run[doubt[run] == doubt[run].max()]
+                    peaks.append((top[len(top) // 2], doubt[run].sum()))
+        rows, sizes = np.array(sorted(peaks)).reshape(-1, 2).T
+        rows = rows.astype(int)
+        crowds = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(time[rows]) > _PAUSE) + 1)
+        return rows[[crowd[sizes[crowd].argmax()] for crowd in crowds if len(crowd)]]
 
     def _fill(self, track: Track, rows: np.ndarray) -> None:
         rows = rows[track.tracked[rows]]

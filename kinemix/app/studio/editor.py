@@ -9,7 +9,7 @@ from kinemix.app.studio.library import Library
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.replay import Replay
 from kinemix.app.studio.tasks import Tasks
-from kinemix.core.scene.choices import choice_of, chosen_joints
+from kinemix.core.scene.choices import chosen_joints, hypothesis_choices
 from kinemix.core.scene.edits import Edit
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.settings import MAX_VIEWS
@@ -68,9 +68,9 @@ class Editor:
         playhead.seek(time)
         return playhead.row
 
-    def add(self, edit: Edit) -> None:
+    def add(self, *edits: Edit) -> None:
         if self.track:
-            self._due.append(edit)
+            self._due += edits
             self.update()
 
     def remove(self, edit: Edit) -> None:
@@ -98,7 +98,7 @@ class Editor:
         if self.offer and self.offer.frame == frame:
             self.add(self.offer.options[hypothesis - 1])
         elif track := self.track:
-            self.add(choice_of(track, frame, track.hypotheses[frame, hypothesis]))
+            self.add(*hypothesis_choices(track, frame, hypothesis))
         self.offer = None
 
     def shown(self, moment: Moment | None) -> Moment | None:

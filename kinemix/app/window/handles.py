@@ -70,7 +70,7 @@ class Handles(QObject):
         )
         return pressed and self._press(place)
 
-    def draw_doubt(self, painter: QPainter) -> None:
+    def draw_doubt(self, painter: QPainter, opacity: float = 1.0) -> None:
         """A glow around each doubtful limb of a replay, and around the one that is picked."""
         moment, editor = self._view.moment, self._studio.editor
         if not (editor and moment and moment.figure):
@@ -81,12 +81,12 @@ class Handles(QObject):
         for limb, chain in enumerate(CHAINS):
             picked = editor.offer and editor.offer.limb == LIMB_NAMES[limb]
             if picked or (limb == self._limb and self._joint is None and self._shown):
-                ink = colour("text", 0.4)
+                ink = colour("text", 0.4 * opacity)
             elif doubts[limb] >= DOUBTFUL and not (editor.held or editor.offer):
-                ink = colour("doubt", 0.3 + 0.35 * doubts[limb])
+                ink = colour("doubt", (0.3 + 0.35 * doubts[limb]) * opacity)
             else:
                 continue
-            painter.setPen(pen(ink, max(size / 22, 9)))
+            painter.setPen(pen(ink, max(size / 22, 7)))
             painter.drawPolyline(QPolygonF([QPointF(*place) for place in places[chain]]))
 
     def draw(self, painter: QPainter) -> None:

@@ -62,7 +62,7 @@ class PictureView(Canvas):
         image = QImage(picture.data, width, height, 4 * width, QImage.Format_RGB32)
         image.setDevicePixelRatio(self.devicePixelRatioF())
         painter.drawImage(place.topLeft(), image)
-        self._handles.draw_doubt(painter)
+        self._handles.draw_doubt(painter, 0.6)  # the limb must still show through
         self._handles.draw(painter)
         for figure in self.moment.figures if self.moment.others else ():
             self._draw_number(painter, place, figure, figure is self.moment.figure)

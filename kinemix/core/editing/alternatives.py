@@ -27,9 +27,9 @@ def alternatives(track: Track, frame: int, limb: str, search: str = BEST) -> lis
         near, frame - rows.start, LIMB_NAMES.index(limb), track.joints[frame].astype(float), {}
     )
     minima = find_minima(surface, search)
-    others = chain_angle(surface.chains(minima.points), surface.chains(surface.own)) >= DISTINCT
+    minima = minima[chain_angle(surface.chains(minima), surface.chains(surface.own)) >= DISTINCT]
+    chances = surface.chances(np.vstack([surface.own, minima]))[1:]
     return [
-        choice_of(track, frame, surface.joints(minima.points[index]), limb, minima.weights[index])
-        for index in np.argsort(-minima.weights)
-        if others[index]
+        choice_of(track, frame, surface.joints(minima[index]), limb, chances[index])
+        for index in np.argsort(-chances)
     ]

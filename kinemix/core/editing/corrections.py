@@ -8,7 +8,7 @@ from kinemix.core.body import state
 from kinemix.core.body.limb_prior import trunk_axes, trunk_directions
 from kinemix.core.body.limbs import CHAINS
 from kinemix.core.body.rotations import unit
-from kinemix.core.editing.spreading import correlation, follow_mode
+from kinemix.core.editing.spreading import correlation, follow_mode, persistence
 from kinemix.core.editing.states import limb_bones, reposed, with_limb
 from kinemix.core.scene.choices import CARRIED
 from kinemix.models.mixture import Mixture
@@ -16,6 +16,7 @@ from kinemix.models.mixture import Mixture
 ACROSS = slice(state.ANCHOR.start, state.ANCHOR.stop - 1)  # the anchor's place in the picture
 _TRUNK = ~CARRIED.any(0)
 _FLIPS = np.array([[1, -1], [-1, 1], [-1, -1]])  # in depth, of the upper and the lower bone
+_ANOTHER = 0.25  # metres, over all its joints, by which another trunk differs
 _COAST = 0.2  # seconds for which a rebuilt part keeps the speed that it came in with
 
 
@@ -38,6 +39,7 @@ class Correction:
         poses = state.centred_joints(self.modes.means), state.centred_joints(self.path), self.wanted
         modes, tracked, wanted = (_flat(pose[..., _TRUNK, :]) for pose in poses)
         chosen, held = follow_mode(self.time, modes, self.modes.weights, tracked, wanted, self.at)
+        held *= np.linalg.norm(wanted - tracked[self.at]) > _ANOTHER
         followed = self.modes.means[np.arange(len(chosen)), chosen]
         return self.path + (held * self.room)[:, None] * (followed - self.path), held * self.room
 
@@ -53,7 +55,7 @@ class Correction:
         return states, shares
 
     def limb(self, limb: int, deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`deviations` [N] are the limb's stated errors."""
+        """`deviations` [N] are the limb's stated errors, in metres."""
         joints, at = state.centred_joints(self.path), self.at
         old, goal = limb_bones(joints, limb), limb_bones(self.wanted, limb)
         # A limb that points the wrong way in depth does so until it passes the picture's plane.
@@ -66,11 +68,16 @@ class Correction:
         )
         directions = trunk_directions(joints, limb).reshape(-1, 2, 3)
         shares = self.room * correlation(self.time, directions, deviations, at)
-        held, followed = self.room * held, modes[np.arange(len(chosen)), chosen]
+        # A limb nearly always has some other mode, so that alone says nothing of how long it errs.
+        held, followed = np.minimum(held, 2 * shares), modes[np.arange(len(chosen)), chosen]
         bones = unit(old) + held[:, None, None] * (followed - unit(old))
         bones = unit(bones + shares[:, None, None] * (unit(goal) - bones[at]))
+        size, trunk = np.linalg.norm(unit(goal) - unit(old[at])) / 2**0.5, trunk_axes(joints, limb)
+        kept = self.room * (1 - held) * persistence(self.time, deviations * size, at)
+        carried = unit(goal) @ trunk[at] @ trunk.swapaxes(1, 2)
+        bones = unit(bones + kept[:, None, None] * (carried - bones))
         # A doubtful limb's mean is short. It gets its length back as far as it is corrected.
-        firmness, lengths = np.maximum(held, shares), _lengths(old)
+        firmness, lengths = np.max([held, shares, kept], 0), _lengths(old)
         lengths += firmness[:, None, None] * (_lengths(goal) - lengths)
         joints = with_limb(joints, limb, bones * lengths)
         if limb >= 2:

@@ -8,7 +8,7 @@ import numpy as np
 
 from kinemix.core.editing.resolving import WINDOW, solve_again
 from kinemix.core.errors import KinemixError
-from kinemix.core.scene.choices import check_seen, choice_of
+from kinemix.core.scene.choices import check_seen, hypothesis_choices
 from kinemix.core.scene.edits import (
     Choose,
     Edit,
@@ -51,7 +51,7 @@ def choose(track: Track, frame: int, hypothesis: int) -> Track:
     count = len(track.weights[frame])
     if hypothesis not in range(-count, count):
         raise KinemixError(f"The hypotheses are numbered 0 to {count - 1}, not {hypothesis!r}.")
-    return edit(track, choice_of(track, frame, track.hypotheses[frame, hypothesis]))
+    return edit(track, *hypothesis_choices(track, frame, hypothesis))
 
 
 def carry_edits(old: Track, new: Track) -> Track:

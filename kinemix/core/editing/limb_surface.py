@@ -6,7 +6,7 @@ import numpy as np
 
 from kinemix.core.body import state
 from kinemix.core.body.limb_prior import limb_prior, trunk_axes
-from kinemix.core.body.limbs import CHAINS
+from kinemix.core.body.limbs import CHAINS, chain_angle
 from kinemix.core.body.parts import PARTS
 from kinemix.core.body.reaching import Goal, follow
 from kinemix.core.body.rotations import unit
@@ -18,15 +18,20 @@ from kinemix.core.scene.track import Track
 from kinemix.core.solving.again import reopen
 from kinemix.core.solving.knots import MARKS, spans
 from kinemix.models.factored import FactoredMixture
-from kinemix.models.mixture import MEMORY
+from kinemix.models.mixture import MEMORY, softmax
 from kinemix.models.surfaces import Differenced
 
 # The solver follows one mode with one twist, so these terms would rule out all the others. The
 # limb's whole mixture and `limb_prior` stand in for them. The rest are the same for any limb.
 _REPLACED = {"mixture", "limits", "bones", "camera", "floor", "raised"}
-_FREEDOM, _MIXTURE_POWER = 4.0, 0.3  # of the Student's t that each mode is widened to
+# The powers on the four `parts` of the cost. While searching, both priors are weak, or they would
+# fill in the minima that the tracker has overlooked. Those for weighing were fitted to the
+# doubtful limbs of renders, where the tracker's own evidence is often what misled it.
+_SEARCHING, _WEIGHING = np.array([0.5, 0.3, 1, 1]), np.array([0.2, 0.15, 0.05, 0.14])
+_FAR = 56.0  # degrees from the solved pose per nat, since the frames around it have had a say
+_FREEDOM = 4.0  # of the Student's t that each mode is widened to
 _OUTLIER = 2.0  # deviations, as in `picture.reprojection`
-_PRIOR_POWER = 0.5
+# The solved pose's pixels are a peak of the picture too: its width in metres, and its odds.
 _SAME, _SAME_ODDS = 0.01, 30.0
 _OTHER_SIDE = 0.05  # the odds that a joint is where the network put its counterpart
 _AIM = 0.015  # metres by which a dragged joint may miss, since the limb's base is not exact either
@@ -99,19 +104,26 @@ class LimbSurface:
         return Differenced(self.costs, self.stride).quadratic(points)
 
     def costs(self, points: np.ndarray) -> np.ndarray:
-        vectors, chains = points.reshape(-1, 2, 3), self.chains(points)
-        total = _GAUGE / 2 * ((np.linalg.norm(vectors, axis=-1) - 1) ** 2).sum(1)
-        total -= _PRIOR_POWER * self._prior.log_density(
-            (unit(vectors) @ self._trunk).reshape(-1, 6)
-        )
+        stretch = np.linalg.norm(points.reshape(-1, 2, 3), axis=-1) - 1
+        return self.parts(points) @ _SEARCHING + _GAUGE / 2 * (stretch**2).sum(1)
+
+    def chances(self, points: np.ndarray) -> np.ndarray:
+        """For each of these distinct poses [B], the probability that it is nearest the truth."""
+        away = chain_angle(self.chains(points), self.chains(self.own))
+        return softmax(-away / _FAR - self.parts(points) @ _WEIGHING)
+
+    def parts(self, points: np.ndarray) -> np.ndarray:
+        """[B, 4] the costs of `limb_prior`, the mixture, the picture, and the other terms."""
+        chains, directions = self.chains(points), unit(points.reshape(-1, 2, 3))
+        prior = -self._prior.log_density((directions @ self._trunk).reshape(-1, 6))
         reaches = (chains[:, 1:] - chains[:, :1]) @ self.view
         squares = (((reaches[:, None] - self._means) / self._deviations) ** 2).sum((2, 3))
         fits = self._log_peaks - (_FREEDOM + 6) / 2 * np.log1p(squares / _FREEDOM)
-        total -= _MIXTURE_POWER * np.logaddexp.reduce(fits, axis=1)
-        total += self._picture(0, chains[:, 1]) + self._picture(1, chains[:, 2])
+        picture = self._picture(0, chains[:, 1]) + self._picture(1, chains[:, 2])
         bodies = np.repeat(self._joints[None], len(points), 0)
         bodies[:, :-1] = with_limb(self._joints[:-1], self._limb, np.diff(chains, axis=1))
-        return total + self._nats * self._problem.frames(np.zeros(len(points), int)).costs(bodies)
+        rest = self._nats * self._problem.frames(np.zeros(len(points), int)).costs(bodies)
+        return np.column_stack([prior, -np.logaddexp.reduce(fits, axis=1), picture, rest])
 
     def _picture(self, bone: int, places: np.ndarray) -> np.ndarray:
         """The cost [B] of a bone's end at `places` [B, 3]."""
@@ -119,9 +131,8 @@ class LimbSurface:
             return _OUTLIER * np.sqrt(_OUTLIER**2 + goal.squares(places) / _AIM**2)
         fit = np.full(len(places), 1e-12)
         for ray, odds in self.peaks[bone]:
-            fit += odds * (1 + ray.squares(places) / (_OUTLIER * self._deviation) ** 2) ** -(
-                _OUTLIER**2 / 2
-            )
+            squares = ray.squares(places) / (_OUTLIER * self._deviation) ** 2
+            fit += odds / (1 + squares) ** (_OUTLIER**2 / 2)
         same = _SAME_ODDS * np.exp(-self._solved[bone].squares(places) / _SAME**2 / 2)
         return -np.log(same + fit ** self._trust[bone])
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinemix.core.body.limbs import CHAINS, LIMB_NAMES
+from kinemix.core.body.reaching import BEYOND
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.editing.limb_surface import LimbSurface
 from kinemix.core.editing.posing import by_frame, goals_of, posed
@@ -42,13 +43,15 @@ def revise(track: Track, fresh: Sequence[LocalEdit] = ()) -> tuple[Revision, dic
         for limb in (limb for limb, name in enumerate(LIMB_NAMES) if name in searched):
             if goals.keys() & set(CHAINS[limb, 1:]):
                 surface = LimbSurface(revision.track, frame, limb, joints, goals)
-                joints = surface.joints(find_minima(surface, BEST).points[0])
+                joints = surface.joints(find_minima(surface, BEST)[0])
         chosen, corrected = np.zeros(len(BODY), bool), set()
         for edit in edits:
             part = LIMB_NAMES.index(edit.limb) if edit.limb else TRUNK
             corrected |= set(WHOLE) if isinstance(edit, Choose) and part == TRUNK else {part}
             if isinstance(edit, Choose):
-                chosen[CHAINS[part] if edit.limb else slice(None)] = True
+                # A pose that was just picked comes out as it was shown, all of it.
+                whole = edit.limb is None or edit in fresh
+                chosen[slice(None) if whole else BEYOND[CHAINS[part, 0]]] = True
         keys[frame] = Key(joints, chosen, goals, revision.correct(frame, joints, list(corrected)))
     return revision, keys
 

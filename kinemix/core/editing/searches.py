@@ -19,12 +19,12 @@ _CHAINS, _STEPS = 8, 60
 _BIAS = 8.0, 0.5  # hyperdynamics' height in nats, and its reach in radians
 
 
-def find_minima(surface: LimbSurface, search: str) -> Minima:
-    """The distinct minima that the named search finds, the lowest first."""
+def find_minima(surface: LimbSurface, search: str) -> np.ndarray:
+    """The distinct minima [K, 6] that the named search finds, the lowest first."""
     starts = SEARCHES[search](surface, np.random.default_rng(0))
     minima = descend(surface, np.vstack([surface.own, starts]), _DESCENT)
     chains = surface.chains(minima.points)
-    return minima.distinct(chain_angle(chains[:, None], chains), DISTINCT)
+    return minima.distinct(chain_angle(chains[:, None], chains), DISTINCT).points
 
 
 def _jumps(surface: LimbSurface, _: np.random.Generator) -> np.ndarray:

@@ -18,7 +18,7 @@ _EASE = 0.25  # seconds on either side
 def settle(track: Track, frame: int, key: Key, others: list[int], solved: range) -> None:
     """Turn the bones of `track` to meet a `key` exactly, leaving the frames `others` alone."""
     old = track.joints[frame].astype(float)
-    new = key.joints if key.chosen.all() else reach(old, key.limb_goals)
+    new = reach(key.joints if key.chosen.all() else old, key.limb_goals)
     near = around(track, frame, frame, _EASE)
     rows = slice(max(near.start, solved.start), min(near.stop, solved.stop))
     shares = np.cos((track.time[rows] - track.time[frame]) / _EASE * np.pi / 2) ** 2

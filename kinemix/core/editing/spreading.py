@@ -9,8 +9,9 @@ import numpy as np
 REACH = 20.0  # seconds beyond which no correction holds
 # The correlation between errors falls by a factor e in these seconds, or over this change of the
 # bones' directions, in radians. Both were fitted on renders.
-_MEMORY, _CHANGE = 4.0, 0.7
-_FAINT = 0.2  # the correlation below which the frames are left alone
+_MEMORY, _CHANGE = 2.6, 1.0
+_WANDER = 1.3  # m/s at which a limb strays from a pose that is known
+_FAINT = 0.25  # the correlation below which the frames are left alone
 _NEAR_MODE = 0.6  # of the way from the wanted pose to the tracked one, within which a mode fits it
 _MERGED = 1 / 3  # of their first distance, at which a mode has joined the tracked pose
 _TRUSTED, _RULED_OUT = 1.0, 0.02  # seconds for which a mode is followed even below this weight
@@ -25,12 +26,17 @@ def correlation(
     `directions` [N, B, 3] are those of the part's bones, and `deviations` [N] its stated error.
     """
     change = ((directions - directions[at]) ** 2).sum(-1).mean(-1)
-    shares = np.exp(-np.abs(time - time[at]) / _MEMORY - change / _CHANGE**2)
-    shares *= np.minimum(deviations / deviations[at], 1)
-    # A pose that comes round again later may well be right then.
-    shares[at:] = np.minimum.accumulate(shares[at:])
-    shares[at::-1] = np.minimum.accumulate(shares[at::-1])
-    return np.maximum(shares - _FAINT, 0) / (1 - _FAINT)
+    shares = np.exp(-(((time - time[at]) / _MEMORY) ** 2) - change / _CHANGE**2)
+    shares *= np.minimum(deviations / deviations[at], 1) ** 2
+    return _falling(shares, at)
+
+
+def persistence(time: np.ndarray, errors: np.ndarray, at: int) -> np.ndarray:
+    """[N] the weight of the pose at row `at`, simply held, against a path with these `errors` [N].
+
+    Where a tracker is lost its limb flails, and then even a pose that is out of date is better.
+    """
+    return _falling(errors**2 / (errors**2 + (_WANDER * (time - time[at])) ** 2 + 1e-12), at)
 
 
 def follow_mode(
@@ -74,3 +80,13 @@ def short_of(time: np.ndarray, at: int, others: list[int]) -> np.ndarray:
     after = min((row for row in others if row > at), default=None)
     ends = sorted(row for row in (before, at, after) if row is not None)
     return np.interp(time, time[ends], np.equal(ends, at))
+
+
+def _falling(shares: np.ndarray, at: int) -> np.ndarray:
+    """`shares` [N] that never rise away from row `at`, and end where they are faint.
+
+    A pose that comes round again later may well be right then.
+    """
+    shares[at:] = np.minimum.accumulate(shares[at:])
+    shares[at::-1] = np.minimum.accumulate(shares[at::-1])
+    return np.maximum(shares - _FAINT, 0) / (1 - _FAINT)

@@ -18,7 +18,7 @@ _KINDS = {kind.__name__: kind for kind in get_args(Edit)}
 def edit_arrays(track: Track) -> dict[str, np.ndarray]:
     pins = np.full(len(track), -1, np.int8)
     for edit in track.edits:
-        if isinstance(edit, Choose) and edit.limb is None:
+        if isinstance(edit, Choose):
             pins[edit.frame] = nearest_mode(track.evidence.sightings, edit)
     records = [json.dumps({"edit": type(edit).__name__, **asdict(edit)}) for edit in track.edits]
     return {"pins": pins, "edits": np.array(records, str)}

@@ -12,6 +12,7 @@ from kinemix.core.scene.track import Track
 
 # [4, J] whether each limb carries each joint.
 CARRIED = np.array([[limb_of(joint) == limb for joint in range(len(BODY))] for limb in range(4)])
+_SAME = 0.005  # metres
 
 
 def check_seen(track: Track, frame: int) -> None:
@@ -26,6 +27,16 @@ def choice_of(
     """The edit that gives a limb, or the whole body, the world `joints` [J, 3]."""
     pose = (joints - joints[HIPS].mean(0)) @ track.poses.view[frame] / track.skeleton.scale
     return Choose(frame, pose, limb, probability)
+
+
+def hypothesis_choices(track: Track, frame: int, hypothesis: int) -> list[Choose]:
+    """The edits that take a hypothesis: one for each limb that differs, if nothing else does."""
+    joints = track.hypotheses[frame, hypothesis]
+    differs = np.linalg.norm(joints - track.joints[frame], axis=1) > _SAME
+    limbs = [name for name, own in zip(LIMB_NAMES, CARRIED, strict=True) if differs[own].any()]
+    if not limbs or differs[~CARRIED.any(0)].any():
+        return [choice_of(track, frame, joints)]
+    return [choice_of(track, frame, joints, limb) for limb in limbs]
 
 
 def chosen_joints(track: Track, choice: Choose, joints: np.ndarray) -> np.ndarray:

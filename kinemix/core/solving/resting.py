@@ -14,18 +14,13 @@ _AWAY = 0.15, 0.75  # seconds out of sight, between which an arm comes to rest
 _RETURN = 0.06  # seconds in which it takes up the picture again
 _DECIDING = 0.3  # seconds over which flickering evidence is averaged
 _SWAY = 0.06  # metres that the body may move without moving a resting hand
-# Likewise where the whole arm is unseen: the hips, which are then a guess too, and the hand about
-# them, since the model turns the shoulders with the head.
-_UNSEEN_SWAY = 0.12, 0.24
+_TURNING = 0.2  # likewise, of an arm that is wholly unseen; shoulders follow a turn of the head
 
 
 def _hanging() -> np.ndarray:
-    """Arms [2, 3, 3, 3] in the chest's frame: at the sides, palms inwards.
-
-    The elbows are bent enough for a shoulder to rise without lifting the hand.
-    """
-    down, back, bend = from_vector(np.radians([(0, 0, -78), (15, 0, 0), (0, -53, 0)]))
-    left = back @ down @ np.stack([np.eye(3), bend, bend])
+    """Arms [2, 3, 3, 3] in the chest's frame: at the sides, elbows a little bent, palms inwards."""
+    down, forward, bend = from_vector(np.radians([(0, 0, -80), (-3, 0, 0), (0, -32, 0)]))
+    left = forward @ down @ np.stack([np.eye(3), bend, bend])
     return left * MIRRORS[:, None, :, None] * MIRRORS[:, None, None, :]
 
 
@@ -63,9 +58,9 @@ def rest_arms(
     shares = np.stack([wrist * elbow, wrist], -1) * (rested * free)[..., None]
     turned = blend(arms, hanging, shares[..., [0, 1, 1]])
     wrists = arm_joints(shoulders, turned, skeleton)[..., 2, :]
-    hips, firmly = poses.joints[:, :1].repeat(2, 1), skeleton.scale * rested * free
-    travel, turn = ((_SWAY + (most - _SWAY) * shares[..., 0]) * firmly for most in _UNSEEN_SWAY)
-    beside = series.trail("hand at rest", wrists - hips, turn)
-    wrists = series.trail("hips at rest", hips, travel) + beside
+    hips, slack = poses.joints[:, :1].repeat(2, 1), skeleton.scale * rested * free
+    room = _SWAY + (_TURNING - _SWAY) * shares[..., 0]
+    beside = series.trail("hand at rest", wrists - hips, room * slack)
+    wrists = series.trail("hips at rest", hips, _SWAY * slack) + beside
     turned = reach(turned, wrists - shoulders, skeleton)
     return np.where((rested < NEGLIGIBLE)[..., None, None, None], arms, turned)

@@ -30,8 +30,8 @@ def test_each_doubtful_stretch_is_worth_one_look_at_its_worst_frame():
     track = make_track(90)
     track.hypotheses[:] = track.hypotheses[:, :1]
     spread, ankle = track.poses.spread, BODY.index["RightFoot"]
-    spread[[10, 11, 14, 15, 60], :, ankle] = 0.12
-    spread[14, :, ankle] = 0.14
+    spread[[10, 11, 14, 15, 60], :, ankle] = 0.16
+    spread[14, :, ankle] = 0.18
     assert Overview.of(track).worth_a_look(track.time).tolist() == [14, 60]
 
 

@@ -57,7 +57,7 @@ def bent(rows, limb, change):
         states[rows] = reposed(
             states[rows], with_limb(joints, limb, change(limb_bones(joints, limb)))
         )
-        state.vectors(deviations, state.POINTS)[rows, CHAINS[limb, 1:]] = 0.08
+        state.vectors(deviations, state.POINTS)[rows, CHAINS[limb, 1:]] = 0.11
 
     return fault
 

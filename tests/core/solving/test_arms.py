@@ -142,8 +142,7 @@ def test_arms_that_another_camera_sees_do_not_rest():
 
 def test_resting_hands_go_along_with_the_body():
     wrists = finished(at_a_desk(drift=0.6)).joints[:, WRISTS, 0]
-    np.testing.assert_allclose(wrists[-1] - wrists[44], 0.3, atol=0.02)
-    assert (wrists[-1] - wrists[0] > 0.6 - 0.15).all()  # they trail by the sway that they ignore
+    np.testing.assert_allclose(wrists[-1] - wrists[0], 0.6, atol=0.1)
 
 
 def test_arms_that_are_hidden_within_the_picture_are_left_alone():

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
-from kinemix.core.body.hand import KNUCKLES, POINT_COUNT, POINT_PARENTS, RELAXED, own_points
+from kinemix.core.body.hand import KNUCKLES, POINT_COUNT, RELAXED, own_points
 from kinemix.core.cues.details import DetailFactory
 from kinemix.core.cues.hands.flow import HandFlow
 from kinemix.core.cues.hands.network import Hand, HandNetwork, crop_around, crop_from_wrist
@@ -34,8 +33,6 @@ _SIZES = 0.5, 3.0  # of a hand, over what the body suggests; one held out to the
 _WRIST_NOISE, _FARTHEST = 0.6, 2.0  # palm lengths between the two networks' wrists
 _MISTAKEN = 0.05  # how often the network is sure of the wrong side
 _UNDECIDED = 2.0  # log odds by which a hand may suit the other side better, and still be kept
-_NEAR = 1.5  # palm lengths within which the other hand is in the crop too
-_PAINT, _FLESH = (70, 70, 70), 0.35  # the colour that hides it, and palm lengths of each stroke
 _SAME = 0.35  # palm lengths between two hands' points, below which they are one hand
 _SOONEST, _LATEST = 0.09, 0.4  # seconds between keyframes
 _CARRIED = 0.25  # of its keyframe's weight, for a frame that looks just like it
@@ -106,11 +103,6 @@ class HandTracker:
         else:
             knuckles = (2 * body[_INDICES[index]] + body[_PINKIES[index]]) / 3
             crop = crop_from_wrist(wrist, knuckles, palm * _ZOOMS[side.failures % len(_ZOOMS)])
-            # Every other try hides the other hand, whose points may take in both.
-            if side.failures % 2 and (other := self._sides[1 - index].flow):
-                pixels = other.points[:, :2]
-                if np.hypot(*(pixels - knuckles).T).min() < _NEAR * palm:
-                    image = _painted_out(image, pixels, palm)
         hand = self._network(image, crop)
         if _GLIMPSED < hand.presence < _SURE:  # part of a hand, perhaps, which a better crop shows
             again = self._network(image, crop_around(hand.points[:, :2]))
@@ -139,15 +131,7 @@ class HandTracker:
         if left and right:
             apart = np.hypot(*(left.points - right.points)[:, :2].T).mean()
             if apart < _SAME * palm:
-                twin = max(self._sides, key=lambda side: side.misfit)
-                twin.flow, twin.failures = None, 1
-
-
-def _painted_out(image: np.ndarray, points: np.ndarray, palm: float) -> np.ndarray:
-    """A copy of `image` without the hand at `points` [21, 2], to which the network would go."""
-    corners = points.round().astype(np.int32)
-    bones = np.stack([corners[POINT_PARENTS[1:]], corners[1:]], 1)
-    return cv2.polylines(image.copy(), list(bones), False, _PAINT, round(_FLESH * palm))
+                max(self._sides, key=lambda side: side.misfit).flow = None
 
 
 def _misfits(hand: Hand, wrists: np.ndarray, palm: float) -> np.ndarray:
