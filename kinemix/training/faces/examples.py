@@ -69,7 +69,7 @@ def _sit(
         face = neutral_face() if number < _NEUTRAL_ONES else draw_face(rng)
         angles = draw_angles(rng)
         # The shoulders make a part of the turn, as they do for a camera that stands to one side.
-        turn, trunk = turned(*angles), turned(*angles[:2] * rng.uniform(0, 0.7), 0)
+        turn, trunk = turned(*angles), turned(*angles * [1, 1, 0] * rng.uniform(0, 0.7))
         head = trunk.T @ turn
         middle = FACING @ trunk @ (PIVOT + head @ (_MIDDLE - PIVOT))
         picture = cv2.resize(photo, (side, side))

@@ -38,7 +38,7 @@ class FaceFlow:
 
         Only those that are `visible` [P] are followed.
         """
-        end, found, errors = cv2.calcOpticalFlowPyrLK(
+        end, statuses, errors = cv2.calcOpticalFlowPyrLK(
             self._patch,
             self._cut(image),
             self._start,
@@ -48,7 +48,7 @@ class FaceFlow:
             criteria=_CRITERIA,
             flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
-        visible, found = visible[points.TEXTURED], found[:, 0] > 0
+        visible, found = visible[points.TEXTURED], statuses[:, 0] > 0
         # Landmarks put a pixel's centre at +0.5, and OpenCV at 0.
         pixels = end @ self._warp[:, :2].T + self._warp[:, 2] + 0.5
         landmarks, trust = self._fit(pixels, 1.0 * found * visible, _DEVIATION * self._scale)
