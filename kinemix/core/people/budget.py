@@ -2,7 +2,7 @@
 
 # Shares of the savings: below the first, tolerances begin to widen; at the second they are at their
 # widest, which keeps the rest for trying failed looks again; below the third that ends too.
-_PLENTY, _RESERVE, _EMPTY = 0.6, 0.25, 0.08
+_PLENTY, _RESERVE, _EMPTY = 0.4, 0.17, 0.05
 
 
 class InferenceBudget:

@@ -1,5 +1,6 @@
 """Who is who: which tracklets show the same person, and whose a detection is."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -18,6 +19,7 @@ _OTHER_SHOT = 1.15  # how much more one person's colours may differ across a cut
 _STRAY = 0.15  # sides from the predicted place that weigh as much as wholly different clothes
 _CLEARLY = 0.5  # a difference in that weighed misfit that is more than noise
 _CHANGED, _JUMPED = 1.6, 0.08  # a gallery distance and sides that together mean another body
+_WELL_SEEN = 0.7  # a quality below which keypoints miss the body, so that colours differ anyway
 _COMPARED = 6  # a person's latest tracklets whose looks are compared with a newcomer's
 
 
@@ -57,9 +59,12 @@ class Person:
             return unlike
         # Team-mates look alike, and one person looks different in another posture, so place counts:
         # a third of the mismatch at the predicted place, and twice beyond a sprinter's reach.
-        detour = tracklet.first_region.distance(last.predict(tracklet.start))
+        place, expected = tracklet.first_region, last.predict(tracklet.start)
+        detour = math.dist(place.centre, expected.centre) / place.side
+        detour += abs(math.log(place.side / expected.side)) / 2
+        unlike *= min(min(tracklet.quality, last.quality) / _WELL_SEEN, 1) ** 2
         return (unlike + 0.2) * min(
-            0.3 + (detour / (0.8 + 1.5 * max(absence, 0))) ** 2 + 0.2 * absence, 2
+            0.3 + (detour / (0.6 + 1.5 * max(absence, 0))) ** 2 + 0.2 * absence, 2
         )
 
 

@@ -32,7 +32,7 @@ class Effort(NamedTuple):
     savings: float  # looks that calm spells can save up
 
 
-BALANCED, THOROUGH = Effort(0.035, 0.12, 0.3, 6.0, 120.0), Effort(0.008, 0.07, 0.13, 20.0, 200.0)
+BALANCED, THOROUGH = Effort(0.035, 0.12, 0.3, 5.0, 200.0), Effort(0.008, 0.07, 0.13, 20.0, 300.0)
 
 
 class KeyframeFollower(Follower):

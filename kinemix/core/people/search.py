@@ -18,10 +18,12 @@ from kinemix.core.video.sizes import shrink
 
 WATCH = 1.0  # seconds for which a lost person's place is watched, and a new shot is searched
 # Steps a second while there is reason to look, and seconds between steps while there is none:
-_ALONE, _IN_COMPANY = (20.0, 0.25), (1.0, 2.0)  # with nobody followed, and with somebody
+_ALONE, _IN_COMPANY = (20.0, 0.25), (1.3, 2.0)  # with nobody followed, and with somebody
 _AFTER_LOSS = 4.0  # times as many steps in company, while somebody else has just been lost
-_BURST = 8.0  # steps that can be saved up
+_BURST = 12.0  # steps that can be saved up
+_OPENING = 7  # proposals at the start of a shot: the whole picture, and about half the tiles
 _KNOWN = 0.13  # sides within which a proposal is somebody who is followed already
+_BLOB_TURNS = (0, 1, 0, 2)
 _TILE = 0.55  # of the picture's longer side
 _ZOOM = 1.5  # a window's side over that of the box that it looks at
 _SMALL, _LATELY, _CHANGE = 160, 0.3, 18  # for motion: pixels a side, seconds, and grey levels
@@ -79,7 +81,7 @@ class Search:
         self._budget = InferenceBudget(0, _BURST)
         self._proposals: list[Region] = []  # that wait to be checked, the largest last
         self._plan: Iterator[list[np.ndarray]] | None = None
-        self._steps = 0
+        self._steps = self._proposed = 0
 
     def step(
         self, frame: Frame, followed: Sequence[Tracklet], lost: Sequence[Tracklet]
@@ -112,15 +114,19 @@ class Search:
         company = any(t.alive or t.duration < PROBATION for t in followed)
         self._budget.rate, pause = _IN_COMPANY if company else _ALONE
         self._budget.earn(time, _AFTER_LOSS if company and loss else 1)
-        eager = loss or self._moving or time - self._start < WATCH
+        eager = loss or self._moving or (time - self._start < WATCH and self._proposed < _OPENING)
         return self._budget.saved >= cost and bool(eager or time - self._searched >= pause * cost)
 
     def _propose(self, frame: Frame, followed: Sequence[Tracklet]) -> None:
         height, width = frame.image.shape[:2]
         whole = np.array([width / 2, height / 2, max(width, height)])
         if self._cue.sparse:
-            self._plan = self._plan or self._windows(whole)
-            regions = [r for window in next(self._plan) for r in self._cue.propose(frame, window)]
+            self._plan, self._proposed = self._plan or self._windows(whole), self._proposed + 1
+            if self._moving and self._proposed % 2:  # each blob in turn, the largest most often
+                windows = [self._moving[_BLOB_TURNS[self._proposed // 2 % 4] % len(self._moving)]]
+            else:
+                windows = next(self._plan)
+            regions = [r for window in windows for r in self._cue.propose(frame, window)]
         else:  # it takes in the whole picture at once, but may miss whoever is not upright
             regions = self._cue.propose(frame, whole)
             regions += [Region.of(window[:2], window[2]) for window in self._moving[:1]]
@@ -138,9 +144,6 @@ class Search:
         for step, tile in enumerate(cycle(tiles)):
             if step % 2 == 0:
                 yield [whole]
-            for rank in range(2):
-                if len(self._moving) > rank:
-                    yield [self._moving[(rank * (step + 1)) % len(self._moving)]]
             yield [tile]
             if step % 2 and (tall := next(heights, None)):
                 for left in next(halves), next(halves):  # to keep each step short

@@ -50,14 +50,18 @@ class Tracklet:
         return self._liveness is None
 
     @property
+    def quality(self) -> float:
+        """The mean of its keys'."""
+        return self._quality / self._count
+
+    @property
     def convincing(self) -> bool:
         """Whether it has moved, or else has mostly been measured well."""
-        return self.alive or self.sure or self._quality > WEAK * self._count
+        return self.alive or self.sure or self.quality > WEAK
 
     def doubts(self, detection: Detection | None) -> bool:
         """Whether a measurement has failed, or is much worse than theirs usually are."""
-        usual = self._quality / self._count
-        return detection is None or detection.quality < max(_DROP * usual, WEAK)
+        return detection is None or detection.quality < max(_DROP * self.quality, WEAK)
 
     def index(self, time: float) -> int:
         """Of the first key at or after `time`."""

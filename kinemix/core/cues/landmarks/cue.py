@@ -44,6 +44,7 @@ _SMALLEST, _LARGEST = 24, 12  # a region's side in pixels, and in pictures
 _CLOSE_UP = 0.125  # of the picture's height between the ears, at which a face alone is a person
 _CLEAR = 0.7  # a quality that furniture does not reach, whatever the score
 _CARRYING = 0.11  # seconds over which image likelihoods can carry a limb
+_GUESS = 0.3  # a quality below which landmarks are a third of a metre off: better none at all
 _EDGE = 0.02  # sides over which visibility fades at the picture's edge
 
 
@@ -81,6 +82,8 @@ class LandmarksCue(Cue):
         if self._both_ways:
             _average(found.points, self._landmarker(frame.image, region, mirrored=True).points)
         quality = _quality(found)  # the network's own, so that carrying hides no failure
+        if quality < _GUESS:
+            return None
         if near.limbs is not None and 0 < abs(frame.time - near.time) < _CARRYING:
             side = found.region.side
             carry_limbs(frame.image, found.points, side, near.points, near.limbs, self.likelihoods)
