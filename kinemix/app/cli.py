@@ -7,8 +7,7 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from kinemix import __version__
-from kinemix.core.errors import KinemixError
+from kinemix import KinemixError, __version__
 
 INTERRUPTED = 130  # the exit code that shells give Ctrl-C
 

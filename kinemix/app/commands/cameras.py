@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
+from kinemix import list_cameras
 from kinemix.app.commands.console import plain
-from kinemix.core.video.live import list_cameras
 
 
 def run(options: Namespace) -> int:

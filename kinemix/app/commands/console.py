@@ -11,7 +11,7 @@ from time import monotonic
 
 from tqdm import tqdm
 
-from kinemix.core.progress import Progress
+from kinemix import Progress
 
 _ECHO = 0.3  # seconds; `timeout` signals a process twice, the second time through its group
 

@@ -5,13 +5,10 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
+from kinemix import KinemixError, Reference, Scores, Settings, evaluate, track
 from kinemix.app.commands.console import Console, plain
 from kinemix.app.commands.options import given
-from kinemix.core.errors import KinemixError
-from kinemix.core.evaluation import Reference, Scores, evaluate
-from kinemix.core.scene.settings import Settings
-from kinemix.core.tracking.offline import track
-from kinemix.core.video.recording import videos_in
+from kinemix.toolkit import videos_in
 
 # The unit and the decimals of each of the scores.
 _COLUMNS = {

@@ -2,10 +2,9 @@
 
 from argparse import Namespace
 
-from kinemix import ExportOptions
+from kinemix import ExportOptions, Settings
 from kinemix.app import window
 from kinemix.app.commands.options import given
-from kinemix.core.scene.settings import Settings
 
 
 def run(options: Namespace) -> int:

@@ -24,17 +24,22 @@ from kinemix import (
     is_live,
 )
 from kinemix.app.commands.console import Console
-from kinemix.core.batch.destination import Destination, write_all
-from kinemix.core.batch.outputs import check_outputs, name_of, name_outputs
-from kinemix.core.batch.provenance import Origin
-from kinemix.core.batch.summary import summarise
-from kinemix.core.formats.export import check_character
-from kinemix.core.named_files import named_files
-from kinemix.core.progress import announcing_compilation
-from kinemix.core.scene.track import MAX_FRAMES
-from kinemix.core.tracking.choice import choose_cue
-from kinemix.core.tracking.log import EstimateLog
-from kinemix.core.tracking.offline import adjust
+from kinemix.toolkit import (
+    MAX_FRAMES,
+    Destination,
+    EstimateLog,
+    Origin,
+    adjust,
+    announcing_compilation,
+    check_character,
+    check_outputs,
+    choose_cue,
+    name_of,
+    name_outputs,
+    named_files,
+    summarise,
+    write_all,
+)
 
 _ADVICE_PAUSE = 5.0  # seconds, so that a flickering status does not flood the terminal
 

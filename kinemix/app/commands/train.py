@@ -5,12 +5,9 @@ from argparse import Namespace
 from importlib.util import find_spec
 from pathlib import Path
 
+from kinemix import KinemixError
 from kinemix.app.commands.console import Console
-from kinemix.core.body.rigs.joint_map import read_joint_map
-from kinemix.core.cues.model import SHIPPED, PoseModel
-from kinemix.core.errors import KinemixError
-from kinemix.core.formats.export import check_output
-from kinemix.core.video.recording import videos_in
+from kinemix.toolkit import SHIPPED, PoseModel, check_output, read_joint_map, videos_in
 from kinemix.training.mocap.clips import Clip, read_clips
 from kinemix.training.recipes.choice import make_recipe
 

@@ -5,11 +5,11 @@ from time import sleep
 
 import numpy as np
 
+from kinemix import Poses, VmcSender
 from kinemix.app.studio.character import CharacterChoice
 from kinemix.app.studio.preferences import Preferences
 from kinemix.app.studio.tasks import Tasks
-from kinemix.core.formats.vmc import EASE_OUT, HOLD, VmcSender
-from kinemix.core.scene.poses import Poses
+from kinemix.toolkit import EASE_OUT, HOLD
 
 
 class Avatar:

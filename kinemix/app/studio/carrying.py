@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from kinemix import Scene, Track, carry_edits
-from kinemix.core.solving.solve import solve_scene
+from kinemix import Scene, Track, carry_edits, solve_scene
 
 _SAME_PERSON = 0.25  # sides of the cue's window, between the hips of two tracks of one person
 

@@ -10,7 +10,7 @@ import kinemix
 from kinemix.app.studio.tasks import Task, Tasks
 
 if TYPE_CHECKING:
-    from kinemix.core.body.character_skin import CharacterSkin
+    from kinemix.toolkit import CharacterSkin
 
 CHARACTER_SUFFIXES = (".glb", ".vrm")
 JOINT_MAP_SUFFIXES = (".txt", ".csv", ".tsv")
@@ -75,8 +75,7 @@ class CharacterChoice:
 
 
 def load(path: Path, joint_map: Path | None) -> LoadedCharacter:
-    from kinemix.core.body.character_skin import CharacterSkin  # these would slow every start
-    from kinemix.core.formats.textures import decode_textures
+    from kinemix.toolkit import CharacterSkin, decode_textures
 
     skin = CharacterSkin(kinemix.load_character(path, joint_map))
     textures = decode_textures(material.image for material, _ in skin.batches)

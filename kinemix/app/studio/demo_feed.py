@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from time import perf_counter
 
-from kinemix.core.video.frame import Frame
+from kinemix import Frame
 
 LONGEST_STEP = 6  # frames
 

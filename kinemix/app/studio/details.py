@@ -2,11 +2,9 @@
 
 from dataclasses import replace
 
-from kinemix import KinemixError, Settings
+from kinemix import KinemixError, Progress, Settings
 from kinemix.app.studio.preferences import Preferences
-from kinemix.core.cues.landmarks.networks import BODY_NETWORKS, FACE, HAND, find_networks
-from kinemix.core.cues.model import SHIPPED, PoseModel
-from kinemix.core.progress import Progress
+from kinemix.toolkit import BODY_NETWORKS, FACE, HAND, SHIPPED, PoseModel, find_networks
 
 
 def allows_details(settings: Settings) -> bool:

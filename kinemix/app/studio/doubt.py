@@ -8,13 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinemix.core.formats.excerpt import cut
-from kinemix.core.formats.figure import departures
-from kinemix.core.scene.poses import Poses
-from kinemix.core.scene.status import Status
-from kinemix.core.scene.track import Track
-from kinemix.core.scene.uncertainty import limb_uncertainty
+from kinemix import Poses, Status, Track
 from kinemix.models.rows import chunks
+from kinemix.toolkit import cut, departures, limb_uncertainty
 
 DIFFERENT = 0.25  # metres between the joints that disagree most
 HOPELESS = 0.35  # the expected joint error, in metres, that counts as no confidence

@@ -2,8 +2,7 @@
 
 import re
 
-from kinemix import Choose, Move, Plant, Rebuild, Smooth, Swap
-from kinemix.core.scene.edits import Edit
+from kinemix import Choose, Edit, Move, Plant, Rebuild, Smooth, Swap
 
 SMOOTHING = {0.1: "Least", 0.3: "Less", 1.0: "Usual", 3.0: "More", 10.0: "Most"}
 # A joint is named for the bone that starts at it.

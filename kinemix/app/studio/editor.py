@@ -5,14 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import kinemix
+from kinemix import Edit, Poses
 from kinemix.app.studio.library import Library
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.replay import Replay
 from kinemix.app.studio.tasks import Tasks
-from kinemix.core.scene.choices import chosen_joints, hypothesis_choices
-from kinemix.core.scene.edits import Edit
-from kinemix.core.scene.poses import Poses
-from kinemix.core.scene.settings import MAX_VIEWS
+from kinemix.toolkit import MAX_VIEWS, chosen_joints, hypothesis_choices
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from kinemix import Frame, Recording
 from kinemix.app.studio.tasks import Task, Tasks
-from kinemix.core.video.frame import Frame, Latent, Sparse
-from kinemix.core.video.recording import Recording
+from kinemix.toolkit import Latent, Sparse
 
 SKETCH_SIDE = 320  # pixels
 SKETCH_STEP = 0.25  # seconds, for up to ten minutes; longer videos get no more sketches than that

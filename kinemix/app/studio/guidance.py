@@ -1,6 +1,6 @@
 """When to give advice to the person in front of the camera."""
 
-from kinemix.core.scene.status import Status
+from kinemix import Status
 
 DELAY = 0.6  # seconds that a problem must last before it is worth a word
 DURATION = 6.0

@@ -7,19 +7,26 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemix import Journal, Recorder, Scene, Track, track_scene
+from kinemix import (
+    AmbiguousOffsetError,
+    EmptyTakeError,
+    ExportOptions,
+    Journal,
+    KinemixError,
+    Recorder,
+    Scene,
+    Settings,
+    Track,
+    export,
+    load_track,
+    track_scene,
+)
 from kinemix.app.studio.carrying import with_edits_of, with_height
 from kinemix.app.studio.details import allows_details, attainable
 from kinemix.app.studio.footage import Footage
 from kinemix.app.studio.take import Take, Version
 from kinemix.app.studio.tasks import Cancelled, Task, Tasks
-from kinemix.core.capture.journal import EmptyTakeError
-from kinemix.core.capture.masks import Masks
-from kinemix.core.errors import AmbiguousOffsetError, KinemixError
-from kinemix.core.formats.export import ExportOptions, export
-from kinemix.core.formats.track_file import load_track
-from kinemix.core.formats.track_video import open_video
-from kinemix.core.scene.settings import CUES, HEIGHTS, Settings
+from kinemix.toolkit import CUES, HEIGHTS, Masks, open_video
 
 
 class Library:

@@ -8,20 +8,14 @@ from time import perf_counter
 
 import numpy as np
 
-from kinemix import LiveLoop
+from kinemix import Camera, Estimate, LiveLoop, LiveSource, Poses, Settings, Tracker
 from kinemix.app.studio.avatar import Avatar
 from kinemix.app.studio.demo_feed import DemoFeed
 from kinemix.app.studio.details import attainable
 from kinemix.app.studio.guidance import Guidance
 from kinemix.app.studio.moment import HISTORY, TRAIL, Figure, History, Moment
 from kinemix.app.studio.tasks import Task, Tasks
-from kinemix.core.camera import Camera
-from kinemix.core.capture.loop import Step
-from kinemix.core.progress import announcing_compilation
-from kinemix.core.scene.poses import Poses
-from kinemix.core.scene.settings import Settings
-from kinemix.core.tracking.live import Estimate, Tracker
-from kinemix.core.video.live import LiveSource
+from kinemix.toolkit import Step, announcing_compilation
 
 Feed = LiveSource | DemoFeed
 

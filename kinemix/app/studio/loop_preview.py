@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinemix import ExportOptions, Track
+from kinemix import BODY, ExportOptions, Track
 from kinemix.app.studio.moment import Figure
-from kinemix.core.body.skeleton import BODY
-from kinemix.core.formats.excerpt import Excerpt
+from kinemix.toolkit import Excerpt
 
 
 class LoopPreview:

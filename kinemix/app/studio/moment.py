@@ -4,12 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinemix.core.camera import Camera
-from kinemix.core.formats.figure import TRAIL as TRAIL
-from kinemix.core.formats.figure import Figure as Figure
-from kinemix.core.formats.figure import Lens
-from kinemix.core.scene.poses import Poses
-from kinemix.core.scene.status import Status
+from kinemix import Camera, Poses, Status
+from kinemix.toolkit import TRAIL as TRAIL
+from kinemix.toolkit import Figure as Figure
+from kinemix.toolkit import Lens
 
 HISTORY = 10.0  # seconds in the plot of a joint's angle
 

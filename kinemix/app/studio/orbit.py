@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kinemix.core.body.rotations import from_vector
-from kinemix.core.body.skeleton import BODY
-from kinemix.core.formats.figure import NEAR, Lens
-from kinemix.core.scene.poses import Poses
+from kinemix import BODY, Poses
+from kinemix.toolkit import NEAR, Lens, from_vector
 
 # Degrees around the figure from its front, and above it.
 VIEWS = {"front": (0.0, 4.0), "side": (90.0, 4.0), "top": (0.0, 89.0)}

@@ -8,15 +8,18 @@ from typing import Any
 
 import platformdirs
 
-from kinemix import Journal
+from kinemix import Journal, KinemixError, is_live
 from kinemix.app.studio.presets import PRESETS
-from kinemix.core.body.skeleton import HEIGHT
-from kinemix.core.errors import KinemixError
-from kinemix.core.files import replacing
-from kinemix.core.formats.export import FORMATS
-from kinemix.core.formats.vmc import USUAL_PORT
-from kinemix.core.scene.settings import CUES, HEIGHTS, QUALITIES
-from kinemix.core.video.live import is_live, without_secrets
+from kinemix.toolkit import (
+    CUES,
+    FORMATS,
+    HEIGHT,
+    HEIGHTS,
+    QUALITIES,
+    USUAL_PORT,
+    replacing,
+    without_secrets,
+)
 
 RECENT_COUNT = 6
 # The values that a preference may take, with the words that the window shows for them.

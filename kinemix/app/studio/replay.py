@@ -4,17 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from kinemix import Camera, Frame, Status
 from kinemix.app.studio.footage import Pictures
 from kinemix.app.studio.loop_preview import LoopPreview
 from kinemix.app.studio.moment import HISTORY, Figure, History, Moment
 from kinemix.app.studio.take import Take, Version
 from kinemix.app.studio.tasks import Tasks
-from kinemix.core.camera import Camera
-from kinemix.core.editing.posing import camera_at
-from kinemix.core.formats.figure import Lens
-from kinemix.core.scene.actions import segments
-from kinemix.core.scene.status import Status
-from kinemix.core.video.frame import Frame
+from kinemix.toolkit import Lens, camera_at, segments
 
 
 class Replay:

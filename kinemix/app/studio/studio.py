@@ -6,7 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from kinemix import Journal, Recorder
+from kinemix import (
+    ExportOptions,
+    Journal,
+    LiveSource,
+    Recorder,
+    Settings,
+    WouldReplaceError,
+    is_live,
+    list_cameras,
+)
 from kinemix.app.studio.avatar import Avatar
 from kinemix.app.studio.character import CharacterChoice
 from kinemix.app.studio.demo_feed import DemoFeed
@@ -21,10 +30,7 @@ from kinemix.app.studio.recovery import Recovery
 from kinemix.app.studio.replay import Replay
 from kinemix.app.studio.take import Take
 from kinemix.app.studio.tasks import Tasks
-from kinemix.core.formats.authorship import WouldReplaceError, refuse_foreign
-from kinemix.core.formats.export import ExportOptions
-from kinemix.core.scene.settings import MAX_VIEWS, Settings
-from kinemix.core.video.live import LiveSource, is_live, list_cameras
+from kinemix.toolkit import MAX_VIEWS, refuse_foreign
 
 
 class Studio:

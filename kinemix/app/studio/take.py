@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from kinemix import Journal, Scene
+from kinemix import Journal, Scene, Settings, Track
 from kinemix.app.studio.doubt import Overview
 from kinemix.app.studio.footage import Footage
 from kinemix.app.studio.playhead import Playhead
 from kinemix.app.studio.tasks import Task
-from kinemix.core.capture.masks import Masks
-from kinemix.core.scene.settings import Settings
-from kinemix.core.scene.track import Track
+from kinemix.toolkit import Masks
 
 UNDO_FRAMES = 200_000  # in all the versions kept for undoing, beyond the latest
 

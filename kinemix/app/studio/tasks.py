@@ -6,9 +6,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from kinemix import KinemixError, Progress
 from kinemix.app.studio.notices import Action
-from kinemix.core.errors import KinemixError
-from kinemix.core.progress import Progress
 
 
 class Cancelled(Exception):

@@ -4,11 +4,8 @@ import ctypes
 import sys
 from pathlib import Path
 
-from kinemix.core.errors import KinemixError
-from kinemix.core.formats.export import ExportOptions, check_character
-from kinemix.core.scene.settings import Settings
-from kinemix.core.video.live import find_camera, is_live
-from kinemix.core.video.recording import Recording
+from kinemix import ExportOptions, KinemixError, Recording, Settings, is_live
+from kinemix.toolkit import check_character, find_camera
 
 _SEARCH_SYSTEM32 = 0x800  # a flag of LoadLibraryEx
 

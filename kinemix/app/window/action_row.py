@@ -7,7 +7,7 @@ from kinemix.app.studio.studio import Studio
 from kinemix.app.studio.take import Version
 from kinemix.app.window.theme import colour
 from kinemix.app.window.timeline import Lane, Row
-from kinemix.core.scene.actions import segments
+from kinemix.toolkit import segments
 
 _HUES = {"walk": 145, "run": 30, "jump": 55, "sit": 200, "crouch": 265, "lie": 320, "other": 175}
 

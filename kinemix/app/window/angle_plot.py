@@ -6,7 +6,7 @@ from PyQt5.QtGui import QFont
 
 from kinemix.app.studio.moment import History
 from kinemix.app.window.theme import colour
-from kinemix.core.scene.angles import joint_angle
+from kinemix.toolkit import joint_angle
 
 GAP = 0.4  # seconds between tracked frames that break the line
 

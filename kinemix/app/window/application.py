@@ -11,12 +11,11 @@ from PyQt5.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandl
 from PyQt5.QtGui import QIcon
 from PyQt5.QtWidgets import QApplication
 
-from kinemix import ExportOptions
+from kinemix import ExportOptions, Settings
 from kinemix.app.studio.preferences import Folders
 from kinemix.app.studio.tasks import explain
 from kinemix.app.window.main_window import MainWindow
-from kinemix.core.files import ASSETS
-from kinemix.core.scene.settings import Settings
+from kinemix.toolkit import ASSETS
 
 NO_DISPLAY = (
     "The window cannot open: there is no display, or Qt's system libraries are missing "

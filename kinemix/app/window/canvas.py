@@ -7,9 +7,9 @@ from PyQt5.QtCore import QLineF, QPointF, QRectF, Qt
 from PyQt5.QtGui import QColor, QFont, QPainter, QPainterPath, QPaintEvent, QPen
 from PyQt5.QtWidgets import QSizePolicy, QWidget
 
+from kinemix import BODY
 from kinemix.app.window.theme import colour
-from kinemix.core.body.mannequin import BONE_PAINT, LEFT, PALETTE, RIGHT
-from kinemix.core.body.skeleton import BODY
+from kinemix.toolkit import BONE_PAINT, LEFT, PALETTE, RIGHT
 
 CENTRED = Qt.AlignmentFlag.AlignCenter
 SIDES = {LEFT: QColor(*PALETTE[LEFT].tolist()), RIGHT: QColor(*PALETTE[RIGHT].tolist())}

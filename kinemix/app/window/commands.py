@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 from PyQt5.QtGui import QKeySequence
 from PyQt5.QtWidgets import QAction, QMenu
 
-from kinemix import Rebuild, Swap
+from kinemix import Rebuild, Swap, is_live
 from kinemix.app.studio.orbit import NAMED_VIEWS
 from kinemix.app.studio.preferences import CHOICES
 from kinemix.app.studio.replay import Replay
 from kinemix.app.window.icons import icon
-from kinemix.core.video.live import is_live
 from kinemix.models.mixture import MODES
 
 if TYPE_CHECKING:

@@ -16,6 +16,7 @@ from PyQt5.QtWidgets import (
     QWidget,
 )
 
+from kinemix import ExportOptions
 from kinemix.app.studio.preferences import CHOICES
 from kinemix.app.studio.studio import Studio
 from kinemix.app.studio.take import Take
@@ -28,8 +29,7 @@ from kinemix.app.window.controls import (
     styled,
 )
 from kinemix.app.window.export_form import ExportForm
-from kinemix.core.formats.export import WITH_CHARACTER, ExportOptions
-from kinemix.core.video.recording import VIDEO_SUFFIXES
+from kinemix.toolkit import VIDEO_SUFFIXES, WITH_CHARACTER
 
 
 class Dialogs:

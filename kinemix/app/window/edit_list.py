@@ -2,7 +2,7 @@
 
 from PyQt5.QtWidgets import QWidget
 
-from kinemix import Smooth, Track
+from kinemix import Edit, Smooth, Track
 from kinemix.app.studio.edit_names import SMOOTHING, edit_name
 from kinemix.app.studio.editor import Editor
 from kinemix.app.studio.studio import Studio
@@ -17,7 +17,7 @@ from kinemix.app.window.controls import (
     row,
     yielding,
 )
-from kinemix.core.scene.edits import Edit, smoothing
+from kinemix.toolkit import smoothing
 
 _HINT = "Drag a joint to where it belongs, or click a limb for its other poses. N finds a red one."
 

@@ -8,7 +8,7 @@ from kinemix.app.studio.presets import PRESETS
 from kinemix.app.studio.studio import Studio
 from kinemix.app.studio.take import Take
 from kinemix.app.window.controls import Picker, choice, clock, label, switch
-from kinemix.core.formats.export import SEVERAL_PEOPLE, WITH_CHARACTER
+from kinemix.toolkit import SEVERAL_PEOPLE, WITH_CHARACTER
 
 # A field of `ExportOptions`: its check box's text and tip.
 _SWITCHES = {

@@ -23,11 +23,9 @@ from PyQt5.QtGui import (
     QPainter,
 )
 
+from kinemix import KinemixError
 from kinemix.app.studio.character import LoadedCharacter
-from kinemix.core.body.mannequin import Mannequin
-from kinemix.core.body.skinned import Material
-from kinemix.core.errors import KinemixError
-from kinemix.core.formats.figure import NEAR, Figure, Lens
+from kinemix.toolkit import NEAR, Figure, Lens, Mannequin, Material
 
 MISSING = (
     "The solid figure needs OpenGL 2.0, which this display lacks. Install the graphics driver "

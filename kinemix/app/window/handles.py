@@ -8,14 +8,13 @@ from PyQt5.QtGui import QColor, QMouseEvent, QPainter, QPolygonF
 from PyQt5.QtWidgets import QApplication, QWidget
 
 import kinemix
+from kinemix import BODY, Poses
 from kinemix.app.studio.doubt import DOUBTFUL, limb_doubt
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.studio import Studio
 from kinemix.app.window.canvas import pen
 from kinemix.app.window.theme import colour
-from kinemix.core.body.limbs import CHAINS, LIMB_NAMES, limb_of
-from kinemix.core.body.skeleton import BODY
-from kinemix.core.scene.poses import Poses
+from kinemix.toolkit import CHAINS, LIMB_NAMES, limb_of
 
 _JOINTS = np.r_[CHAINS[:, 1:].ravel(), BODY.index["Head"], BODY.index["Hips"]]
 _GRIP = 9  # pixels from a joint or a bone within which the pointer is on it

@@ -13,8 +13,8 @@ from kinemix.app.window.canvas import CENTRED, draw_sticks, pen, set_font
 from kinemix.app.window.controls import percent, row
 from kinemix.app.window.scene_view import SceneView
 from kinemix.app.window.theme import colour
-from kinemix.core.formats.figure import differences
 from kinemix.models.mixture import MODES
+from kinemix.toolkit import differences
 
 _CAPTION = 38  # pixels under the figure
 

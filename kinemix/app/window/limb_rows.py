@@ -7,7 +7,7 @@ from PyQt5.QtCore import QPoint, QPointF, Qt
 from PyQt5.QtGui import QPainter
 from PyQt5.QtWidgets import QApplication, QMenu
 
-from kinemix import Choose, Move, Plant, Rebuild, Smooth, Swap
+from kinemix import Choose, Edit, Move, Plant, Rebuild, Smooth, Swap
 from kinemix.app.studio.doubt import DOUBTFUL
 from kinemix.app.studio.edit_names import edit_name, spoken
 from kinemix.app.studio.studio import Studio
@@ -15,8 +15,7 @@ from kinemix.app.studio.take import Version
 from kinemix.app.window.canvas import pen
 from kinemix.app.window.theme import colour
 from kinemix.app.window.timeline import Lane, Row
-from kinemix.core.body.limbs import LIMB_NAMES
-from kinemix.core.scene.edits import FEET, Edit
+from kinemix.toolkit import FEET, LIMB_NAMES
 
 _LEVELS = np.linspace(DOUBTFUL, 1, 4)[:-1]  # of doubt; each adds a coat of colour
 

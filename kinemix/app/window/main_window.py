@@ -4,6 +4,7 @@ from PyQt5.QtCore import QByteArray, QEvent, Qt, QTimer, pyqtSignal
 from PyQt5.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PyQt5.QtWidgets import QMainWindow, QStackedWidget
 
+from kinemix import Settings
 from kinemix.app.studio.character import CHARACTER_SUFFIXES
 from kinemix.app.studio.preferences import Folders
 from kinemix.app.studio.studio import Studio
@@ -16,7 +17,6 @@ from kinemix.app.window.header import Header
 from kinemix.app.window.start_page import StartPage
 from kinemix.app.window.status_bar import StatusBar
 from kinemix.app.window.workspace import Workspace
-from kinemix.core.scene.settings import Settings
 
 # Milliseconds between steps of playback, refreshes of the controls, and searches for cameras.
 PLAYBACK, CONTROLS, CAMERAS = 16, 125, 3000

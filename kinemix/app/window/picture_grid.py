@@ -4,7 +4,7 @@ from PyQt5.QtWidgets import QGridLayout, QWidget
 
 from kinemix.app.studio.studio import Studio
 from kinemix.app.window.picture_view import PictureView
-from kinemix.core.scene.settings import MAX_VIEWS
+from kinemix.toolkit import MAX_VIEWS
 
 
 class PictureGrid(QWidget):

@@ -7,7 +7,7 @@ import numpy as np
 from PyQt5.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PyQt5.QtGui import QColor, QImage, QMouseEvent, QPainter, QWheelEvent
 
-from kinemix import Move
+from kinemix import BODY, Move, Poses
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.studio import Studio
 from kinemix.app.studio.zoom import Zoom
@@ -15,10 +15,7 @@ from kinemix.app.window.canvas import CENTRED, Canvas, draw_pill, set_font
 from kinemix.app.window.controls import clock
 from kinemix.app.window.handles import Handles
 from kinemix.app.window.theme import colour
-from kinemix.core.body.skeleton import BODY
-from kinemix.core.formats.figure import Figure
-from kinemix.core.formats.overlay import draw_overlay
-from kinemix.core.scene.poses import Poses
+from kinemix.toolkit import Figure, draw_overlay
 
 _WHITE, _SHADE = QColor("white"), QColor(12, 14, 18, 200)
 

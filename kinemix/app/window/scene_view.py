@@ -6,7 +6,7 @@ import numpy as np
 from PyQt5.QtCore import QPoint, QPointF, Qt
 from PyQt5.QtGui import QColor, QMouseEvent, QPainter, QRadialGradient, QWheelEvent
 
-from kinemix import Move
+from kinemix import BODY, KinemixError, Move, Poses, Status
 from kinemix.app.studio import doubt
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.orbit import Orbit
@@ -16,11 +16,7 @@ from kinemix.app.window.controls import percent
 from kinemix.app.window.figure_renderer import FigureRenderer
 from kinemix.app.window.handles import Handles
 from kinemix.app.window.theme import colour
-from kinemix.core.body.skeleton import ANKLES, BODY, ELBOWS, KNEES, WRISTS
-from kinemix.core.errors import KinemixError
-from kinemix.core.formats.figure import FAINTEST, NEAR, Figure, Lens, floor_lines
-from kinemix.core.scene.poses import Poses
-from kinemix.core.scene.status import Status
+from kinemix.toolkit import ANKLES, ELBOWS, FAINTEST, KNEES, NEAR, WRISTS, Figure, Lens, floor_lines
 
 _SHADES = 6
 _PYRAMID, _SIGNPOST = 0.3, 1.1  # metres: the depth of a drawn camera, and the way to its label

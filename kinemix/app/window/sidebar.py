@@ -24,8 +24,7 @@ from kinemix.app.window.controls import (
 from kinemix.app.window.edit_list import EditList
 from kinemix.app.window.people_list import PeopleList
 from kinemix.app.window.take_list import TakeList
-from kinemix.core.scene.angles import ANGLES
-from kinemix.core.scene.settings import HEIGHTS
+from kinemix.toolkit import ANGLES, HEIGHTS
 
 _CUE_TIP = (
     "What the tracker looks at. Landmarks are the most exact, and need a one-time download.\n"

@@ -6,6 +6,7 @@ from PyQt5.QtCore import Qt
 from PyQt5.QtGui import QIcon
 from PyQt5.QtWidgets import QFrame, QLabel, QLineEdit, QScrollArea, QWidget
 
+from kinemix import is_live
 from kinemix.app.studio.studio import Studio
 from kinemix.app.window.commands import source_name
 from kinemix.app.window.controls import (
@@ -22,8 +23,7 @@ from kinemix.app.window.controls import (
 )
 from kinemix.app.window.dialogs import Dialogs
 from kinemix.app.window.take_list import TakeList
-from kinemix.core.files import ASSETS
-from kinemix.core.video.live import is_live
+from kinemix.toolkit import ASSETS
 
 
 class StartPage(QScrollArea):

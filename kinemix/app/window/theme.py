@@ -6,7 +6,7 @@ from string import Template
 from PyQt5.QtGui import QColor, QPalette
 from PyQt5.QtWidgets import QApplication, qApp
 
-from kinemix.core.files import ASSETS
+from kinemix.toolkit import ASSETS
 
 
 @dataclass(frozen=True)
