@@ -15,6 +15,7 @@ from time import perf_counter, process_time
 import numpy as np
 
 import kinemix
+from kinemix.app.studio.doubt import Overview
 from kinemix.core.body.limbs import CHAINS, LIMB_NAMES, WRONG, chain_angle
 from kinemix.core.body.rotations import unit
 from kinemix.core.body.skeleton import BODY, LIMBS
@@ -165,15 +166,20 @@ def _rescued(clip: Clip, frame: int, limb: int, error: float, search: str) -> bo
 
 
 def latency(found: list[Clip]) -> None:
-    """A wrist dragged 40 pixels in a ten-minute take: the longest clip, there and back again."""
+    """A wrist dragged 40 pixels, until the window has the new motion and its timeline.
+
+    The take is the longest clip, there and back again for ten minutes.
+    """
     short = max(found, key=lambda clip: clip.track.tracked.sum()).track
     rows = np.resize(np.r_[: len(short), len(short) - 2 : 0 : -1], 18_000)
     sightings = replace(short.evidence.sightings[rows], time=np.arange(len(rows)) / 30)
     track, times = kinemix.solve(replace(short.evidence, sightings=sightings)), []
+    overview = Overview.of(track)
     for frame in np.flatnonzero(track.tracked)[500::1499].tolist():
         pixel = track.poses.pixels[frame, BODY.index["LeftHand"]] + 28
         start = perf_counter()
-        track = kinemix.edit(track, kinemix.Move(frame, "LeftHand", pixel=pixel))
+        old, track = track, kinemix.edit(track, kinemix.Move(frame, "LeftHand", pixel=pixel))
+        overview = overview.after(old, track)
         times.append(1000 * (perf_counter() - start))
     print(f"first {times[0]:.0f} ms, median {np.median(times[1:]):.0f}, most {max(times[1:]):.0f}")
 

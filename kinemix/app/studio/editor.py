@@ -50,6 +50,11 @@ class Editor:
         version = self._take.finished
         return version.track if version and (self._take.ready or self._solving) else None
 
+    @property
+    def pending(self) -> list[Edit]:
+        """The edits that are shown but not yet solved."""
+        return [*self._solving, *self._due, *filter(None, [self.held])]
+
     def update(self) -> None:
         if self._take.ready:
             self._solving, self._due = self._due, []
@@ -101,7 +106,7 @@ class Editor:
 
     def shown(self, moment: Moment | None) -> Moment | None:
         """`moment` with what is in hand. It is the same object for as long as it looks the same."""
-        track, pending = self.track, [*self._solving, *self._due, *filter(None, [self.held])]
+        track, pending = self.track, self.pending
         if not (moment and moment.figure and track and (pending or self.offer)):
             return moment
         if (showing := (pending, self.offer)) != self._showing or len(self._shown) > 2 * MAX_VIEWS:

@@ -63,7 +63,8 @@ class HypothesisCards(QWidget):
             editor.choose(editor.stop_at(self.moment.time), self.hypothesis(rank))
 
     def paintEvent(self, _: QPaintEvent | None) -> None:
-        if self.count == 1:
+        editor = self._studio.editor
+        if self.count == 1 and not (editor and editor.pending):
             rest = QRectF(self.rect()).adjusted(self.cards[1].x(), 0, 0, 0)
             what = f"the {spoken(self.limb)}" if self.limb else "this frame"
             with QPainter(self) as painter:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinemix.core.editing.resolving import WINDOW, solve_again
+from kinemix.core.editing.resolving import WINDOW, solve_again, window
 from kinemix.core.errors import KinemixError
 from kinemix.core.scene.choices import check_seen, hypothesis_choices
 from kinemix.core.scene.edits import (
@@ -21,7 +21,7 @@ from kinemix.core.scene.edits import (
     retimed,
     smoothing,
 )
-from kinemix.core.scene.slicing import around, sliced
+from kinemix.core.scene.slicing import sliced
 from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import Track
 from kinemix.core.solving.knots import runs
@@ -78,7 +78,7 @@ def _revised(track: Track, edits: tuple[Edit, ...], added: Sequence[Edit] = ()) 
     changed = [*added, *(each for each in track.edits if each not in edits)]
     new = replace(track, poses=deepcopy(track.poses), edits=edits)
     for group in _groups(track, [each for each in changed if not isinstance(each, Smooth)]):
-        rows = around(track, group[0].start, max(each.end for each in group), WINDOW)
+        rows = window(track, track.edits + edits, group[0].start, max(each.end for each in group))
         near = [each.at(each.start - rows.start, each.end - rows.start) for each in group]
         solve_again(sliced(track, rows), sliced(new, rows), near)
     _hold_still(new)

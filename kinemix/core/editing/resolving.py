@@ -14,7 +14,7 @@ from kinemix.core.editing.searches import BEST, find_minima
 from kinemix.core.editing.settling import settle
 from kinemix.core.editing.spreading import REACH
 from kinemix.core.editing.terms import Key, add_terms, set_contacts
-from kinemix.core.scene.edits import Choose, LocalEdit, Move, Plant, smoothing
+from kinemix.core.scene.edits import Choose, Edit, LocalEdit, Move, Plant, Rebuild, smoothing
 from kinemix.core.scene.slicing import around
 from kinemix.core.scene.track import Track
 from kinemix.core.solving.again import reopen
@@ -23,9 +23,19 @@ from kinemix.core.solving.knots import parts
 from kinemix.core.solving.points import POINTS, USUAL
 from kinemix.core.solving.weights import learned
 
-WINDOW = REACH + 2  # seconds on either side of an edit that solving it may look at
+# Seconds on either side of an edit that solving it may look at: in all, and among small edits,
+# each of which reaches about 3 s.
+WINDOW, _NEAR = REACH + 2, 8.0
 _MARGIN = 0.6  # seconds beyond an edit's reach, in which the motion returns to its own
 _STEPS = (5.0, 2.0, 1.0, 1.0)  # of `Problem.solve`
+
+
+def window(track: Track, edits: Sequence[Edit], first: int, last: int) -> slice:
+    """The frames that bear on those from `first` to `last`, given the track's `edits`."""
+    wide = around(track, first, last, WINDOW)
+    far = (e for e in edits if isinstance(e, Rebuild) or (isinstance(e, Choose) and not e.limb))
+    near = not any(wide.start <= edit.end and edit.start < wide.stop for edit in far)
+    return around(track, first, last, _NEAR) if near else wide
 
 
 def revise(track: Track, fresh: Sequence[LocalEdit] = ()) -> tuple[Revision, dict[int, Key]]:

@@ -81,3 +81,12 @@ def test_every_search_gives_distinct_poses_of_the_limb_alone(search):
 def test_what_does_not_exist_is_a_plain_error(arguments, cause):
     with pytest.raises(kinemix.KinemixError, match=cause):
         kinemix.alternatives(clean(STAND), *arguments)
+
+
+def test_a_dragged_limb_still_has_its_other_depths():
+    truth, wrong = flipped()
+    pixel = truth.poses.pixels[FRAME, WRISTS[1]] - 12
+    track = kinemix.edit(wrong, kinemix.Move(FRAME, "RightHand", pixel=pixel))
+    option = kinemix.alternatives(track, FRAME, "RightArm")[0]
+    assert option.probability > 0.05
+    assert kinemix.preview(track, FRAME, option).pixels[WRISTS[1]] == pytest.approx(pixel, abs=4)
