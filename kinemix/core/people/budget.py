@@ -1,8 +1,8 @@
 """Rationing runs of a network."""
 
-# Shares of the savings: below the first, tolerances begin to widen; at the second they are at their
-# widest, which keeps the rest for trying failed looks again; below the third that ends too.
-_PLENTY, _RESERVE, _EMPTY = 0.4, 0.17, 0.05
+# Shares of the savings between which tolerances widen. The rest is kept for looks that fail:
+_THRIFTY = 0.8, 0.55
+_PLENTY, _AMPLE = 0.25, 0.05  # down to these they are tried again in every way, and in a few
 
 
 class InferenceBudget:
@@ -21,12 +21,15 @@ class InferenceBudget:
         self.saved = max(self.saved - runs, 0)
 
     @property
+    def plentiful(self) -> bool:
+        return self.saved > _PLENTY * self.capacity
+
+    @property
     def ample(self) -> bool:
-        """Whether there is enough to try a failed look again."""
-        return self.saved > _EMPTY * self.capacity
+        return self.saved > _AMPLE * self.capacity
 
     @property
     def scarcity(self) -> float:
-        """A factor for tolerances: 1 until the savings are low, and up to 20 as they run out."""
-        left = (self.saved / self.capacity - _RESERVE) / (_PLENTY - _RESERVE)
-        return 1 / min(max(left, 0.05), 1)
+        """A factor for tolerances: 1 with good savings, and up to 20 as they are used."""
+        high, low = _THRIFTY
+        return 1 / min(max((self.saved / self.capacity - low) / (high - low), 0.05), 1)

@@ -63,7 +63,7 @@ class Follower:
 
         Weak landmarks may have locked onto a wrong roll, so they get a far angle on any budget.
         """
-        plenty, weak = self.budget.scarcity == 1, best is None or best.quality < WEAK
+        plenty, weak = self.budget.plentiful, best is None or best.quality < WEAK
         turns = list(_NEAR_TURNS) if plenty or (weak and self.budget.ample) else []
         turns += islice(self._far_turns, weak * (2 if plenty else 1))
         for turn in turns if self.cue.sparse and not _is_leaving(region, frame) else ():

@@ -122,8 +122,11 @@ class KeyframeFollower(Follower):
         budget, start, region = self.budget, tracklet.last, tracklet.predict(frame.time)
         tracklet.interval = self._effort.brisk
         found = None if self._is_clutter(tracklet) else self._measure(tracklet, frame, region)
-        moving = found and start.region.distance(found.region) > _STILL
-        if found and not (tracklet.doubts(found) and moving and budget.ample):
+        # Shorter steps cannot help somebody who is hard to see and stays where they are.
+        changing = found and (
+            start.region.distance(found.region) > _STILL or not tracklet.doubts(start)
+        )
+        if found and not (tracklet.doubts(found) and changing and budget.ample):
             found = self._insist(tracklet, frame, region, found) or found
             need = surprise(tracklet.keys[-2:], found) / self._effort.tolerance
             thrift = budget.scarcity / (importance if budget.scarcity > 1 else 1)
@@ -158,7 +161,9 @@ class KeyframeFollower(Follower):
             time, last = self._frames[index].time, index == indices[-1]
             beyond = time - tracklet.end if indices.step > 0 else tracklet.start - time
             calm = indices.step < 0 and not tracklet.doubts(tracklet.keys[0])
-            if beyond <= (0 if last else _SHORTEST * (3 if calm else min(self.budget.scarcity, 3))):
+            if beyond <= (
+                0 if last else _SHORTEST * (3 if calm or not self.budget.plentiful else 1)
+            ):
                 continue
             frame, region = self._frame(index), tracklet.predict(time)
             found = self._insist(tracklet, frame, region, self._measure(tracklet, frame, region))

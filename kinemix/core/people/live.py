@@ -12,7 +12,7 @@ from kinemix.core.people.tracklet import Tracklet
 from kinemix.core.scene.status import Status
 from kinemix.core.video.frame import Frame
 
-_RATE, _SAVINGS = 9.0, 40.0  # keyframes a second and person in the long run, and in a burst
+_RATE, _SAVINGS = 9.0, 60.0  # keyframes a second and person in the long run, and in a burst
 _LONGEST = 0.19  # seconds between keyframes, however calm
 _PER_FRAME = 2  # people whom a sparse cue measures in one frame, so that none takes long
 _SETTLING = 3.0  # seconds for which a newcomer's identity is reconsidered, as more of them shows

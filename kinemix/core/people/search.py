@@ -20,6 +20,7 @@ WATCH = 1.0  # seconds for which a lost person's place is watched, and a new sho
 # Steps a second while there is reason to look, and seconds between steps while there is none:
 _ALONE, _IN_COMPANY = (20.0, 0.25), (1.3, 2.0)  # with nobody followed, and with somebody
 _AFTER_LOSS = 4.0  # times as many steps in company, while somebody else has just been lost
+_TIRING, _WEARY = 15, 0.4  # steps in vain that halve the rate, and the least share of it
 _BURST = 12.0  # steps that can be saved up
 _OPENING = 7  # proposals at the start of a shot: the whole picture, and about half the tiles
 _KNOWN = 0.13  # sides within which a proposal is somebody who is followed already
@@ -81,7 +82,7 @@ class Search:
         self._budget = InferenceBudget(0, _BURST)
         self._proposals: list[Region] = []  # that wait to be checked, the largest last
         self._plan: Iterator[list[np.ndarray]] | None = None
-        self._steps = self._proposed = 0
+        self._steps = self._proposed = self._in_vain = 0
 
     def step(
         self, frame: Frame, followed: Sequence[Tracklet], lost: Sequence[Tracklet]
@@ -107,13 +108,17 @@ class Search:
         # A sparse cue's network is slow, so it checks one proposal a step.
         count = 1 if cue.sparse else len(self._proposals)
         regions, self._proposals = self._proposals[-count:], self._proposals[:-count]
-        return self._check(frame, regions[::-1], followed, expected=False)
+        found = self._check(frame, regions[::-1], followed, expected=False)
+        self._in_vain = 0 if found or not self._moving else self._in_vain + 1
+        return found
 
     def _is_due(self, time: float, followed: Sequence[Tracklet], loss: bool) -> bool:
         cost = self._cue.search_cost
         company = any(t.alive or t.duration < PROBATION for t in followed)
         self._budget.rate, pause = _IN_COMPANY if company else _ALONE
-        self._budget.earn(time, _AFTER_LOSS if company and loss else 1)
+        # A shadow or a fan moves all the time, so the search tires of motion that shows nobody.
+        keenness = _AFTER_LOSS if loss else max(1 / (1 + self._in_vain / _TIRING), _WEARY)
+        self._budget.earn(time, keenness if company else 1)
         eager = loss or self._moving or (time - self._start < WATCH and self._proposed < _OPENING)
         return self._budget.saved >= cost and bool(eager or time - self._searched >= pause * cost)
 
