@@ -1,5 +1,7 @@
 """The command line. A command's code is imported only once it is chosen, to start quickly."""
 
+import atexit
+import gc
 import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
@@ -15,6 +17,9 @@ INTERRUPTED = 130  # the exit code that shells give Ctrl-C
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return the exit code."""
     options = _parser().parse_args(arguments)
+    # Numba and SciPy make objects by the hundred thousand, and none of them is garbage.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     if options.module != "train":  # tracking multiplies small matrices, which threads slow down
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
