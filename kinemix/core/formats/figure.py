@@ -10,6 +10,7 @@ from kinemix.core.body.motion import Motion
 from kinemix.core.body.skeleton import ANKLES, TOES, Skeleton
 from kinemix.core.scene.evidence import Sightings
 from kinemix.core.scene.poses import Poses
+from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import Track
 
 NEAR = 0.2  # metres; nothing nearer to a lens is drawn
@@ -50,10 +51,11 @@ class Figure:
 
     @classmethod
     def at(cls, track: Track, row: int, person: int = 1) -> "Figure":
-        """The figure of a tracked frame. Its trail stops at a cut."""
+        """The figure of a tracked frame. Its trail stops at a cut or a change of person."""
         sightings = track.evidence.sightings
         recent = np.arange(np.searchsorted(track.time, track.time[row] - TRAIL), row + 1)
-        unbroken = sightings[recent[0] : row + 1].tracked & (track.shot[recent] == track.shot[row])
+        part = np.cumsum(sightings.status[recent] == Status.SOMEBODY_ELSE) + track.shot[recent]
+        unbroken = (sightings.status[recent] == Status.TRACKED) & (part == part[-1])
         trail = track.joints[recent[unbroken], 0]
         return cls(track.poses[row], track.skeleton, trail, sightings[row : row + 1], None, person)
 

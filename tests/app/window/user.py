@@ -11,7 +11,7 @@ from PyQt5.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdi
 from kinemix.app.studio.preferences import Folders
 from kinemix.app.window.main_window import MainWindow
 
-PATIENCE = 180_000  # milliseconds; the first test may have to wait for Numba
+PATIENCE = 90_000  # milliseconds; the first test may have to wait for Numba
 
 
 def pixels(pixmap):
