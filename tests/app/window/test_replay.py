@@ -66,7 +66,7 @@ def test_cancelling_keeps_what_was_tracked(user, video, monkeypatch):
     held, released = threading.Event(), threading.Event()
 
     def keep(_, time, observation):
-        if time > 1:
+        if time > 1.8:  # the figure has been tracked since 1.1 s
             held.set()
             released.wait(60)
 
@@ -75,7 +75,7 @@ def test_cancelling_keeps_what_was_tracked(user, video, monkeypatch):
     user.wait(held.is_set)
     user.click("Cancel")
     released.set()
-    assert 30 < len(user.wait_for_take().finished.track) < 75
+    assert 54 < len(user.wait_for_take().finished.track) < 75
 
 
 def two_faced(source):
