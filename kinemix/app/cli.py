@@ -218,7 +218,7 @@ def _add_train(parser: ArgumentParser) -> None:
     add("--kind", choices=("bme", "kbme", "latent"), default="bme", help="(default: bme)")
     add("--descriptor", metavar="NAME", help="(default: the shipped model's)")
     add("--warm-start", metavar="bme|kbme|FILE", help="begin with this model's basis")
-    add("--rounds", type=_count, metavar="N", help="(default: the cue's own)")
+    add("--rounds", type=_seed, metavar="N", help="(default: the cue's own)")
     add("--checkpoints", type=Path, metavar="FOLDER", help="keep checkpoints here")
 
 

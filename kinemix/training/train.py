@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from kinemix.core.cues.model import PoseModel
+from kinemix.core.errors import KinemixError
 from kinemix.core.files import replacing
 from kinemix.core.progress import Progress
 from kinemix.models.arrays import nest, part
@@ -40,10 +41,10 @@ def train(
     A run finds its own checkpoint in the folder `checkpoints` and goes on from there. So a second
     kind of model for the same recipe and seed costs only its experts, and shares the basis.
     It may begin with the basis and the descriptor's arrays of a model `start`, and take another
-    number of `rounds` than the recipe's.
+    number of `rounds` than the recipe's. With none, only the experts are fitted.
     """
     progress = progress or Progress()
-    schedule = _schedule(recipe, start, rounds or recipe.schedule.rounds)
+    schedule = _schedule(recipe, start, recipe.schedule.rounds if rounds is None else rounds)
     bank, unseen = (Bank.of(group) for group in split(clips))
     with tempfile.TemporaryDirectory() as scratch:
         folder = checkpoints or Path(scratch)
@@ -70,6 +71,8 @@ def train(
 
 def _schedule(recipe: Recipe, start: PoseModel | None, rounds: int) -> Schedule:
     usual = recipe.schedule
+    if start is None and not rounds:
+        raise KinemixError("Without a model to start from, training needs one round at least.")
     if start is None:
         return replace(usual, rounds=rounds)
     recipe.check_model(start)

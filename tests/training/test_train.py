@@ -67,11 +67,13 @@ def test_training_learns_and_resumes_to_the_same_weights(tmp_path):
 
 def test_a_warm_start_keeps_what_the_model_knows(tmp_path):
     recipe, start = LandmarksRecipe(), PoseModel.load("landmarks", "bme")
-    recipe.schedule = replace(recipe.schedule, examples=3000, steps=2, batch=32)
-    model = train(recipe, CLIPS, tmp_path / "a.npz", kind="kbme", start=start, rounds=1)
+    recipe.schedule = replace(recipe.schedule, examples=1500)
+    model = train(recipe, CLIPS, tmp_path / "a.npz", kind="kbme", start=start, rounds=0)
     assert model.arrays.keys() == start.arrays.keys()
     descriptors = recipe.draw(Bank.of(CLIPS), 100, np.random.default_rng(9), start.arrays)[0]
     old, new = (m.basis.transform(descriptors) for m in (start, model))
-    assert np.abs(new - old).mean() < 0.05 * old.std()
+    assert np.abs(new - old).mean() < 0.005 * old.std()
+    with pytest.raises(KinemixError, match="one round at least"):
+        train(recipe, CLIPS, tmp_path / "b.npz", rounds=0)
     with pytest.raises(KinemixError, match="not the landmarks cue"):
         train(recipe, CLIPS, tmp_path / "b.npz", start=PoseModel.load("hog", "bme"))
