@@ -79,7 +79,8 @@ def test_adapts_by_itself_without_the_landmark_networks(model, tmp_path, monkeyp
     assert result.after < result.before
     saved = PoseModel.load("silhouette", tmp_path / "room.npz").experts.table_
     np.testing.assert_allclose(saved, result.model.experts.table_, atol=1e-3)
-    assert np.abs(saved - model.experts.table_).max() > 0.01
+    rounding = np.abs(saved - result.model.experts.table_).max()
+    assert np.abs(saved - model.experts.table_).max() > 100 * rounding
 
 
 def test_an_empty_room_and_the_landmarks_cue_are_refused(model, tmp_path):
