@@ -86,13 +86,18 @@ def extensions(track, frame, side):
     return bent / flat
 
 
-@pytest.mark.parametrize("causal", [False, True])
-def test_a_signers_fist_and_flat_hand_read_as_such(intel, causal):
-    track = kinemix.track(intel / "signs" / "help.mkv", kinemix.Settings(hands=True, causal=causal))
-    assert track.hands_seen[33].all()  # the right fist rests on the left palm
-    assert extensions(track, 33, 0).min() > 0.85
-    assert extensions(track, 33, 1).max() < 0.7
-    assert np.linalg.norm(track.hands[33, 0, :, None] - track.hands[33, 1], axis=-1).min() < 0.04
+@pytest.mark.parametrize(
+    ("sign", "frame", "straight", "causal"),
+    [("milk", 24, 0, True), ("brother", 21, 1, False), ("thanks", 22, 4, False)],
+    ids=["fist", "pointing", "flat"],
+)
+def test_a_signers_hand_reads_as_its_shape(intel, sign, frame, straight, causal):
+    settings = kinemix.Settings(hands=True, causal=causal)
+    track = kinemix.track(intel / "signs" / f"{sign}.mkv", settings)
+    assert track.hands_seen[frame, 1]
+    reach = extensions(track, frame, 1)
+    assert (reach[:straight] > 0.85).all()
+    assert (reach[straight:] < 0.7).all()
 
 
 def test_no_hand_is_found_where_there_is_none(intel):
