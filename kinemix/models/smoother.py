@@ -33,7 +33,7 @@ def smooth_links(time: np.ndarray, mixtures: FactoredMixture, scales: np.ndarray
     by being seen many times.
     """
     links, marginals = np.empty(mixtures.links.shape, np.float32), mixtures.marginals() + 1e-12
-    for limb in range(links.shape[1]):
+    for limb in range(mixtures.links.shape[1]):
         powers = mixtures.parts.pooling[:, limb + 1]
         entries, weights = np.flatnonzero(powers), marginals[:, limb + 1]
         own = Mixture(weights, mixtures.means[..., entries], mixtures.variances[..., entries])

@@ -6,6 +6,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.mixture import GaussianMixture
@@ -35,7 +36,8 @@ def fit_limb_prior(clips: Sequence[Clip], limbs: Sequence[int]) -> LimbPrior:
 
 def save_limb_priors(clips: Sequence[Clip], path: Path) -> None:
     arms, legs = (vars(fit_limb_prior(clips, limbs)) for limbs in ((0, 1), (2, 3)))
-    np.savez(path, **{name: np.stack([arms[name], legs[name]]) for name in arms})
+    arrays: dict[str, Any] = {name: np.stack([arms[name], legs[name]]) for name in arms}
+    np.savez(path, **arrays)
 
 
 if __name__ == "__main__":

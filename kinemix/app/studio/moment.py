@@ -41,7 +41,8 @@ class Moment:
             poses = replace(poses, pixels=pixels, hand_pixels=hands)
             return replace(figure, poses=poses, sighting=blank, mask=None)
 
-        camera = Camera(*(2 * lens.centre).astype(int).tolist(), lens.focal)
+        width, height = (2 * lens.centre).astype(int).tolist()
+        camera = Camera(width, height, lens.focal)
         figure, others = self.figure and seen(self.figure), tuple(map(seen, self.others))
         return replace(self, camera=camera, figure=figure, others=others)
 

@@ -49,7 +49,7 @@ class Correction:
         axes, even = trunk_axes(joints, 0).swapaxes(1, 2), np.ones(len(joints))
         shares = self.room * correlation(self.time, axes, even, self.at)
         shifts = self.wanted - joints[self.at]
-        shifts = np.where(_TRUNK[:, None], shifts, CARRIED.T @ shifts[CHAINS[:, 0]])
+        shifts = np.where(np.reshape(_TRUNK, (-1, 1)), shifts, CARRIED.T @ shifts[CHAINS[:, 0]])
         states = reposed(self.path, joints + shares[:, None, None] * shifts)
         states[:, ACROSS] += shares[:, None] * (anchor - states[self.at, ACROSS])
         return states, shares

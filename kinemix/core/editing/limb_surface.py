@@ -57,8 +57,8 @@ class LimbSurface:
         self.view = poses.view.astype(float)
         self.own = unit(limb_bones(joints, limb)).ravel()
 
-        modes = FactoredMixture.of(track.evidence.sightings[frame : frame + 1].experts(), PARTS)
-        modes = modes.limb(limb)[0]
+        experts = track.evidence.sightings[frame : frame + 1].experts()
+        modes = FactoredMixture.of(experts, PARTS).limb(limb)[0]
         bones = unit(limb_bones(state.centred_joints(modes.means), limb))
         self.modes = (bones @ self.view.T).reshape(-1, 6)
         self._means = (bones * self._lengths).cumsum(1)

@@ -176,7 +176,7 @@ def _parts(edit: Rebuild) -> Sequence[int]:
 
 
 def _entries(parts: Sequence[int]) -> np.ndarray:
-    return _ENTRIES[list(parts)].any(0)
+    return np.logical_or.reduce(_ENTRIES[list(parts)])
 
 
 def _unplaced(states: np.ndarray, window: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ def _jumps(surface: LimbSurface, _: np.random.Generator) -> np.ndarray:
         [goal] if goal else [Goal(joint, away), *(ray for ray, _ in peaks[1:])]
         for goal, peaks, joint in zip(surface.goals, surface.peaks, (middle, end), strict=True)
     ]
-    for first, second, near, far in product(*ways, (-1, 1), (-1, 1)):
+    for first, second, near, far in product(ways[0], ways[1], (-1, 1), (-1, 1)):
         elbow = first.within(base, lengths[0], lengths[0], base + near * away)
         wrist = second.within(elbow, lengths[1], lengths[1], elbow + far * away)
         starts.append(unit(np.array([elbow - base, wrist - elbow])).ravel())

@@ -40,4 +40,5 @@ def read_edits(records: np.ndarray, frames: int) -> tuple[Edit, ...]:
 
 def pinned_edits(pins: np.ndarray, sightings: Sightings) -> tuple[Edit, ...]:
     """The edits of a version 1 file, which had only `pins` [N]."""
-    return tuple(mode_choice(sightings, row, pins[row]) for row in np.flatnonzero(pins >= 0))
+    rows = np.flatnonzero(pins >= 0).tolist()
+    return tuple(mode_choice(sightings, row, pins[row]) for row in rows)

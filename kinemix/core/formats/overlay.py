@@ -59,10 +59,10 @@ def draw_skeleton(
     points = np.array(_fixed(pixels), np.int32)
     bones, paints = np.stack([points[BODY.parents], points], 1)[1:], BONE_PAINT[1:]
     if outlined:
-        cv2.polylines(picture, bones, False, _BGR[TRIM], width + 2, cv2.LINE_AA, _SHIFT)
+        cv2.polylines(picture, list(bones), False, _BGR[TRIM], width + 2, cv2.LINE_AA, _SHIFT)
     for paint in set(paints.tolist()):
         cv2.polylines(
-            picture, bones[paints == paint], False, _BGR[paint], width, cv2.LINE_AA, _SHIFT
+            picture, list(bones[paints == paint]), False, _BGR[paint], width, cv2.LINE_AA, _SHIFT
         )
 
 

@@ -46,7 +46,7 @@ class ScenePicture:
             cv2.fillConvexPoly(picture, outline, _SHADOW.tolist(), cv2.LINE_AA, _SHIFT)
         for shade, lines in enumerate(floor_lines(lens, target, _SHADES), 1):
             ink = (_SKY + (_GRID - _SKY) * shade / _SHADES).tolist()
-            cv2.polylines(picture, _fixed(lines), False, ink, 1, cv2.LINE_AA, _SHIFT)
+            cv2.polylines(picture, list(_fixed(lines)), False, ink, 1, cv2.LINE_AA, _SHIFT)
         for figure in shown:
             _draw_ghosts(picture, figure, lens)
             _draw_mannequin(picture, figure, lens)

@@ -56,9 +56,8 @@ def combine(
         state.vectors(posterior.variances, state.POINTS),
         state.points(joints @ view / scale),
     )
-    points, variances, changed, weights = _combine(
-        *(np.ascontiguousarray(array, np.float32) for array in arrays), JOINT_OWNERS
-    )
+    inputs = [np.ascontiguousarray(array, np.float32) for array in arrays] + [JOINT_OWNERS]
+    points, variances, changed, weights = _combine(*inputs)
     others = state.JOINT_MAP @ points @ view[:, None].swapaxes(-1, -2)
     bones = (joints - joints[:, _PARENTS])[:, None]
     turned = unit(others - others[:, :, _PARENTS]) * np.linalg.norm(bones, axis=-1, keepdims=True)

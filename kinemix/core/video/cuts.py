@@ -83,7 +83,7 @@ def _is_cut(earlier: np.ndarray, before: np.ndarray, after: np.ndarray, later: n
 def _novelty(a: np.ndarray, b: np.ndarray) -> float:
     """From 0 to 1: how little the edges of two thumbnails agree, at their best shift."""
     a, b = (cv2.GaussianBlur(t, (0, 0), 0.8) - cv2.GaussianBlur(t, (0, 0), 3) for t in (a, b))
-    padded = cv2.copyMakeBorder(b, *[_REACH] * 4, cv2.BORDER_CONSTANT)
+    padded = np.pad(b, _REACH)
     blank = 0.01**2 * _SIDE**2  # the energy of edges too faint to tell; two such pictures agree
     energy = np.sqrt(((a**2).sum() + blank) * ((b**2).sum() + blank))
     return float(1 - (cv2.matchTemplate(padded, a, cv2.TM_CCORR).max() + blank) / energy)

@@ -208,17 +208,17 @@ def _sample(track: Track, time: np.ndarray) -> tuple[np.ndarray, ...]:
         a, b = values[before][:, columns], values[before + 1][:, columns]
         return a + (row - before).reshape(-1, *[1] * (a.ndim - 1)) * (b - a)
 
-    source = (sightings.points, _MARKS) if has_joints else (track.poses.pixels, _JOINTS)
-    points = at(*source)
+    pixels, which = (sightings.points, _MARKS) if has_joints else (track.poses.pixels, _JOINTS)
+    points = at(pixels, which)
     seen = np.all(
         [np.interp(time + s, track.time, track.tracked, 0, 0) > 0.99 for s in (-_STEP, _STEP)], 0
     )
-    speed = (at(*source, _STEP) - at(*source, -_STEP))[..., :2] / (2 * _STEP)
+    speed = (at(pixels, which, _STEP) - at(pixels, which, -_STEP))[..., :2] / (2 * _STEP)
     trust = seen[:, None] * (points[..., 2] ** 2 if has_joints else 0.3 * np.isin(_JOINTS, LIMBS))
     turn = from_vector(at(sightings.turn, slice(None)).astype(float))
     before, joints, after = (at(track.joints, _JOINTS, shift) for shift in (-_STEP, 0, _STEP))
-    pixels = points[..., :2] - track.evidence.camera.centre
-    return pixels, speed, trust, turn, joints, (after - before) / (2 * _STEP)
+    centred = points[..., :2] - track.evidence.camera.centre
+    return centred, speed, trust, turn, joints, (after - before) / (2 * _STEP)
 
 
 def _rigid_fit(

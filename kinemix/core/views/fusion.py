@@ -161,7 +161,8 @@ def _product(seen: list[_Seen]) -> tuple[np.ndarray, FactoredMixture]:
     # What each view says by itself tells the others which of their modes is right.
     alone = [_gaussian(each, each.mixture, size) for each, size in zip(seen, sizes, strict=True)]
     total, pull = (sum(part) for part in zip(*alone, strict=True))
-    precision, weighted, stated, mixtures, contacts = 0.0, 0.0, 0.0, [], []
+    precision, stated, weighted = np.zeros_like(total), np.zeros_like(total), np.zeros_like(pull)
+    mixtures, contacts = [], []
     for each, size, (own, own_pull) in zip(seen, sizes, alone, strict=True):
         rest = np.linalg.inv(total - own + 1e-2 * np.eye(3))
         others = rotate(rest, pull - own_pull) @ each.rays / size

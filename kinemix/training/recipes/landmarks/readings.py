@@ -70,7 +70,7 @@ def _picture(
     scene = cv2.resize(scene[:, : len(scene)], size)
     for moment in range(len(_EXPOSURE)):
         figure = render(shot, looks, window, size, moment)
-        total += cv2.copyTo(figure.colour[0], figure.mask[0], scene.copy())
+        total += cv2.copyTo(figure.colour[0], figure.mask[0], scene.copy()).astype(np.uint16)
     picture = cv2.convertScaleAbs(total, alpha=1 / len(_EXPOSURE))
     for paint in draw_paints((int(rng.random() < _BARRED) * int(rng.integers(1, 4)),), rng):
         start, end = rng.integers(-_SIDE // 4, _SIDE * 5 // 4, (2, 2)).tolist()
