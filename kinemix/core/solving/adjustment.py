@@ -15,6 +15,7 @@ from kinemix.core.body.skeleton import Skeleton
 from kinemix.core.scene.settings import HEIGHTS
 from kinemix.core.scene.views import Shot
 from kinemix.core.solving.anatomy import BONE_ENDS
+from kinemix.core.solving.contacts import FEET
 from kinemix.core.solving.floor import CELL
 from kinemix.core.solving.problem import Linearised, Problem
 from kinemix.core.solving.samples import UP, Sample, World, vertical
@@ -28,6 +29,9 @@ _PROPORTION = 0.03  # of the log of a bone's length, about what the model gives
 _APPROACH = 0.08  # of the log distance; a person who comes less near shows no focal length
 _FURTHEST = np.array([0.15, 0.15, np.inf, 0.25])  # that one step takes a shot's parameters
 _MISLED = np.radians(7)  # poses whose vertical is this far from the floor's hardly count
+_SPRAWLED = (
+    3.0  # times a footprint's error, for a hand or a knee, since poses on the floor err more
+)
 _NUDGE = 1e-3  # of each parameter, for its derivative
 _FIXED = 1e12
 
@@ -53,7 +57,10 @@ def adjust(
     groups = {index: [sample for sample in samples if sample.shot == index] for index in seen}
     verticals = {index: vertical(world, groups[index], world.shots[index]) for index in seen}
     # Poses that mistake the vertical also mistake their distance, and so tell of no focal length.
-    misled = {index: (up[::2] ** 2).sum() / _MISLED**2 for index, (up, _) in verticals.items()}
+    misled = {
+        index: (index in world.surveyed) * (up[::2] ** 2).sum() / _MISLED**2
+        for index, (up, _) in verticals.items()
+    }
     for sample in samples:
         setting = world.setting(sample.person, sample.shot)
         own, pull, steps = _reduce(sample, setting, width, focus and misled[sample.shot] < 1)
@@ -162,6 +169,7 @@ def _count_places(floor: Term, joints: np.ndarray, deviation: float) -> None:
     which = np.unique(cells, return_inverse=True)[1].reshape(cells.shape)
     floor.shares[:] /= 1 + np.bincount(which.ravel(), floor.shares.ravel())[which]
     floor.axes[:] /= np.hypot(1, deviation * floor.axes[..., :1, 1:2])
+    floor.axes[:, FEET.stop :] /= _SPRAWLED
 
 
 def _tilt(change: np.ndarray) -> np.ndarray:

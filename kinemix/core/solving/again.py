@@ -86,7 +86,7 @@ def reopen(
     for run in runs(track.evidence.sightings):
         if rows := range(max(first, run.start), min(stop, run.stop)):
             shot = track.views[0].shots[track.shot[run.start]]
-            stretch = Stretch.of(track.evidence, run, rows, knots)
+            stretch = Stretch.of(track.evidence, run, rows, knots, weights)
             travel = track.poses.eye - shot.position
             setting = Setting(shot, track.skeleton, weights or learned(), travel)
             pieces.append(Reopened(track, stretch, setting, stretch.contacts(setting), count))

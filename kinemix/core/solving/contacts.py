@@ -71,11 +71,11 @@ def foot_features(frames: Frames, joints: np.ndarray, view: np.ndarray) -> np.nd
     before, after = sample(time, ankles, time + np.outer([-1, 1], _LOOKS)[..., None]) - ankles
     passing = after[0] - before[0]
     speed = _sign(_flat(passing, view), _NOISE)
-    # A foot at the top of a hop stands still, but higher than it was and than it will be.
+    # At the top of a hop both feet stand still, but higher than they were and than they will be.
     apex = -np.maximum(_upwards(before, view).min(0), _upwards(after, view).min(0))
     signs = np.broadcast_arrays(
         _sign(_upwards(passing, view), _NOISE),
-        _sign(np.maximum(apex, 0), _NOISE),
+        _sign(np.maximum(apex.min(1) - _NOISE, 0), _NOISE)[:, None],
         _step(2 * _falling(time, MASS @ joints, view) - 0.6)[:, None],
         _sign(soles - soles.min(1, keepdims=True), _LOW / 2),
         _sign(soles.min(1) - underside(joints, 1.0).min(1), _LOW)[:, None],

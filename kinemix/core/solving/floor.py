@@ -30,7 +30,7 @@ def floor_height(heights: np.ndarray, seconds: np.ndarray) -> float:
     order, enough = np.argsort(heights), min(_SHARE * seconds.sum(), _ENOUGH)
     height = heights[order[np.searchsorted(np.cumsum(seconds[order]), enough)]]
     for _ in range(3):
-        near = seconds / (1 + ((heights - height) / (2 * _tolerance(height))) ** 4)
+        near = seconds * (np.abs(heights - height) < 2 * _tolerance(height))
         height = np.average(heights, weights=near)
     return float(height)
 

@@ -107,7 +107,7 @@ class LiveGrounding:
         distance = np.linalg.norm(anchor)[None]
         deviations = point_deviations(pose[None], stated, distance, scale, self._weights)[0]
         if world.roving(time):
-            deviations[0] = np.hypot(deviations[0], WANDER / 2)
+            deviations[0] = np.hypot(deviations[0], WANDER)
         solved = self._recursion.step(time, seen, view, deviations, support, scale)
         feet = support.feet * (not support.belt.any())
         ankles = self._pin(solved[ANKLES], feet, elapsed, resumed)

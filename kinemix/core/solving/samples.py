@@ -1,6 +1,6 @@
 """The world that is being fitted, and the samples of motion that it is fitted to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from kinemix.core.solving.weights import Weights
 
 _SAMPLE = 6.0  # seconds
 _SAMPLED, _SAMPLED_SECONDS = 0.1, (15.0, 60.0)  # the share of each shot, and its bounds
+_UNSURE = np.radians(10)  # of the poses' vertical, beyond which the way cameras are held says more
 UP = np.array([0, 1.0, 0])
 
 
@@ -25,6 +26,8 @@ class World:
     skeletons: list[Skeleton]
     travel: np.ndarray  # [N, 3]
     weights: Weights
+    # The shots whose footprints cover enough ground to overrule the poses' vertical.
+    surveyed: set[int] = field(default_factory=set)
 
     def setting(self, person: int, shot: int) -> Setting:
         return Setting(self.shots[shot], self.skeletons[person], self.weights, self.travel)
@@ -39,7 +42,7 @@ class Sample:
     correction: np.ndarray | float = 0.0  # [K, J + 1, 3] from the picture to the solution so far
 
 
-def pick_samples(person: int, evidence: Evidence) -> list[Sample]:
+def pick_samples(person: int, evidence: Evidence, weights: Weights) -> list[Sample]:
     """Stretches of each shot, in which the person is at places as far apart as possible."""
     sightings, samples = evidence.sightings, []
     every = [(run, rows) for run in runs(sightings) for rows in parts(sightings.time, run, _SAMPLE)]
@@ -58,7 +61,7 @@ def pick_samples(person: int, evidence: Evidence) -> list[Sample]:
             distances = np.linalg.norm(places - places[at], axis=1)
             apart = np.minimum(apart, distances) if (own < (shots == shot)).any() else distances
             own[at], wanted = False, wanted - max(seconds[at], _SAMPLE / 3)
-            samples.append(Sample(person, int(shot), Stretch.of(evidence, *every[at])))
+            samples.append(Sample(person, int(shot), Stretch.of(evidence, *every[at], (), weights)))
     return samples
 
 
@@ -75,4 +78,8 @@ def vertical(world: World, samples: list[Sample], shot: Shot) -> tuple[np.ndarra
         total += sure @ rotate(orientations(knots, assumed, shot)[1], knots.states[:, state.UP])
         precision, duration = precision + sure.sum(), duration + seconds.sum()
     people = len({sample.person for sample in samples})
-    return unit(total), world.weights.vertical * np.sqrt(duration / precision / np.sqrt(people))
+    stated = np.sqrt(duration / precision / np.sqrt(people))
+    # Somebody who lies on the floor throughout hardly shows it. The camera's edge is level, then.
+    up, edge = unit(total), shot.rotation[:, 0]
+    up = unit(up - edge * (up @ edge) / (1 + (_UNSURE / stated) ** 4))
+    return up, world.weights.vertical * min(stated, _UNSURE)

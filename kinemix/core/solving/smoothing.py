@@ -9,12 +9,13 @@ from kinemix.core.body.parts import PARTS
 from kinemix.core.camera import Camera
 from kinemix.core.scene.evidence import Sightings
 from kinemix.core.scene.status import Status
+from kinemix.core.solving.weights import Weights, learned
 from kinemix.models.factored import FactoredMixture
 from kinemix.models.mixture import LONGEST_GAP, MEMORY, Mixture, consensus
 from kinemix.models.smoother import choose_modes, smooth, smooth_links
 
 _NOISE = 0.03  # seconds for which an expert's error lasts
-_CALM, _AGILITY, _LIVELY = 0.01, 8.0, 2.0  # see `Dynamics`; the first pass knows no speeds
+_LIVELY = 2.0  # the density of acceleration in the first pass, which knows no speeds
 _BUSY = 0.15  # seconds each way, over which the speed sets how freely the curve may bend
 
 
@@ -31,18 +32,20 @@ class Smoothed:
     links: np.ndarray  # [M, 4, 5, 5] float16, each limb's given the trunk's
 
 
-def smooth_take(sightings: Sightings, camera: Camera) -> Smoothed:
+def smooth_take(sightings: Sightings, camera: Camera, trust: Weights | None = None) -> Smoothed:
     """Smooth each stretch in which one person is seen without a long gap."""
     seen = np.flatnonzero(sightings.tracked)
     person = np.cumsum(sightings.status == Status.SOMEBODY_ELSE)[seen]
     breaks = (np.diff(sightings.time[seen]) > LONGEST_GAP) | (np.diff(person) > 0)
     runs = [slice(run[0], run[-1] + 1) for run in np.split(seen, np.flatnonzero(breaks) + 1)]
     rows = np.r_[tuple(runs)]
-    columns = zip(*(_smooth_run(sightings[run], camera) for run in runs), strict=True)
+    columns = zip(
+        *(_smooth_run(sightings[run], camera, trust or learned()) for run in runs), strict=True
+    )
     return Smoothed(rows, sightings.time[rows], *map(np.concatenate, columns))
 
 
-def _smooth_run(sightings: Sightings, camera: Camera) -> tuple[np.ndarray, ...]:
+def _smooth_run(sightings: Sightings, camera: Camera, trust: Weights) -> tuple[np.ndarray, ...]:
     time, tracked, scales = sightings.time, sightings.tracked, state.scales()
     seen = sightings[tracked].mixtures(camera)
     factored = FactoredMixture.of(seen, PARTS)
@@ -54,13 +57,13 @@ def _smooth_run(sightings: Sightings, camera: Camera) -> tuple[np.ndarray, ...]:
         mixtures = factored.collapsed()
     # A bridged row stands in for the sighting before it, with no weight.
     source = np.cumsum(tracked) - 1
-    states, variances = _follow(time, tracked, mixtures[source], path[source])
+    states, variances = _follow(time, tracked, mixtures[source], path[source], trust)
     deviations, links = (a.astype(np.float16) for a in (np.sqrt(variances), factored.links))
     return states, deviations, weights[source].astype(np.float32), links[source]
 
 
 def _follow(
-    time: np.ndarray, tracked: np.ndarray, mixtures: Mixture, path: np.ndarray
+    time: np.ndarray, tracked: np.ndarray, mixtures: Mixture, path: np.ndarray, trust: Weights
 ) -> tuple[np.ndarray, np.ndarray]:
     """The smooth states [N, SIZE] near a `path` through the modes, and those modes' variances."""
     scales, states = state.scales(), mixtures.means[np.arange(len(time)), path]
@@ -73,7 +76,7 @@ def _follow(
         precisions = (tracked * spans / _NOISE)[:, None] / variances
         states, speeds = smooth(time, means, precisions, density)
         states = states.astype(np.float32)
-        density = _CALM * scales**2 + _AGILITY * _activity(time, speeds)
+        density = trust.curve_calm * scales**2 + trust.curve_agility * _activity(time, speeds)
     return states, variances
 
 

@@ -99,7 +99,8 @@ def _solve_person(
         for part in parts(sightings.time, run):
             stop = min(np.searchsorted(sightings.time, sightings.time[part[-1]] + _AHEAD), run.stop)
             rows = range(max(part.start - 2, run.start), stop)
-            stretch = Stretch.of(evidence, run, rows, part[-2:] if part.stop < run.stop else ())
+            ends = part[-2:] if part.stop < run.stop else ()
+            stretch = Stretch.of(evidence, run, rows, ends, world.weights)
             contacts = stretch.contacts(setting)
             problem = stretch.problem(setting, contacts, steps)
             if part.start > run.start:

@@ -59,12 +59,13 @@ class Stretch:
         run: range,
         rows: range,
         knots: Sequence[int] = (),
+        weights: Weights | None = None,
     ) -> Self:
         """Those `rows` of a `run`. The seams get knots, as do the rows `knots`."""
         sightings = evidence.sightings
         reach = sightings.time[[rows[0], rows[-1]]] + [-_CONTEXT, _CONTEXT]
         first, stop = np.searchsorted(sightings.time, reach).clip(run.start, run.stop)
-        take = smooth_take(sightings[first:stop], evidence.camera)
+        take = smooth_take(sightings[first:stop], evidence.camera, weights)
         frames = Frames.of(sightings, take, first)
         seams = [*rows[:2]] * (rows[0] > run[0]) + [*rows[-2:]] * (rows[-1] < run[-1])
         return cls(

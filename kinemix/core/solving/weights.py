@@ -14,6 +14,9 @@ PATH = ASSETS / "solver.json"
 class Weights:
     """Deviations, for a body of 1.70 m and one observation per `mixture.MEMORY` seconds."""
 
+    # The smoother's density of acceleration: at rest, and per squared speed. See `Dynamics`.
+    curve_calm: float
+    curve_agility: float
     # Factors on the deviations that the model states, and the seconds for which its errors last.
     pose_across: float
     pose_along: float

@@ -12,7 +12,7 @@ from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.views import Shot
 from kinemix.core.solving import floor
 from kinemix.core.solving.adjustment import STATURE, adjust
-from kinemix.core.solving.contacts import SUPPORTS, firmness, legibility, underside
+from kinemix.core.solving.contacts import FEET, SUPPORTS, firmness, legibility, underside
 from kinemix.core.solving.knots import parts, roving, runs, spans
 from kinemix.core.solving.problem import WIDENING
 from kinemix.core.solving.samples import UP, Sample, World, pick_samples, vertical
@@ -42,7 +42,9 @@ def fit_world(
     """
     sightings, camera = evidences[0].sightings, evidences[0].camera
     samples = [
-        sample for person, one in enumerate(evidences) for sample in pick_samples(person, one)
+        sample
+        for person, one in enumerate(evidences)
+        for sample in pick_samples(person, one, weights)
     ]
     skeletons = []
     for person in range(len(evidences)):
@@ -77,9 +79,11 @@ def _begin(
     _travel(world, index, evidences)
     soles, seconds, steady, people = _footprints(world, samples, np.eye(3))
     if not held:
-        turn, plane = np.eye(3), floor.floor_plane(soles, steady, people, 2 * tilt)
+        turn, plane = np.eye(3), floor.floor_plane(soles, steady, people, tilt)
         # Seen from above, a floor seems to rise. So do stairs, but they are narrow.
-        if plane.misfit > _UNEVEN and plane.breadth > _BROAD and plane.places > _PLACES:
+        if plane.breadth > _BROAD and plane.places > _PLACES:
+            world.surveyed.add(index)
+        if index in world.surveyed and plane.misfit > _UNEVEN:
             best = plane.misfit / 2
             for steeper in from_vector(np.outer(_PITCHES, [-1, 0, 0])):
                 found = _footprints(world, samples, steeper)
@@ -100,8 +104,8 @@ def _begin(
 def _footprints(world: World, samples: list[Sample], turn: np.ndarray) -> tuple[np.ndarray, ...]:
     """The contacts' places [P, 3] about the camera, if the world were given a `turn`.
 
-    Also their seconds [P], those under a still camera, and whose they are. The first call finds
-    the samples' contacts, and thins their knots.
+    Also their seconds [P], those of feet under a still camera, and whose they are. The first call
+    finds the samples' contacts, and thins their knots.
     """
     tables = []
     for sample in samples:
@@ -118,6 +122,7 @@ def _footprints(world: World, samples: list[Sample], turn: np.ndarray) -> tuple[
         touching[np.arange(len(soles)), soles[..., 1].argmin(1)] += _FAINT  # if nothing touches
         seconds = touching.T * spans(knots.time) * (legibility(knots.deviations).max(1) + _FAINT)
         steady, at = seconds * (~knots.roving + _FAINT), touching > 0
+        steady[FEET.stop :] *= _FAINT
         tables.append((soles[at], seconds.T[at], steady.T[at], np.full(at.sum(), sample.person)))
     return tuple(map(np.concatenate, zip(*tables, strict=True)))
 
@@ -129,7 +134,7 @@ def _travel(world: World, shot: int, evidences: Sequence[Evidence]) -> None:
     moving[rows] = roving(sightings.time[rows], sightings.turn[rows])
     if moving.any():
         stretches = (
-            (Stretch.of(evidence, run, part), world.setting(person, shot))
+            (Stretch.of(evidence, run, part, (), world.weights), world.setting(person, shot))
             for person, evidence in enumerate(evidences)
             for run in runs(evidence.sightings)
             for part in parts(sightings.time, run)

@@ -25,6 +25,7 @@ _STILL, _ROLLING = 0.3, 0.5  # m/s of a planted ankle, and of the slower end of 
 _LOW = 0.06  # metres; captured soles are this far from the floor at times
 _CONTACT_PRIOR = 0.3  # deviation of a coefficient from where it starts
 _NUDGE, _STEP, _PULL = 0.3, 0.02, 0.01  # of the logs: to probe, to move, and back to the start
+_FINEST = 0.002  # metres; no joint is stated to be surer than this
 _BATCH = 4  # takes per step
 # What each score counts for, and the value below which it hardly matters: see `loss`.
 _STAKES = {
@@ -127,7 +128,7 @@ def loss(track: Track, example: Example) -> float:
     scores = evaluation.errors(ours, evaluation.Reference(truth, track.tracked, RATE))
     total = np.nansum([stake * np.log(scores[n] + floor) for n, (stake, floor) in _STAKES.items()])
     height = np.abs(ours - truth)[track.tracked][..., 1].mean()
-    return float(total + 0.5 * np.log(height) + abs(np.log(scores["agility"])))
+    return float(total + 0.5 * np.log(height) + 2 * abs(np.log(scores["agility"])))
 
 
 def fit_spread(pairs: Sequence[tuple[Track, Example]], used: Weights, weights: Weights) -> Weights:
@@ -156,5 +157,5 @@ def fit_spread(pairs: Sequence[tuple[Track, Example]], used: Weights, weights: W
         )
 
     logs = minimize(misfit, np.log([used.spread, used.unmodelled]), method="Nelder-Mead").x
-    spread, unmodelled = np.exp(logs).round(4).tolist()
+    spread, unmodelled = np.maximum(np.exp(logs), _FINEST).round(4).tolist()
     return replace(weights, spread=spread, unmodelled=unmodelled)

@@ -2,11 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kinemix.core.body import legs, state
 from kinemix.core.body.heading import heading
 from kinemix.core.body.rotations import from_vector
 from kinemix.core.scene.evidence import Sightings
+from kinemix.core.scene.status import Status
 from kinemix.core.solving.floor import floor_plane, level
 from kinemix.core.solving.solve import solve, solve_scene
 from kinemix.training.synthesis.demo_motion import walk
@@ -67,6 +70,29 @@ def test_each_shot_has_its_own_camera_and_the_person_goes_on():
     assert np.ptp(np.unwrap(heading(track.poses.rotations[49:51, 0]))) < 0.01
 
 
+@given(st.integers(0, 2**16), st.sampled_from([2, 10, 30, 240]))
+def test_any_pattern_of_gaps_cuts_and_people_gives_finite_poses_on_the_floor(seed, rate):
+    rng = np.random.default_rng(seed)
+    count, pan = rng.integers(1, 60), rng.choice([0, 0.1])
+    shot = np.cumsum(rng.random(count) < 0.04) * rng.integers(1, 3)
+    evidences = []
+    for start in rng.integers(600, size=rng.integers(1, 3)):
+        evidence = evidence_of(performance(), slice(start, start + count), pan=pan, marks=seed % 2)
+        sightings, lost = (
+            evidence.sightings,
+            np.sin(np.cumsum(rng.random(count) / 2)) > rng.random(),
+        )
+        lost[rng.integers(count)] = False
+        sightings.time[:], sightings.shot[:] = np.arange(count) / rate, shot
+        sightings.status[lost], sightings.means[lost] = Status.NOBODY, 0
+        sightings.means[..., state.CONTACTS] *= rng.random() < 0.8
+        evidences.append(evidence)
+    for track in solve_scene(evidences):
+        assert all(np.isfinite(array).all() for array in vars(track.poses).values())
+        assert len(track.views[0].shots) == shot[-1] + 1
+        assert -0.01 < soles(track).min() <= soles(track).max() < 0.5
+
+
 def seen_from_the_side(evidence, angle):
     """As the model has people far below the camera: turned by `angle`, and further away."""
     means = evidence.sightings.means.astype(float)
@@ -95,7 +121,8 @@ def test_footprints_give_the_floor_under_a_high_camera(mistake):
 
 def test_stairs_are_not_a_tilted_floor():
     motion = walk([(0, 0, 1, 180), (1.5, 0, 1, 180), (5, 0, -2, 180), (6, 0, -2, 180)])
-    rise = 0.5 * (1 - motion.root[:, 2]).clip(0)
+    way = (1 - motion.root[:, 2]).clip(0)
+    rise = 0.15 * np.minimum(way / 0.15, 1) + 0.45 * way  # a first riser, and then the flight
     climbing = replace(motion, root=motion.root + np.outer(rise, [0, 1, 0]))
     track = solve(evidence_of(climbing, pitch=0.05, noise=0.5, contacts_of=motion))
     assert soles(track)[[10, -1]] == pytest.approx([0, 1.5], abs=0.15)
