@@ -48,6 +48,7 @@ _FOCAL = 0.2  # of the log of a focal length that nobody gave
 class Calibration:
     views: tuple[View, ...]  # in the first track's world
     miss: np.ndarray  # [V] metres by which each view's rays typically miss the others'
+    speed: float  # m/s, of the joints in the first view, on average
 
 
 def calibrate(
@@ -112,6 +113,7 @@ class _Bundle:
         self._pixels, self._speed, self._seen, self._turn, joints, velocity = map(
             np.array, zip(*sampled, strict=True)
         )
+        self._liveliness = float(np.linalg.norm(velocity[0], axis=-1).mean())
         self._anchor = joints[0]  # [T, P, 3]
         self._bones = np.median(_log_bones(self._anchor), axis=0)
         self._centre = self._anchor.mean((0, 1))
@@ -191,7 +193,7 @@ class _Bundle:
         miss = np.linalg.norm(self._triangulate(parameters)[1], axis=-1)
         weights = np.minimum(self._seen, np.sort(self._seen, axis=0)[-2]) + 1e-9
         typical = np.exp((np.log(miss + _RAY / 4) * weights).sum((1, 2)) / weights.sum((1, 2)))
-        return Calibration(tuple(views), typical - _RAY / 4)
+        return Calibration(tuple(views), typical - _RAY / 4, self._liveliness)
 
 
 def _sample(track: Track, time: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -21,8 +21,10 @@ MOTION_ERROR, SOUND_ERROR = 0.1, 0.015
 _TYPED_ERROR = 0.3  # seconds by which the user's offset may be wrong
 _TRIALS = 4  # offsets and people for which the cameras are fitted
 _WEAK = 0.6  # of the best correlation; a weaker match is not tried
-_UNRELATED = 0.35  # the correlation below which two motions are not one, unless the sound says so
-_MISS = 0.016  # metres; rays of one performance miss by under 12 mm, and of two by over 18
+_UNRELATED = 0.45  # the correlation below which two motions are not one, unless the sound says so
+# Metres by which rays may miss, at the joints' mean speeds in m/s. In calm motion those of one
+# performance miss by under 14 mm, and those of two by over 18. Fast motion is tracked less exactly.
+_SPEEDS, _MISSES = (0.6, 1.6), (0.016, 0.03)
 _DECISIVE = 1.15  # the factor by which the next offset must fit worse
 _SAME_PLACE = 0.5  # metres across a ray, within which two views show one person
 
@@ -121,6 +123,6 @@ def _fitting(
         other = others[trial.person]
         if len(shared_times(main, other, trial.offset)):
             found = calibrate([main, other], [0, trial.offset], [0, trial.error], fixed=False)
-            if found.miss.mean() < _MISS:
+            if found.miss.mean() < np.interp(found.speed, _SPEEDS, _MISSES):
                 fits.append((trial.strength / np.sqrt(found.miss.mean()), trial))
     return sorted(fits, key=lambda fit: -fit[0])
