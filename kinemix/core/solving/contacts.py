@@ -6,7 +6,7 @@ import numpy as np
 
 from kinemix.core.body import legs, state
 from kinemix.core.body.skeleton import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
-from kinemix.core.solving.knots import Frames, greatest_nearby, sample
+from kinemix.core.solving.knots import Frames, greatest_nearby, sample, sum_nearby
 from kinemix.core.solving.points import CHEST, HEAD, PELVIS
 from kinemix.core.solving.term import ONE
 from kinemix.core.solving.weights import Weights
@@ -25,6 +25,10 @@ _LOOKS = 0.05, 0.12, 0.2, 0.3  # seconds before and after a knot
 _NOISE, _DEPTH_NOISE = 0.024, 0.08  # metres by which a still foot wanders across the ray, and along
 _FALL = 0.1  # seconds each way over which an acceleration is measured
 _BLURRED = 0.045  # metres of deviation in an ankle's height, beyond which it is hardly seen
+_SLIP, _SLIP_SPAN = (
+    0.3,
+    1.0,
+)  # m/s that errors of stride and distance explain, over seconds each way
 _RESTING = 0.04  # metres in a fifth of a second; a hand, knee or seat that moves more is not
 _LOW = 0.12  # metres above the body's lowest point, within which a part may rest on what that does
 TOUCH_FEATURES = 8  # the first ones, which leave out motion along the floor: treadmills have that
@@ -53,6 +57,7 @@ class Contacts(Rows):
         still = touching.copy()
         still[:, FEET] = _logistic(features @ weights.still)
         touching[:, FEET] = np.maximum(touching[:, FEET], still[:, FEET])
+        still[:, FEET] *= _unslipping(time, joints[:, ANKLES], firmness(still[:, FEET]))[:, None]
         falling = _falling(time, scale * MASS @ joints, view)
         flight = (1 - firmness(touching).max(1)) * _step(2.5 - 4 * np.abs(falling - 1))
         # If it neither stands nor falls, the body hangs or leans on hands that are at rest.
@@ -104,6 +109,18 @@ def underside(joints: np.ndarray, scale: float) -> np.ndarray:
 def firmness(probability: np.ndarray) -> np.ndarray:
     """How far to rely on a contact: not at all on an unlikely one, since the terms are stiff."""
     return _step((probability - 0.3) / 0.4) ** 2
+
+
+def _unslipping(time: np.ndarray, ankles: np.ndarray, firm: np.ndarray) -> np.ndarray:
+    """From 1 to 0 [K], as feet that pass for planted keep moving along the floor.
+
+    They do on a treadmill, and under somebody whose steps the cue does not see.
+    """
+    firm = np.sqrt(firm * np.roll(firm, 1, 0))
+    moves = (firm[..., None] * np.diff(ankles[..., ::2], axis=0, prepend=ankles[:1, :, ::2])).sum(1)
+    seconds = firm.sum(1) * np.diff(time, prepend=time[0])
+    sums = sum_nearby(time, np.c_[moves, seconds], _SLIP_SPAN)
+    return _step(2 - np.hypot(sums[:, 0], sums[:, 1]) / np.maximum(sums[:, 2], _SLIP_SPAN) / _SLIP)
 
 
 def _falling(time: np.ndarray, centre: np.ndarray, view: np.ndarray) -> np.ndarray:

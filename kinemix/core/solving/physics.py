@@ -53,7 +53,9 @@ def momentum(
     return Term.of(TRUNK, targets[:, None] - limbs, axes[:, None], shares, order=2, robust=_SLIP)
 
 
-def inertia(effort: np.ndarray, flight: np.ndarray, weights: Weights) -> tuple[np.ndarray, ...]:
+def inertia(
+    effort: np.ndarray, flight: np.ndarray | float, weights: Weights
+) -> tuple[np.ndarray, ...]:
     """The acceleration [K, 3] to expect and its axes [K, 3, 3], given `effort` [K, 1] in m/s^2."""
     flying = flight / weights.flight**2
     precision = ((weights.sway + effort) * [1, _BOUNCE, 1]) ** -2 + flying

@@ -103,7 +103,8 @@ class Stretch:
         count: int = points.USUAL,
     ) -> Problem:
         """The problem of the `inner` knots, with `count` of `points.POINTS` free."""
-        scale, weights, inner = setting.skeleton.scale, setting.weights, self.inner
+        scale, inner = setting.skeleton.scale, self.inner
+        weights = setting.weights.suited_to(self.evidence.point_kind)
         placed, marks = self.place(setting)
         seen, touching = marks.blended(placed), firmness(contacts.touching)
         heights = levels(self.knots, seen, touching, scale)[inner]

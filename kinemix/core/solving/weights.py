@@ -6,8 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from kinemix.core.files import ASSETS
+from kinemix.core.scene.evidence import PointKind
 
 PATH = ASSETS / "solver.json"
+_LOOSER = {PointKind.OUTLINE: 8, PointKind.NONE: 25}  # set on the rendered demo
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,14 @@ class Weights:
         """With the accelerations that are tolerated divided by `factor`."""
         names = "calm", "agility", "sway"
         return replace(self, **{name: getattr(self, name) / factor for name in names})
+
+    def suited_to(self, kind: PointKind) -> "Weights":
+        """They are learned on landmarks. Other cues see steps worse, and distance no worse."""
+        if kind is PointKind.JOINTS:
+            return self
+        return replace(
+            self, planted=self.planted * _LOOSER[kind], anchor_along=self.anchor_along / 2
+        )
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n")

@@ -87,7 +87,7 @@ def _begin(
             best = plane.misfit / 2
             for steeper in from_vector(np.outer(_PITCHES, [-1, 0, 0])):
                 found = _footprints(world, samples, steeper)
-                other = floor.floor_plane(found[0], *found[2:], _PITCHES[0] / 2)
+                other = floor.floor_plane(found[0], found[2], found[3], _PITCHES[0] / 2)
                 if other.misfit < best:
                     best, turn, plane = other.misfit, steeper, other
                     soles, seconds, _, people = found

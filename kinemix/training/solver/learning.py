@@ -105,7 +105,7 @@ def fit_terms(
             start,
             touching=[round(float(start.touching[0] + 2 * logs[0]), 3), *start.touching[1:]],
             still=[round(float(start.still[0] + 2 * logs[1]), 3), *start.still[1:]],
-            **{name: float(f"{value:.3g}") for name, value in zip(names, scaled, strict=True)},  # type: ignore[arg-type]
+            **{name: float(f"{value:.3g}") for name, value in zip(names, scaled, strict=True)},
         )
 
     rng, logs, path = np.random.default_rng(0), np.zeros(len(names) + 2), []
