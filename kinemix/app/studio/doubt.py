@@ -15,8 +15,8 @@ from kinemix.toolkit import cut, departures, limb_uncertainty
 DIFFERENT = 0.25  # metres between the joints that disagree most
 HOPELESS = 0.35  # the expected joint error, in metres, that counts as no confidence
 SURE, LOST = 0.1, 0.3  # metres of a limb's expected error at which its doubt is 0, and 1
-# The doubt from which a limb is coloured. On renders that is one limb in eight, of which a third
-# are wrong, and they include seven in ten of all wrong limbs.
+# The doubt from which a limb is coloured. On renders that is one limb in nine. Three in ten of
+# those are wrong, and they include six in ten of all wrong limbs.
 DOUBTFUL = 0.35
 _CONTEXT = 3.0  # seconds around an edit in which it may change the action
 _PAUSE = 0.3  # seconds without doubt that end a doubtful stretch
