@@ -47,6 +47,8 @@ _ADVICE_PAUSE = 5.0  # seconds, so that a flickering status does not flood the t
 def record(options: Namespace, settings: Settings, how: ExportOptions, console: Console) -> None:
     """Track until Ctrl-C or the source's end, then finish the take and write it."""
     (name,) = options.sources
+    if settings.views:
+        raise KinemixError("Further views need the whole take, so they cannot be live.")
     recording = None if is_live(name) else Recording(name)
     origin = Origin(recording.path, recording.source.fingerprint) if recording else Origin()
     stem = name_of(recording.path) if recording else f"live-{datetime.now():%Y-%m-%d-%H%M%S}"
