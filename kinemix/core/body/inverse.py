@@ -3,17 +3,14 @@
 from functools import cache
 
 import numpy as np
+from numba import njit
 
 from kinemix.core.body import state
-from kinemix.core.body.rotations import cross, unit
 from kinemix.core.body.skeleton import BODY, HIPS, SHOULDERS
+from kinemix.core.body.triples import Triple, cross, dot, length, of, plus, times, unit
 
 _CHEST, _NECK, _HEAD = (BODY.index[name] for name in ("Spine2", "Neck", "Head"))
-_NEXT = np.minimum(
-    np.arange(len(BODY.names)) + 1, len(BODY.names) - 1
-)  # a joint's bone ends at the next
-_SIDES = np.array([[1], [-1]], np.float32)
-_TRUNK_SHARE = np.array([[0.25], [0.6], [1.0]], np.float32)  # of the twist from hips to shoulders
+_TRUNK_SHARE = np.array([0.25, 0.6, 1.0])  # of the twist from hips to shoulders
 
 
 def pose_rotations(states: np.ndarray) -> np.ndarray:
@@ -36,41 +33,85 @@ def _rest() -> np.ndarray:
 
 def _frames(joints: np.ndarray, axes: np.ndarray) -> np.ndarray:
     """A frame [..., J, 3, 3] per joint: the first axis along its bone, the second fixing twist."""
-    along = unit(joints[..., _NEXT, :] - joints)
-    across = np.empty_like(along)
-    head_up, head_ahead = axes[..., 0, :], axes[..., 1, :]
-    limb_axes = axes[..., 2:, :].reshape(*axes.shape[:-2], 2, 5, 3)
-    elbow, fingers, thumb, knee, foot = (limb_axes[..., kind, :] for kind in range(5))
-    hips, shoulders = (unit(joints[..., a, :] - joints[..., b, :]) for a, b in (HIPS, SHOULDERS))
+    rows = (np.ascontiguousarray(a, float).reshape(-1, *a.shape[-2:]) for a in (joints, axes))
+    return _all_frames(*rows).reshape(*joints.shape, 3).astype(joints.dtype)
 
-    along[..., 0, :] = hips
-    across[..., 0, :] = joints[..., 1, :] - joints[..., HIPS, :].mean(-2)
-    across[..., 1:_NECK, :] = hips[..., None, :] + _TRUNK_SHARE * (shoulders - hips)[..., None, :]
-    across[..., _NECK, :] = shoulders + cross(head_up, head_ahead)
-    along[..., _HEAD, :], across[..., _HEAD, :] = head_ahead, head_up
 
-    # A bent limb shows its hinge; for a straight one only the predicted axis does.
-    upper, lower = along[..., SHOULDERS, :], along[..., SHOULDERS + 1, :]
-    elbow = _hinge(elbow, cross(lower, upper) * _SIDES)
-    across[..., SHOULDERS - 1, :], across[..., SHOULDERS, :] = along[..., _CHEST, None, :], elbow
+@njit(cache=True, nogil=True)
+def _all_frames(joints: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    frames = np.empty((len(joints), joints.shape[1], 3, 3))
+    for n in range(len(joints)):
+        body, out = joints[n], frames[n]
+        head_up, head_ahead = of(axes[n, 0]), of(axes[n, 1])
+        hips, shoulders = _way(body, HIPS[1], HIPS[0]), _way(body, SHOULDERS[1], SHOULDERS[0])
+        spine = plus(plus(of(body[1]), -0.5, of(body[HIPS[0]])), -0.5, of(body[HIPS[1]]))
+        _frame(out[0], hips, spine)
+        for joint in range(1, _NECK):
+            twisted = plus(hips, _TRUNK_SHARE[joint - 1], plus(shoulders, -1.0, hips))
+            _frame(out[joint], _way(body, joint, joint + 1), twisted)
+        _frame(
+            out[_NECK], _way(body, _NECK, _HEAD), plus(shoulders, 1.0, cross(head_up, head_ahead))
+        )
+        _frame(out[_HEAD], head_ahead, head_up)
+        for side in range(2):
+            own = axes[n, 2 + 5 * side :]
+            _arm(out, body, SHOULDERS[side], 1.0 - 2 * side, of(own[0]), of(own[1]), of(own[2]))
+            _leg(out, body, HIPS[side], of(own[3]), of(own[4]))
+    return frames
+
+
+@njit(cache=True)
+def _arm(
+    out: np.ndarray,
+    body: np.ndarray,
+    at: int,
+    sign: float,
+    elbow: Triple,
+    fingers: Triple,
+    thumb: Triple,
+) -> None:
+    upper, lower = _way(body, at, at + 1), _way(body, at + 1, at + 2)
+    elbow = _hinge(elbow, times(sign, cross(lower, upper)))
+    _frame(out[at - 1], _way(body, at - 1, at), _way(body, _CHEST, _NECK))
+    _frame(out[at], upper, elbow)
     # The mean of a doubtful axis is short, and would spin. It leans to a straight wrist instead.
-    neutral = cross(lower, elbow) * _SIDES
-    thumb = thumb + neutral * (1 - np.linalg.norm(thumb, axis=-1, keepdims=True)) * 0.7
-    fingers = fingers + lower * _SIDES * (1 - np.linalg.norm(fingers, axis=-1, keepdims=True)) * 0.7
+    neutral = times(sign, cross(lower, elbow))
+    thumb = plus(thumb, 0.7 * (1 - length(thumb)), neutral)
+    fingers = plus(fingers, 0.7 * sign * (1 - length(fingers)), lower)
     # The forearm takes about half of the hand's twist, so that skin wrings evenly.
-    across[..., SHOULDERS + 1, :] = neutral + 0.8 * thumb
-    along[..., SHOULDERS + 2, :], across[..., SHOULDERS + 2, :] = fingers, thumb
+    _frame(out[at + 1], lower, plus(neutral, 0.8, thumb))
+    _frame(out[at + 2], fingers, thumb)
 
-    knee = _hinge(knee, cross(along[..., HIPS, :], along[..., HIPS + 1, :]))
-    across[..., HIPS, :], across[..., HIPS + 1, :] = knee, knee + 0.5 * foot
-    along[..., HIPS + 3, :] = along[..., HIPS + 2, :]
-    across[..., HIPS + 2, :] = across[..., HIPS + 3, :] = foot
 
+@njit(cache=True)
+def _leg(out: np.ndarray, body: np.ndarray, at: int, knee: Triple, foot: Triple) -> None:
+    thigh, shin, sole = (
+        _way(body, at, at + 1),
+        _way(body, at + 1, at + 2),
+        _way(body, at + 2, at + 3),
+    )
+    knee = _hinge(knee, cross(thigh, shin))
+    _frame(out[at], thigh, knee)
+    _frame(out[at + 1], shin, plus(knee, 0.5, foot))
+    _frame(out[at + 2], sole, foot)
+    _frame(out[at + 3], sole, foot)
+
+
+@njit(cache=True)
+def _hinge(predicted: Triple, bend: Triple) -> Triple:
+    """A bent limb shows its hinge; for a straight one only the predicted axis does."""
+    return unit(plus(predicted, 4 * max(dot(predicted, bend), 0.0), bend))
+
+
+@njit(cache=True)
+def _way(body: np.ndarray, start: int, end: int) -> Triple:
+    return unit(plus(of(body[end]), -1.0, of(body[start])))
+
+
+@njit(cache=True)
+def _frame(out: np.ndarray, along: Triple, across: Triple) -> None:
     along = unit(along)
     third = unit(cross(along, across))
-    return np.stack([along, cross(third, along), third], -1)
-
-
-def _hinge(predicted: np.ndarray, bend: np.ndarray) -> np.ndarray:
-    agreement = np.maximum((predicted * bend).sum(-1, keepdims=True), 0)
-    return unit(predicted + 4 * agreement * bend)
+    second = cross(third, along)
+    for a in range(3):
+        out[a, 0], out[a, 1], out[a, 2] = along[a], second[a], third[a]

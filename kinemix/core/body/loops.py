@@ -6,7 +6,6 @@ import numpy as np
 
 from kinemix.core.body.euler import wrap
 from kinemix.core.body.heading import heading, yaw
-from kinemix.core.body.legs import plant
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.quaternions import to_quaternions
 from kinemix.core.body.rotations import from_vector, rotate, unit
@@ -48,6 +47,8 @@ def close_loop(cycle: Motion) -> Motion:
     places = skeleton.joints(root, rotations)[:, ANKLES] * _LEVEL + ankles * (1 - _LEVEL)
     goals += ((places - goals) * planted).sum(0) / planted.sum(0)
     body = BODY.with_offsets(skeleton.offsets[: len(BODY)])
+    from kinemix.core.body.planting import plant  # it needs Numba, which other exports do not
+
     lift = plant(rotations[:, : len(BODY)], root, goals, body)[:, 0] - root
     bends = _between(local, skeleton.to_local(rotations))
     softening = _SOFTENING / _EASING * easing

@@ -5,6 +5,7 @@ import numpy as np
 from kinemix.core.body import legs, state
 from kinemix.core.body.inverse import pose_rotations
 from kinemix.core.body.parts import PARTS
+from kinemix.core.body.planting import plant
 from kinemix.core.body.rotations import from_vector
 from kinemix.core.body.skeleton import ANKLES, BODY, HEIGHT, SHOULDERS
 from kinemix.core.camera import Camera
@@ -111,7 +112,7 @@ class LiveGrounding:
         solved = self._recursion.step(time, seen, view, deviations, support, scale)
         feet = support.feet * (not support.belt.any())
         ankles = self._pin(solved[ANKLES], feet, elapsed, resumed)
-        joints = legs.plant(rotations, solved[0], ankles, self.skeleton)
+        joints = plant(rotations, solved[0], ankles, self.skeleton)
         pixels = world.camera.project((seen[:EYE] - seen[EYE]) @ camera)
 
         standing = elapsed * support.feet.max() * (support.level == 0)

@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from kinemix.core.body import legs, state
+from kinemix.core.body import state
 from kinemix.core.body.inverse import joint_rotations
+from kinemix.core.body.planting import plant
 from kinemix.core.body.skeleton import ANKLES, HIPS, Skeleton
 from kinemix.core.scene.evidence import Evidence, PointKind
 from kinemix.core.scene.poses import Poses
@@ -158,7 +159,7 @@ class Stretch:
         about = (joints - centre[:, None]).astype(np.float32)
         rotations = joint_rotations(about, axes.astype(np.float32))
         root = centre - rotations[:, 0] @ skeleton.offsets[HIPS].mean(0)
-        joints = legs.plant(rotations, root, joints[:, ANKLES], skeleton)
+        joints = plant(rotations, root, joints[:, ANKLES], skeleton)
 
         poses = Poses.empty(len(joints))
         poses.joints[:], poses.rotations[:] = joints, rotations

@@ -92,10 +92,12 @@ class Tracker:
             self._warm_up()
 
     def _warm_up(self) -> None:
-        """Load or compile the filter now, so that it does not hold up the first person's frame."""
+        """Load or compile the kernels now, so that they do not hold up the first person's frame."""
         descriptor = self._model.basis.arrays["centre"]
         rates = self._model.rates(descriptor, np.zeros(state.SIZE))
-        _new_filter(self._model).step(0.0, self._model.predict(descriptor), rates)
+        posterior = _new_filter(self._model).step(0.0, self._model.predict(descriptor), rates)
+        grounding = LiveGrounding(LiveWorld(Camera.usual(64, 64)), self.settings.height)
+        grounding.step(0.0, self._model.space.decode(posterior), np.zeros(3))
         self.choice.blank(np.zeros(1))
         warm_up_arms(self.settings.hands)
         if self.settings.face:

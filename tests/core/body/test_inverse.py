@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from kinemix.core.body import legs, state
+from kinemix.core.body import state
 from kinemix.core.body.inverse import pose_rotations
+from kinemix.core.body.planting import plant
 from kinemix.core.body.rotations import from_vector, rotate, swing, unit
 from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, HIPS, pair
 from kinemix.models.mixture import Mixture
@@ -69,7 +70,7 @@ def test_bent_legs_reach_their_places():
     }
     rotations, root = posed(**bent), np.array([[0, 1.0, 0]])
     wanted = BODY.joints(root, rotations)[:, ANKLES] + np.array([0.03, 0.02, -0.04])
-    assert legs.plant(rotations, root, wanted, BODY)[:, ANKLES] == pytest.approx(wanted, abs=0.004)
+    assert plant(rotations, root, wanted, BODY)[:, ANKLES] == pytest.approx(wanted, abs=0.004)
 
 
 def test_a_straight_knee_does_not_pop():
@@ -77,5 +78,5 @@ def test_a_straight_knee_does_not_pop():
     for lift in np.linspace(-0.02, 0.02, 21):
         rotations, root = posed(LeftLeg=(0.08, 0, 0)), np.array([[0, 2.0, 0]])
         wanted = BODY.joints(root, rotations)[:, ANKLES] + np.array([0, lift, 0])
-        knees.append(legs.plant(rotations, root, wanted, BODY)[0, HIPS[0] + 1])
+        knees.append(plant(rotations, root, wanted, BODY)[0, HIPS[0] + 1])
     assert np.abs(np.diff(knees, axis=0)).max() < 0.003

@@ -18,12 +18,12 @@ ROWS = slice(50, 500)
 
 
 def test_noisy_evidence_becomes_clean_motion_on_the_floor():
-    track = solve(evidence_of(performance(), ROWS))
+    track = solve(evidence_of(performance(), ROWS, marks=True))
     scores = evaluate(track, reference_of(performance(), ROWS))
     assert scores.clip < 20
     assert scores.path < 35
     assert scores.tilt < 1
-    assert scores.jitter < 3.3  # 3.06: this noise is white, and the weights suit errors that last
+    assert scores.jitter < 3
     assert scores.slide < 3
     assert scores.agility > 0.9
     soles = legs.sole_heights(track.joints, 1).min(1)
@@ -105,9 +105,8 @@ def test_walking_in_depth_shows_the_focal_length(zoom):
     towards = replace(
         motion, root=motion.root @ turn.T * [1, 1, 1] - [0, 0, 1], rotations=turn @ motion.rotations
     )
-    exact = replace(
-        learned(), stride=0.05, pose_along=0.5, anchor_along=1
-    )  # as these strides are, and no real ones
+    # These strides and contacts are exact, as no real ones are.
+    exact = replace(learned(), stride=0.05, pose_along=0.5, planted=1e-3)
     (track,) = solve_scene([evidence_of(towards, zoom=zoom, noise=0.3)], weights=exact)
     assert abs(np.log(track.focal / CAMERA.focal / zoom)) < 0.4 * abs(np.log(zoom))
 

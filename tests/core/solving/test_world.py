@@ -31,7 +31,9 @@ def test_people_of_different_heights_meet(statures):
     true = [
         Actor.of(motion, 0, s, heading=h).motion for s, h in zip(statures, (40, 220), strict=True)
     ]
-    first, second = solve_scene([evidence_of(one, noise=0.5) for one in true], height=statures[0])
+    first, second = solve_scene(
+        [evidence_of(one, noise=0.5, marks=True) for one in true], height=statures[0]
+    )
     assert first.views is second.views
     assert second.skeleton.stature == pytest.approx(statures[1], abs=0.04)
     assert gap(first.joints, second.joints) == pytest.approx(
