@@ -25,7 +25,7 @@ from kinemix.core.solving.stretch import STEPS
 from kinemix.core.tracking.keyframed import record_landmarks
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import RATE, read_clips, split
-from kinemix.training.recipes.landmarks.faults import detect
+from kinemix.training.recipes.landmarks.detection import Cropping, detect
 from kinemix.training.synthesis.shots import Shots, Staging, draw_shots
 
 MEASURES = [field.name for field in fields(Scores)][:7]
@@ -55,8 +55,8 @@ def ablate(data: Path, cue: str, name: str) -> None:
 def projected_take(shots: Shots, times: np.ndarray, rng: np.random.Generator) -> Track:
     """A track from simulated landmarks, since the 2D network does not know rendered people."""
     camera, model = Camera.usual(1280, 720), PoseModel.load("landmarks", "bme")
-    points = np.zeros((len(times), 33, 3), np.float32)
-    points[:, USED] = detect(shots, times, rng)[0]
+    points = np.zeros((len(times), 33, 5), np.float32)
+    points[:, USED] = detect(shots, times, rng, Cropping(0))[0]
     points[..., :2] = points[..., :2] * camera.focal + camera.centre
     sightings = Sightings.blank(times)
     record_landmarks(sightings, np.arange(len(times)), times, points, camera, model)

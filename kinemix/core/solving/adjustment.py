@@ -28,7 +28,7 @@ STATURE = 0.12  # of the log of a height that nobody gave
 _PROPORTION = 0.03  # of the log of a bone's length, about what the model gives
 _APPROACH = 0.08  # of the log distance; a person who comes less near shows no focal length
 _FURTHEST = np.array([0.15, 0.15, np.inf, 0.25])  # that one step takes a shot's parameters
-_MISLED = np.radians(7)  # poses whose vertical is this far from the floor's hardly count
+_MISLED = np.radians(5)  # poses whose vertical is this far from the floor's hardly count
 _SPRAWLED = (
     3.0  # times a footprint's error, for a hand or a knee, since poses on the floor err more
 )
@@ -57,10 +57,11 @@ def adjust(
     groups = {index: [sample for sample in samples if sample.shot == index] for index in seen}
     verticals = {index: vertical(world, groups[index], world.shots[index]) for index in seen}
     # Poses that mistake the vertical also mistake their distance, and so tell of no focal length.
-    misled = {
-        index: (index in world.surveyed) * (up[::2] ** 2).sum() / _MISLED**2
-        for index, (up, _) in verticals.items()
-    }
+    # The first estimate decides that, or each step would loosen their hold for the next.
+    misled = dict.fromkeys(seen, 0.0)
+    for index in world.surveyed:
+        up = vertical(world, groups[index], start.shots[index])[0]
+        misled[index] = (up[::2] ** 2).sum() / _MISLED**2
     for sample in samples:
         setting = world.setting(sample.person, sample.shot)
         own, pull, steps = _reduce(sample, setting, width, focus and misled[sample.shot] < 1)

@@ -11,6 +11,7 @@ FOOTPRINT = (0.02, 0.03)  # metres of error in its height, and per metre that th
 CELL = 0.25  # metres; footprints nearer than this count as one place
 _DWELL = 0.2  # seconds of contact that make a place count in full
 _OFF = 4.0  # squared tolerances; a place that is off the plane costs no more than this
+_DROP = 0.4  # metres; a level so much lower needs a fifth of the contacts, as a landing is brief
 _SHARE, _ENOUGH = 0.1, 1.0  # of all contacts, or seconds of them, that make a level the floor
 
 
@@ -28,7 +29,11 @@ def level(up: np.ndarray) -> np.ndarray:
 def floor_height(heights: np.ndarray, seconds: np.ndarray) -> float:
     """The lowest level on which a fair share of contacts at `heights` [P] lie."""
     order, enough = np.argsort(heights), min(_SHARE * seconds.sum(), _ENOUGH)
-    height = heights[order[np.searchsorted(np.cumsum(seconds[order]), enough)]]
+    lowest, height = heights[
+        order[np.searchsorted(np.cumsum(seconds[order]), [enough / 5, enough])]
+    ]
+    if lowest < height - _DROP - 3 * _tolerance(height):  # no error of distance explains that
+        height = lowest
     for _ in range(3):
         near = seconds * (np.abs(heights - height) < 2 * _tolerance(height))
         height = np.average(heights, weights=near)

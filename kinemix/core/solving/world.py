@@ -83,6 +83,7 @@ def _begin(
         # Seen from above, a floor seems to rise. So do stairs, but they are narrow.
         if plane.breadth > _BROAD and plane.places > _PLACES:
             world.surveyed.add(index)
+            plane = floor.floor_plane(soles, steady, people, 2 * tilt)
         if index in world.surveyed and plane.misfit > _UNEVEN:
             best = plane.misfit / 2
             for steeper in from_vector(np.outer(_PITCHES, [-1, 0, 0])):

@@ -121,6 +121,17 @@ def test_footprints_give_the_floor_under_a_high_camera(mistake):
         assert (trunk[:, 1] / np.linalg.norm(trunk, axis=1)).min() > np.cos(np.radians(15))
 
 
+def test_a_brief_landing_far_below_is_the_floor():
+    motion = walk([(0, -2, 0, 90), (3, 0, 0, 90), (5, 2, 0, 90)])
+    wall = 2 - np.clip(4.9 * (motion.time - 3.9).clip(0) ** 2, 0, 2)
+    leaping = replace(motion, root=motion.root + np.outer(wall, [0, 1, 0]))
+    evidence = evidence_of(leaping, pitch=0, noise=0.5, contacts_of=motion, marks=True)
+    evidence.sightings.means[(wall > 0) & (wall < 2), :, state.CONTACTS] = 0
+    track = solve(evidence)
+    assert soles(track)[[30, -3]] == pytest.approx([2, 0], abs=0.15)
+    assert track.views[0].shots[0].rotation[1] == pytest.approx([0, -1, 0], abs=0.04)
+
+
 def test_stairs_are_not_a_tilted_floor():
     motion = walk([(0, 0, 1, 180), (1.5, 0, 1, 180), (5, 0, -2, 180), (6, 0, -2, 180)])
     way = (1 - motion.root[:, 2]).clip(0)
