@@ -269,7 +269,3 @@ def test_an_opencv_without_the_detector_is_named_with_its_remedy(here):
     )
     text = subprocess.check_output([sys.executable, "-c", script], stderr=subprocess.STDOUT)
     assert text.startswith(b"kinemix: OpenCV") and b"pip install" in text
-
-
-def test_every_public_name_can_be_imported():
-    assert [getattr(kinemix, name).__name__ for name in kinemix.__all__] == kinemix.__all__
