@@ -17,7 +17,6 @@ import kinemix
 from benchmarks.common import KINEMIX, SCRATCH, ffmpeg, header, row, run
 from kinemix.core.cues.landmarks import cue
 from kinemix.core.people.follower import Follower
-from kinemix.core.people.keyframes import KeyframeFollower
 
 ATHLETIC = (
     *(f"athletic-{name}" for name in ("backflip", "cartwheel", "jumpshot", "spinkick", "sword")),
@@ -29,7 +28,6 @@ ABLATIONS = {
         (cue, "_ROLL_GAIN", 1.0),
         (Follower, "_insist", lambda *arguments: arguments[-1]),
     ],
-    "without measuring again from the far end": [(KeyframeFollower, "_repair", lambda *_: None)],
     "with the intensity likelihood": [(cue.LandmarksCue, "likelihoods", ("intensity",))],
     "with the edge likelihood": [(cue.LandmarksCue, "likelihoods", ("edges",))],
     "with both": [(cue.LandmarksCue, "likelihoods", ("intensity", "edges"))],

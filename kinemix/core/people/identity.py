@@ -45,14 +45,18 @@ class Person:
         pairs = ((a, b) for a in self.tracklets for b in other.tracklets)
         return any(min(a.end, b.end) - max(a.start, b.start) > _OVERLAP for a, b in pairs)
 
+    def unlikeness(self, tracklet: Tracklet) -> float:
+        """By colours alone: under 1 if `tracklet` looks like this person."""
+        own = np.concatenate([earlier.gallery.looks for earlier in self.tracklets[-_COMPARED:]])
+        return gallery_distance(tracklet.gallery.looks, own)
+
     def mismatch(self, tracklet: Tracklet) -> float:
         """How ill a later `tracklet` fits this person: under 1 if it may be theirs."""
         last = self.tracklets[-1]
         absence = tracklet.start - last.end
         if (last.open and last.shot == tracklet.shot) or absence < -_OVERLAP:
             return np.inf
-        own = np.concatenate([earlier.gallery.looks for earlier in self.tracklets[-_COMPARED:]])
-        unlike = gallery_distance(tracklet.gallery.looks, own)
+        unlike = self.unlikeness(tracklet)
         if tracklet.shot != last.shot:
             return unlike / _OTHER_SHOT
         if absence > _RECENT:
@@ -88,10 +92,29 @@ class IdentityTracker:
         costs = {person: person.mismatch(tracklet) for person in self.people if person.tracklets}
         person = min(costs, key=costs.__getitem__, default=None)
         if person is None or costs[person] >= 1:
+            person = self._reclaim(tracklet)
+        if person is None:
             person = before if before and not before.tracklets else Person(next(self._ids))
         person.tracklets.append(tracklet)
         self.people = [p for p in dict.fromkeys([*self.people, person]) if p.tracklets]
         return person
+
+    def _reclaim(self, tracklet: Tracklet) -> Person | None:
+        """The person who is `tracklet`'s, though their latest tracklet rules that out, if any.
+
+        Whoever passes in front turns up just where somebody has vanished, and is taken for them
+        until they show again. The passer-by then becomes a person of their own.
+        """
+        for person in self.people:
+            if len(person.tracklets) > 1 and person.mismatch(tracklet) == np.inf:
+                *earlier, latest = person.tracklets
+                before = Person(person.id, earlier)
+                fits = before.mismatch(tracklet) < 1
+                if fits and before.unlikeness(tracklet) < before.unlikeness(latest) - _CLEARLY / 2:
+                    person.tracklets.pop()
+                    self.people.append(Person(next(self._ids), [latest]))
+                    return person
+        return None
 
 
 def neighbours(detection: Detection, others: Sequence[Tracklet]) -> list[Tracklet]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from kinemix.core.cues.base import WEAK, Cue, Detection
-from kinemix.core.cues.region import Region
 from kinemix.core.people.follower import GAIN, Follower
 from kinemix.core.people.identity import is_shown, neighbours
 from kinemix.core.people.tracklet import Tracklet
@@ -32,7 +31,7 @@ class Effort(NamedTuple):
     savings: float  # looks that calm spells can save up
 
 
-BALANCED, THOROUGH = Effort(0.035, 0.12, 0.3, 5.0, 200.0), Effort(0.008, 0.07, 0.13, 20.0, 300.0)
+BALANCED, THOROUGH = Effort(0.035, 0.12, 0.3, 5.0, 200.0), Effort(0.012, 0.08, 0.16, 10.0, 160.0)
 
 
 class KeyframeFollower(Follower):
@@ -137,8 +136,6 @@ class KeyframeFollower(Follower):
             self._lose(tracklet)
         elif budget.scarcity == 1:
             self._hurried = frame.time
-        if budget.ample:
-            self._repair(tracklet, start.time)
 
     def _fill(self, tracklet: Tracklet, start: float, end: float, need: float) -> None:
         """Halve the interval between two keys for as long as `need` exceeds 1."""
@@ -185,21 +182,6 @@ class KeyframeFollower(Follower):
             elif key.quality < WEAK or is_shown(other, found):
                 return False
         return True
-
-    def _repair(self, tracklet: Tracklet, since: float) -> None:
-        """Coming out of a doubtful stretch, measure it again from this end, while that gains."""
-        keys, times = tracklet.keys, [latent.time for latent in self._frames]
-        for n in reversed(range(tracklet.index(times[0]), len(keys) - 1)):
-            key, later = keys[n], keys[n + 1]
-            if tracklet.doubts(key) and later.quality > key.quality + 2 * GAIN:
-                frame = self._frame(times.index(key.time))
-                region = Region.of(key.region.centre, later.region.side, later.region.roll)
-                found = self._measure(tracklet, frame, region)
-                if found and found.quality > key.quality + GAIN:
-                    self._add(tracklet, frame, found)
-                    continue
-            if key.time <= since:
-                return
 
 
 def next_interval(elapsed: float, need: float, thrift: float, effort: Effort) -> float:

@@ -64,19 +64,26 @@ class LiveSelection:
     def __init__(self, number: int | None, successors: bool) -> None:
         self._number, self._successors = number, successors
         self._held = False
-        self._tracklet: Tracklet | None = None  # unlike its person, it survives re-identification
+        self._person: Person | None = None
+        self._tracklet: Tracklet | None = None
 
     def hold(self, person: Person | None) -> None:
         """Follow `person` and nobody else, or with None go back to choosing."""
         self._held = person is not None
-        self._tracklet = person.tracklets[-1] if person else self._tracklet
+        self._remember(person)
 
     def update(self, people: Sequence[Person], time: float) -> Person | None:
-        chosen = next((p for p in people if self._tracklet in p.tracklets), None)
+        # A newcomer who proves to be somebody known is merged into them, with their tracklet.
+        merged = (person for person in people if self._tracklet in person.tracklets)
+        chosen = self._person if self._person in people else next(merged, None)
         if not self._held:
             chosen = self._choose(chosen, people, time)
-        self._tracklet = chosen.tracklets[-1] if chosen else self._tracklet
+        self._remember(chosen)
         return chosen
+
+    def _remember(self, person: Person | None) -> None:
+        if person:
+            self._person, self._tracklet = person, person.tracklets[-1]
 
     def _choose(
         self, chosen: Person | None, people: Sequence[Person], time: float

@@ -122,3 +122,13 @@ def test_one_part_tells_people_apart_and_a_few_misses_do_not(seed, part):
     assert gallery_distance(first, second) > 1
     second[:, part] = np.nan
     assert gallery_distance(first, second) < 0.5
+
+
+def test_a_passer_by_who_turns_up_where_somebody_vanished_does_not_keep_their_name():
+    hidden = Actor(strolling(320, 20), clothes(0), during((0, 2), (3.3, 6)))
+    similar = clothes(0) + np.eye(len(PARTS), 3, dtype=np.float32) * 40
+    passer = Actor(lambda t: 320 + 60 * (t - 2), similar, during((2.4, 6)))
+    first, second = record(ScriptedCue(passer, hidden), 6)
+    assert follows(first, hidden)
+    assert follows(second, passer)
+    assert len(first.tracklets) == 2

@@ -28,13 +28,18 @@ def test_successive_people_get_a_take_each(demo, tmp_path, cue):
     assert visits == [(True, False), (False, True)]
 
 
-@pytest.mark.parametrize("cue", ["landmarks", "silhouette"])
-def test_no_real_visit_is_in_two_takes(data, networks, cue):
-    video = data / "clips/intel-sample-videos/one-by-one-person-detection.mp4"
-    seen = sum(take.tracked for take in kinemix.track_everyone(video, kinemix.Settings(cue)))
-    # A visit has over 100 frames. About 10 stay double, where somebody is half out of the picture.
-    assert (seen > 1).sum() < 30
-    assert (seen > 0).sum() > 950
+def test_six_visitors_are_six_people(data, networks):
+    tracks = kinemix.track_everyone(
+        data / "clips/intel-sample-videos/one-by-one-person-detection.mp4"
+    )
+    visits = [(60, 198), (227, 450), (502, 700), (745, 870), (921, 1201), (1235, 1360)]
+    # The visits are known to within a second.
+    for track, (first, last) in zip(tracks, visits, strict=True):
+        assert (
+            track.tracked[first - 10 : last + 10].sum()
+            == track.tracked.sum()
+            > 0.9 * (last - first)
+        )
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")

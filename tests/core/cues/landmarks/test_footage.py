@@ -143,3 +143,24 @@ def test_furniture_is_nobody(tracked, data, networks, causal):
     )
     with pytest.raises(kinemix.KinemixError, match="Nobody was seen"):
         tracked([frame.image for frame in islice(clip, 55)], causal=causal)
+
+
+@both_ways
+def test_a_poster_is_nobody_and_the_visitor_is_the_take(data, networks, causal):
+    (track,) = kinemix.track_everyone(data / "faults/poster.mp4", kinemix.Settings(causal=causal))
+    assert not track.tracked[:58].any()
+    assert track.tracked[70:].all()
+    assert track.poses.pixels[70:, 0, 0].min() > 250  # the poster hangs left of that
+
+
+def test_a_caption_over_the_shins_loses_nobody(data, networks):
+    (track,) = kinemix.track_everyone(data / "faults/caption.mp4")
+    assert track.tracked.all()
+
+
+@pytest.mark.parametrize(("name", "people"), [("cut-punch-in", 1), ("cut-two-men", 2)])
+def test_every_frame_around_a_cut_goes_to_its_own_person(data, networks, name, people):
+    tracks = kinemix.track_everyone(data / "faults" / f"{name}.mp4")
+    shots = [np.unique(track.shot[track.tracked]).tolist() for track in tracks]
+    assert shots == ([[0, 1]] if people == 1 else [[0], [1]])
+    assert (sum(track.tracked for track in tracks) == 1).all()
