@@ -105,7 +105,7 @@ class LiveGrounding:
         claimed = firmness(pose[state.CONTACTS])
         soles = legs.sole_heights(self._recursion.expected(seen), scale)
         support = self._footing.step(elapsed, seen, soles, claimed, world.roving(time))
-        distance = np.linalg.norm(anchor, keepdims=True)
+        distance = np.sqrt([anchor @ anchor])
         deviations = point_deviations(pose[None], stated, distance, scale, self._weights)[0]
         if world.roving(time):
             deviations[0] = np.hypot(deviations[0], WANDER)

@@ -61,7 +61,9 @@ def pick_samples(person: int, evidence: Evidence, weights: Weights) -> list[Samp
             distances = np.linalg.norm(places - places[at], axis=1)
             apart = np.minimum(apart, distances) if (own < (shots == shot)).any() else distances
             own[at], wanted = False, wanted - max(seconds[at], _SAMPLE / 3)
-            samples.append(Sample(person, int(shot), Stretch.of(evidence, *every[at], (), weights)))
+            samples.append(
+                Sample(person, int(shot), Stretch.of(evidence, *every[at], weights=weights))
+            )
     return samples
 
 
