@@ -62,7 +62,9 @@ def pick_samples(person: int, evidence: Evidence, weights: Weights) -> list[Samp
             apart = np.minimum(apart, distances) if (own < (shots == shot)).any() else distances
             own[at], wanted = False, wanted - max(seconds[at], _SAMPLE / 3)
             samples.append(
-                Sample(person, int(shot), Stretch.of(evidence, *every[at], weights=weights))
+                Sample(
+                    person, int(shot), Stretch.of(evidence, every[at][0], every[at][1], (), weights)
+                )
             )
     return samples
 
