@@ -37,6 +37,6 @@ class BodyRow(Row):
         for x in (run.center().x() for run in lane.runs(overview.handovers)):
             painter.drawLine(QLineF(x, rect.top(), x, rect.bottom()))
         painter.setPen(pen(colour("text"), 2))
-        for x in map(lane.x, np.flatnonzero(np.diff(track.shot)) + 1):
+        for x in map(lane.x, (np.flatnonzero(np.diff(track.shot)) + 1).tolist()):
             painter.drawLine(QLineF(x, rect.top(), x, rect.bottom()))
         draw_edits(painter, lane, track.edits, None)
