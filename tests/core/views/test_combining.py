@@ -69,11 +69,12 @@ def test_a_mode_that_the_other_view_rules_out_disappears():
     means[:, 1:, wrist] += 0.4  # four modes in five have the hand far too deep
     fooled = altered(scene_from(0), means=means)
     fused = both(fooled, side()).tracks[0]
-    truth, rows = pair().joints[:, BODY.index["LeftHand"]], slice(60, 160)
-    before, after = (
-        np.abs(track.joints[:, BODY.index["LeftHand"]] - truth)[rows].mean()
-        for track in (fooled.tracks[0], fused)
+    rows, ends = slice(60, 160), [BODY.index["LeftArm"], BODY.index["LeftHand"]]
+    # From the shoulder, since each solution has a world of its own.
+    truth, *arms = (
+        np.diff(t.joints[rows][:, ends], axis=1) for t in (pair(), *fooled.tracks, fused)
     )
+    before, after = (np.abs(arm - truth).mean() for arm in arms)
     assert after < 0.3 * before
     assert np.ptp(fused.evidence.sightings.means[rows, :, wrist], axis=1).max() < 0.03
 

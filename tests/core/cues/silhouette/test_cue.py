@@ -2,13 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
+from kinemix import track_everyone
 from kinemix.core import evaluation
 from kinemix.core.cues.silhouette.cue import SilhouetteCue, is_still
 from kinemix.core.errors import KinemixError
 from kinemix.core.scene.settings import Settings
 from kinemix.core.scene.status import Status
 from kinemix.core.tracking.live import Tracker
-from kinemix.core.tracking.offline import track
 from kinemix.core.video.frame import Frame
 from tests.scenes import (
     EMPTY,
@@ -127,7 +127,7 @@ def test_an_arm_alone_is_not_a_person():
 def test_every_real_visit_is_tracked_and_no_empty_stretch(data):
     # Two of the visitors have long hair and long tops, and look nearly like pillars.
     video = data / "clips/intel-sample-videos/one-by-one-person-detection.mp4"
-    tracked = track(video, Settings("silhouette")).tracked.copy()
+    tracked = np.any([each.tracked for each in track_everyone(video, Settings("silhouette"))], 0)
     for first, last in [(60, 198), (227, 450), (502, 700), (745, 870), (921, 1201), (1235, 1360)]:
         assert tracked[first:last].mean() > 0.85  # the rest is a head coming over the edge
         tracked[first : last + 1] = False
