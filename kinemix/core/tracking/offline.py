@@ -9,6 +9,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from kinemix.core import memory
 from kinemix.core.cues.base import Observation
 from kinemix.core.cues.landmarks.blazepose import PoseNetworks
 from kinemix.core.cues.landmarks.networks import networks_at_hand
@@ -92,6 +93,7 @@ def track_scene(
                 if progress.cancelled:
                     break
         run.finish()
+        memory.give_back()
         if recording.warning:
             progress.notify(recording.warning)
         if scene := run.scene(everyone):
