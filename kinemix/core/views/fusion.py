@@ -187,7 +187,9 @@ def _product(seen: list[_Seen]) -> tuple[np.ndarray, FactoredMixture]:
     state.vectors(mean, _VECTORS)[:] = (
         np.linalg.solve(precision, weighted[..., None])[..., 0] @ rays
     )
-    state.vectors(variance, _VECTORS)[:] = _variances(np.linalg.inv(stated), rays)
+    # One network sees every view, so their errors are shared: the precisions average, not add.
+    count = np.maximum(np.sum([each.trust for each in seen], 0), 1)[:, None, None]
+    state.vectors(variance, _VECTORS)[:] = count * _variances(np.linalg.inv(stated), rays)
     values, weights = map(np.array, zip(*contacts, strict=True))
     mean[:, state.CONTACTS] = np.average(values, 0, weights)
     variance[:, state.CONTACTS] = 1 / weights.max(0)
