@@ -48,3 +48,8 @@ class Rows:
 def chunks(count: int, size: int = 2000) -> list[slice]:
     """Slices that cover `count` rows, so that temporary arrays stay small."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def stretches(flags: np.ndarray) -> np.ndarray:
+    """The [start, stop) rows [n, 2] of each run of true `flags`."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)

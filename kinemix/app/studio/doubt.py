@@ -90,8 +90,3 @@ class Overview:
             error = np.sqrt((poses.weights * squares.mean(-1)).sum(-1))
             self.confidence[part] = np.clip(1 - error / HOPELESS, 0, 1)
             self.limbs[part] = limb_doubt(poses, track.skeleton.scale)
-
-
-def stretches(flags: np.ndarray) -> np.ndarray:
-    """The [start, stop) rows [n, 2] of each run of true `flags`."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)

@@ -9,13 +9,13 @@ from PyQt5.QtCore import QEvent, QLineF, QPoint, QPointF, QRectF, Qt, pyqtSignal
 from PyQt5.QtGui import QMouseEvent, QPainter, QPixmap
 from PyQt5.QtWidgets import QToolTip
 
-from kinemix.app.studio.doubt import stretches
 from kinemix.app.studio.replay import Replay
 from kinemix.app.studio.take import Version
 from kinemix.app.window import theme
 from kinemix.app.window.canvas import Canvas, pen, set_font
 from kinemix.app.window.controls import clock
 from kinemix.app.window.theme import colour
+from kinemix.models.rows import stretches
 
 LEFT, RIGHT, RULER, FOOT = 74, 12, 19, 5  # pixels around the rows; their names stand on the left
 _TICKS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800)

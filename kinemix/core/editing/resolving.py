@@ -22,6 +22,7 @@ from kinemix.core.solving.further_views import is_further
 from kinemix.core.solving.knots import parts
 from kinemix.core.solving.points import POINTS, USUAL
 from kinemix.core.solving.weights import learned
+from kinemix.models.rows import stretches
 
 # Seconds on either side of an edit that solving it may look at: in all, and among small edits,
 # each of which reaches about 3 s.
@@ -69,14 +70,14 @@ def revise(track: Track, fresh: Sequence[LocalEdit] = ()) -> tuple[Revision, dic
 def solve_again(old: Track, new: Track, changed: Sequence[LocalEdit]) -> None:
     """Write into the poses of `new`, which has gained or lost the `changed` edits since `old`."""
     revision, keys = revise(new, changed)
-    stretches = [range(edit.start, edit.end + 1) for edit in changed]
-    stretches += [keys[frame].reach for frame in by_frame(changed).keys() & keys.keys()]
+    reaches = [range(edit.start, edit.end + 1) for edit in changed]
+    reaches += [keys[frame].reach for frame in by_frame(changed).keys() & keys.keys()]
     if lost := by_frame(edit for edit in changed if edit not in new.edits):
-        stretches += [key.reach for frame, key in revise(old)[1].items() if frame in lost]
+        reaches += [key.reach for frame, key in revise(old)[1].items() if frame in lost]
     touched = np.zeros(len(new), bool)
-    for rows in stretches:
+    for rows in reaches:
         touched[around(new, rows[0], rows[-1], _MARGIN)] = True
-    for start, stop in np.flatnonzero(np.diff(touched, prepend=False, append=False)).reshape(-1, 2):
+    for start, stop in stretches(touched):
         for part in parts(new.time, range(start, stop)):  # each overlaps the one before
             ends = around(new, part[0], part[-1], 2 * _MARGIN)
             _solve(revision, keys, max(ends.start, start), min(ends.stop, stop))

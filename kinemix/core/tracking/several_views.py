@@ -47,7 +47,10 @@ def track_views(
             return scene
     progress.advance("Aligning the views")
     given = [offset for _, offset in zip_longest(others, settings.view_offsets)]
-    heard = [match_sound(first, recording) for recording in others]
+    heard = [
+        match_sound(first, recording) if offset is None else None
+        for recording, offset in zip(others, given, strict=True)
+    ]
     scene = combine(scene, further, given, heard, settings.focal)
     for recording, view in zip(others, scene.views[1:], strict=True):
         when = f"{abs(view.offset):.3f} s {'before' if view.offset < 0 else 'after'}"

@@ -161,13 +161,8 @@ class Recording:
             yield Latent(time / self.slowdown, develop, shot)
 
 
-def turn_picture(image: np.ndarray, degrees: int) -> np.ndarray:
-    """`image` turned clockwise by a multiple of 90 degrees."""
-    return cv2.rotate(image, _TURNS[degrees]) if degrees else image
-
-
 def _turned(develop: Callable[[], np.ndarray], degrees: int) -> np.ndarray:
-    return turn_picture(develop(), degrees)
+    return cv2.rotate(develop(), _TURNS[degrees])
 
 
 def videos_in(path: Path) -> list[Path]:

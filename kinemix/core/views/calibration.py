@@ -18,11 +18,10 @@ from kinemix.core.descriptors import landmarks
 from kinemix.core.scene.evidence import PointKind
 from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import Shot, View
+from kinemix.core.solving.knots import MARKS
 
-_MARKS = landmarks.HIPS + landmarks.KNEES + landmarks.ANKLES
-_MARKS += landmarks.SHOULDERS + landmarks.ELBOWS + landmarks.WRISTS
 # The face and the feet add rays, each with the joint that is nearest to it.
-_MARKS += landmarks.NOSE + landmarks.EYES + landmarks.HEELS + landmarks.TOES
+_MARKS = MARKS + landmarks.NOSE + landmarks.EYES + landmarks.HEELS + landmarks.TOES
 _JOINTS = np.r_[LIMBS, [BODY.index["Head"]] * 3, ANKLES, TOES]
 _LIMBS = slice(len(LIMBS))
 # Among the twelve limb joints: thighs, shins, upper arms, forearms, and the line of the shoulders.

@@ -9,13 +9,11 @@ import numpy as np
 from scipy import fft
 
 from kinemix.core.body.skeleton import LIMBS, SHOULDERS
-from kinemix.core.descriptors import landmarks
 from kinemix.core.scene.evidence import PointKind
 from kinemix.core.scene.track import Track
+from kinemix.core.solving.knots import MARKS
 from kinemix.core.video.recording import Recording
 
-LIMB_MARKS = landmarks.HIPS + landmarks.KNEES + landmarks.ANKLES
-LIMB_MARKS += landmarks.SHOULDERS + landmarks.ELBOWS + landmarks.WRISTS
 _RATE = 30.0  # samples a second of the motion
 _LEAST_OVERLAP = 3.0  # seconds, or half of the shorter take; less can match by chance
 _DISTINCT = 0.3  # seconds between offsets that count as two answers
@@ -91,7 +89,7 @@ def _signals(track: Track) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     seen = np.interp(time, track.time, track.tracked) > 0.99
     visible = np.ones(len(LIMBS))
     if track.evidence.point_kind == PointKind.JOINTS:
-        visible = sightings.points[:, LIMB_MARKS, 2][track.tracked].mean(0) ** 2
+        visible = sightings.points[:, MARKS, 2][track.tracked].mean(0) ** 2
     return sampled, seen.astype(float), visible
 
 

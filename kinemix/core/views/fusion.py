@@ -19,7 +19,7 @@ from kinemix.core.scene.status import Status
 from kinemix.core.solving.further_views import novelty
 from kinemix.core.solving.knots import greatest_nearby
 from kinemix.models.factored import FactoredMixture
-from kinemix.models.rows import chunks
+from kinemix.models.rows import chunks, stretches
 
 _VECTORS = slice(0, state.UP.stop)  # the entries of a state that turn with the camera
 _POINTS = slice(state.POINTS.stop // 3)  # those of the vectors that are lengths
@@ -258,9 +258,7 @@ def _outvoted(views: Sequence[ViewEvidence], time: np.ndarray) -> np.ndarray:
     turning = np.linalg.norm(np.diff(lefts, axis=1, prepend=lefts[:, :1]), axis=-1)
     turning[:, 1:] *= sees[:, 1:] & sees[:, :-1]
     disputed = greatest_nearby(time, (agree < 0).any((0, 1)), _REVERSAL)
-    for start, stop in np.flatnonzero(np.diff(disputed, prepend=False, append=False)).reshape(
-        -1, 2
-    ):
+    for start, stop in stretches(disputed):
         turned = turning[:, start:stop].sum(1, keepdims=True)
         votes[:, start:stop] -= turned / (turned.sum() + 1e-6)
     winner = np.where(sees, votes, -np.inf).argmax(0)

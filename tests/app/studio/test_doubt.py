@@ -1,8 +1,9 @@
 import numpy as np
 
-from kinemix.app.studio.doubt import DOUBTFUL, Overview, stretches
+from kinemix.app.studio.doubt import DOUBTFUL, Overview
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.formats.figure import Figure
+from kinemix.models.rows import stretches
 from tests.tracks import make_track
 
 
