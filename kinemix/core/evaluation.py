@@ -8,11 +8,12 @@ import numpy as np
 from kinemix.core.archives import open_archive
 from kinemix.core.body.limbs import CHAINS, chain_angle
 from kinemix.core.body.resample import native_rate
-from kinemix.core.body.rotations import unit
+from kinemix.core.body.rotations import nearest_rotation, unit
 from kinemix.core.body.skeleton import BODY, HIPS, LIMBS
 from kinemix.core.errors import KinemixError
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
+from kinemix.core.solving.knots import sample
 from kinemix.models.rows import chunks
 
 _KINDS = ("Hip", "Knee", "Ankle", "Shoulder", "Elbow", "Wrist")  # in the order of LIMBS
@@ -21,6 +22,10 @@ _HIPS, _ANKLES, _ENDS = [0, 1], [4, 5], [4, 5, 10, 11]
 _CHAINS = (CHAINS[..., None] == LIMBS).argmax(-1)
 _NOWHERE = 0.5  # lengths of leg and trunk; the ratio to a shorter travel is noise
 _RATE = 30.0  # at which speeds and accelerations are taken
+_MISMATCH = 0.1  # of the reference's length; a motion that differs by more is of another clip
+_LAGS = np.arange(-100, 305, 5)  # the milliseconds that are tried
+_PLANTED = 0.1  # m/s, below which a true ankle is still
+_REGION, _DRAWS = 0.9, 40  # the mass that coverage tests, and the samples of a mode that find it
 _MAX_BYTES = 1 << 30
 
 
@@ -38,8 +43,10 @@ class Reference:
             order = [list(file["names"]).index(name) for name in LIMB_NAMES]
             joints = file["joints"][:, order].astype(float).reshape(-1, 12, 3)
             reference = cls(joints, file["valid"].astype(bool), float(file["fps"]))
-        if reference.valid.shape != joints.shape[:1] or not reference.fps > 0:
+        if reference.valid.shape != joints.shape[:1] or not 0 < reference.fps < np.inf:
             raise KinemixError(f"{path} needs one valid flag per frame, and a positive fps.")
+        if not np.isfinite(joints[reference.valid]).all():
+            raise KinemixError(f"{path} has valid frames whose joints are not finite.")
         return reference
 
 
@@ -77,10 +84,10 @@ def evaluate(motion: Track | str | Path, reference: Reference | str | Path) -> S
     from kinemix.core.formats.bvh_reader import read_bvh
 
     rig = read_bvh(Path(motion))
-    names = [name for name, index in BODY.index.items() if index in LIMBS and name not in rig.names]
-    if names:
-        raise KinemixError(f"{motion} has no joint named {', '.join(names)}.")
-    order = [rig.names.index(list(BODY.index)[index]) for index in LIMBS]
+    names = [BODY.names[joint] for joint in LIMBS]
+    if missing := [name for name in names if name not in rig.names]:
+        raise KinemixError(f"{motion} has no joint named {', '.join(missing)}.")
+    order = [rig.names.index(name) for name in names]
     return score(np.arange(len(rig.positions)) * rig.frame_time, rig.positions[:, order], reference)
 
 
@@ -92,14 +99,14 @@ def score(
     clock = np.arange(len(reference.joints)) / reference.fps
     if len(time) == len(clock):  # the same frames, whatever rate the video's header claims
         clock = time
-    elif abs(time[-1] - clock[-1]) > 0.1 * clock[-1] + 2 / native_rate(time):
+    elif abs(time[-1] - clock[-1]) > _MISMATCH * clock[-1] + 2 / native_rate(time):
         raise KinemixError(
             f"The motion lasts {time[-1]:.1f} s and the reference {clock[-1]:.1f} s."
         )
     valid = reference.valid & (clock <= time[-1] + 1e-6)
     if valid.sum() < 3:
         raise KinemixError("The reference has too few valid frames.")
-    ours, theirs = _sample(time, joints, clock), reference.joints
+    ours, theirs = sample(time, joints, clock), reference.joints
     target = _centred(theirs[valid]).reshape(-1, 3)
     scale, turn = similarity(_centred(ours[valid]).reshape(-1, 3), target)
 
@@ -108,8 +115,7 @@ def score(
         scale, turn = similarity(source, target)
         return _distance(scale * source @ turn, target)
 
-    shifts = np.arange(-100, 305, 5)
-    lag = shifts[np.argmin([clip_error(_sample(time, joints, clock + ms / 1000)) for ms in shifts])]
+    lag = _LAGS[np.argmin([clip_error(sample(time, joints, clock + ms / 1000)) for ms in _LAGS])]
     rows = np.searchsorted(time, clock[valid] - 1e-6)
     coverage = np.nan
     if track:
@@ -136,13 +142,7 @@ def errors(joints: np.ndarray, reference: Reference) -> dict[str, float]:
         "clip": 1000 * _distance(_centred(aligned[valid]), _centred(truth)),
         "path": 1000 * _distance(*(path - path.mean(0) for path in paths)),
         "tilt": float(np.degrees(np.arccos(np.clip(turn[1, 1], -1, 1)))),
-        **dict(
-            zip(
-                ("jitter", "slide", "agility"),
-                _motion_scores(aligned, reference, valid),
-                strict=True,
-            )
-        ),
+        **_motion_scores(aligned, reference),
     }
 
 
@@ -172,11 +172,9 @@ def extensions(joints: np.ndarray) -> np.ndarray:
 
 def similarity(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The scale [...] and rotation [..., 3, 3] that fit `scale * source @ rotation` to `target`."""
-    left, values, right = np.linalg.svd(source.swapaxes(-1, -2) @ target)
-    sign = np.sign(np.linalg.det(left @ right))
-    left[..., 2] *= sign[..., None]
-    values[..., 2] *= sign
-    return values.sum(-1) / (source**2).sum((-1, -2)), left @ right
+    products = source.swapaxes(-1, -2) @ target
+    rotation = nearest_rotation(products)
+    return (rotation * products).sum((-1, -2)) / (source**2).sum((-1, -2)), rotation
 
 
 def pose_error(joints: np.ndarray, truth: np.ndarray) -> float:
@@ -186,10 +184,8 @@ def pose_error(joints: np.ndarray, truth: np.ndarray) -> float:
     return _distance(scale[:, None, None] * joints @ turn, truth)
 
 
-def _motion_scores(
-    aligned: np.ndarray, reference: Reference, valid: np.ndarray
-) -> tuple[float, float, float]:
-    """Jitter, slide and agility."""
+def _motion_scores(aligned: np.ndarray, reference: Reference) -> dict[str, float]:
+    valid = reference.valid
     step = max(round(reference.fps / _RATE), 1)
     rate, both = reference.fps / step, np.array([aligned, reference.joints])
     both = np.where(valid[:, None, None], both, np.nan)[:, valid.argmax() :: step]
@@ -199,14 +195,14 @@ def _motion_scores(
     )
     ours, theirs = np.sqrt(np.nanmean((speeds[:, :, _ENDS] ** 2).sum(-1), (1, 2)))
     feet = np.linalg.norm(np.diff(both[:, :, _ANKLES, ::2], axis=1), axis=-1) * rate
-    planted = feet[1] < 0.1
+    planted = feet[1] < _PLANTED
     slide = 100 * feet[0][planted].mean() if planted.any() else np.nan
-    return jitter, float(slide), float(ours / theirs)
+    return {"jitter": jitter, "slide": float(slide), "agility": float(ours / theirs)}
 
 
 def _covered(poses: Poses, truth: np.ndarray) -> np.ndarray:
     """Whether [N, 12] the hip-centred `truth` is where the mixture's density is in its top 90%."""
-    noise = np.random.default_rng(0).standard_normal((1, 40, 1, 3))
+    noise = np.random.default_rng(0).standard_normal((1, _DRAWS, 1, 3))
     inside = []
     for rows in chunks(len(truth), 100):
         part = poses[rows]
@@ -218,13 +214,8 @@ def _covered(poses: Poses, truth: np.ndarray) -> np.ndarray:
         peaks = part.weights[..., None] / spread.prod(-1)
         density = (np.exp(-squares / 2) * peaks[:, None]).sum(2)
         mass = part.weights.repeat(noise.shape[1], 1)[..., None] / noise.shape[1]
-        inside.append((mass * (density[:, 1:] > density[:, :1])).sum(1) < 0.9)
+        inside.append((mass * (density[:, 1:] > density[:, :1])).sum(1) < _REGION)
     return np.concatenate(inside)
-
-
-def _sample(time: np.ndarray, joints: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    columns = [np.interp(wanted, time, column) for column in joints.reshape(len(time), -1).T]
-    return np.transpose(columns).reshape(len(wanted), -1, 3)
 
 
 def _size(joints: np.ndarray) -> float:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from kinemix.core.errors import KinemixError
+from kinemix.core.errors import explained
 
 ASSETS = Path(__file__).parents[1] / "assets"
 PICTURE_SUFFIXES = frozenset([".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"])
@@ -19,7 +19,7 @@ _SAMPLES, _SAMPLE_BYTES = 64, 1 << 16  # of a fingerprint; a smaller file is rea
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path, with the same suffix, that replaces `path` if the block succeeds."""
     draft = path.with_name(f".{uuid.uuid4().hex[:12]}.part{path.suffix}")
-    try:
+    with explained(f"Cannot write {path}"):
         draft.touch()
         try:
             yield draft
@@ -28,8 +28,6 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise KinemixError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def fingerprint(path: Path) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kinemix.core.batch.outputs import Output, unused
 from kinemix.core.batch.provenance import FOLDER, Origin, Record, digest
-from kinemix.core.errors import KinemixError
+from kinemix.core.errors import KinemixError, explained
 from kinemix.core.formats.authorship import WouldReplaceError, is_track, refuse_foreign
 from kinemix.core.formats.export import ExportOptions, check_output, export
 from kinemix.core.formats.video_paths import portable_path
@@ -111,10 +111,8 @@ class Destination:
             progress.notify(f"Replacing {existing[0]}, which came from {self._old_source}.")
             return set(existing)
         for path in existing:  # of a live take, or of a video that a retake has replaced
-            try:
+            with explained(f"Cannot rename {path}"):
                 kept = path.rename(unused(path, "earlier"))
-            except OSError as error:
-                raise KinemixError(f"Cannot rename {path}: {error.strerror}.") from error
             progress.notify(f"Kept the earlier take as {kept}.")
         return set()
 

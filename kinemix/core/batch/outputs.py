@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from kinemix.core.errors import KinemixError
+from kinemix.core.errors import KinemixError, explained
 from kinemix.core.formats.export import ExportOptions, check_output, file_per_clip
 
 NAME = "{name}"  # in an output, stands for the source's name without its extension
@@ -39,10 +39,8 @@ def name_outputs(
         path = Path(output.replace(NAME, name))
         named.append(Output(path, NAME not in output, split=file_per_clip(path, options)))
         if NAME in output:
-            try:
+            with explained(f"Cannot write {path}"):
                 path.parent.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise KinemixError(f"Cannot write {path}: {error.strerror}.") from error
     return tuple(named)
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from kinemix import __version__
-from kinemix.core.errors import KinemixError
+from kinemix.core.errors import explained
 from kinemix.core.files import fingerprint, replacing
 from kinemix.core.named_files import described
 
@@ -44,10 +44,8 @@ class Record:
             return cls()
 
     def save(self, path: Path) -> None:
-        try:
+        with explained(f"Cannot write {path.parent}"):
             path.parent.mkdir(exist_ok=True)
-        except OSError as error:
-            raise KinemixError(f"Cannot write {path.parent}: {error.strerror}.") from error
         with replacing(path) as draft:
             draft.write_text(json.dumps(asdict(self), indent=1), "utf-8")
 

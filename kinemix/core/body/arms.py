@@ -6,6 +6,7 @@ left and the right one, on the axis before those.
 
 import numpy as np
 
+from kinemix.core.body.inverse import FOREARM_TWIST
 from kinemix.core.body.quaternions import slerp, to_matrices, to_quaternions
 from kinemix.core.body.rotations import cross, from_vector, rotate, swing, unit
 from kinemix.core.body.skeleton import ELBOWS, SHOULDERS, WRISTS, Skeleton
@@ -15,7 +16,6 @@ WRIST_LIMIT = np.radians(90)  # between the hand and the forearm
 _OUTWARDS = np.array([[1.0], [-1.0]])  # along each arm's X axis
 _STRAIGHT = 0.1  # the sine of a bend that shows an elbow's hinge as well as the upper arm does
 _FOLDED = 0.25  # of an arm's length, from shoulder to wrist at the least
-_TWIST = 0.8  # the forearm takes about half of the hand's twist, as in `inverse`
 
 
 def arm_joints(shoulders: np.ndarray, arms: np.ndarray, skeleton: Skeleton) -> np.ndarray:
@@ -48,7 +48,7 @@ def turn_hands(arms: np.ndarray, hands: np.ndarray) -> np.ndarray:
         hands = from_vector(unit(cross(hands[..., 0], along)) * np.maximum(excess, 0)) @ hands
     untwisted = swing(np.stack([upper[..., 0], hands[..., 0]]), along)
     neutral, thumb = rotate(untwisted, np.stack([upper[..., 2], hands[..., 2]]))
-    across = unit(neutral + _TWIST * thumb)
+    across = unit(neutral + FOREARM_TWIST * thumb)
     return np.stack([upper, np.stack([along, cross(across, along), across], -1), hands], -3)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 
 from kinemix.core.body import hand
+from kinemix.core.body.rotations import nearest_rotation
 from kinemix.core.body.skeleton import Vector
 from kinemix.core.files import ASSETS
 from kinemix.models.rows import Rows
@@ -59,9 +60,9 @@ def fit_hands(
     bones[:, 0] -= first
     palm = np.vstack([np.zeros(3), bones[:, 0]])
     ours, theirs = palm - palm.mean(0), points[:, _PALM] - points[:, _PALM].mean(1, keepdims=True)
-    left, sizes, right = np.linalg.svd(theirs.swapaxes(1, 2) @ ours)
-    left[..., 2] *= np.linalg.det(left @ right)[:, None]
-    rotation, scale = left @ right, np.maximum(sizes.sum(1), 1e-12) / (ours**2).sum()
+    products = theirs.swapaxes(1, 2) @ ours
+    rotation = nearest_rotation(products)
+    scale = np.maximum((rotation * products).sum((1, 2)), 1e-12) / (ours**2).sum()
     wrist = points[:, _PALM].mean(1) - scale[:, None] * (rotation @ palm.mean(0))
     fit = HandFit(rotation, np.tile(prior.mean, (len(points), 1)), wrist, scale, scale * 0)
     # In metres on each hand, the noise is the same for all.

@@ -11,6 +11,10 @@ from kinemix.core.body.triples import Triple, cross, dot, length, of, plus, time
 
 _CHEST, _NECK, _HEAD = (BODY.index[name] for name in ("Spine2", "Neck", "Head"))
 _TRUNK_SHARE = np.array([0.25, 0.6, 1.0])  # of the twist from hips to shoulders
+FOREARM_TWIST = 0.8  # on the hand's axis: the forearm takes about half its twist, as skin does
+_SHIN_TWIST = 0.5  # likewise on the foot's
+_STRAIGHTENING = 0.7  # on a straight wrist's axes, where the predicted ones have no length at all
+_BENT = 4.0  # on a limb's own bend against its predicted hinge: they count alike at 30 degrees
 
 
 def pose_rotations(states: np.ndarray) -> np.ndarray:
@@ -74,12 +78,11 @@ def _arm(
     elbow = _hinge(elbow, times(sign, cross(lower, upper)))
     _frame(out[at - 1], _way(body, at - 1, at), _way(body, _CHEST, _NECK))
     _frame(out[at], upper, elbow)
-    # The mean of a doubtful axis is short, and would spin. It leans to a straight wrist instead.
+    # The mean of an uncertain axis is short, and would spin. It leans to a straight wrist instead.
     neutral = times(sign, cross(lower, elbow))
-    thumb = plus(thumb, 0.7 * (1 - length(thumb)), neutral)
-    fingers = plus(fingers, 0.7 * sign * (1 - length(fingers)), lower)
-    # The forearm takes about half of the hand's twist, so that skin wrings evenly.
-    _frame(out[at + 1], lower, plus(neutral, 0.8, thumb))
+    thumb = plus(thumb, _STRAIGHTENING * (1 - length(thumb)), neutral)
+    fingers = plus(fingers, _STRAIGHTENING * sign * (1 - length(fingers)), lower)
+    _frame(out[at + 1], lower, plus(neutral, FOREARM_TWIST, thumb))
     _frame(out[at + 2], fingers, thumb)
 
 
@@ -92,7 +95,7 @@ def _leg(out: np.ndarray, body: np.ndarray, at: int, knee: Triple, foot: Triple)
     )
     knee = _hinge(knee, cross(thigh, shin))
     _frame(out[at], thigh, knee)
-    _frame(out[at + 1], shin, plus(knee, 0.5, foot))
+    _frame(out[at + 1], shin, plus(knee, _SHIN_TWIST, foot))
     _frame(out[at + 2], sole, foot)
     _frame(out[at + 3], sole, foot)
 
@@ -100,7 +103,7 @@ def _leg(out: np.ndarray, body: np.ndarray, at: int, knee: Triple, foot: Triple)
 @njit(cache=True)
 def _hinge(predicted: Triple, bend: Triple) -> Triple:
     """A bent limb shows its hinge; for a straight one only the predicted axis does."""
-    return unit(plus(predicted, 4 * max(dot(predicted, bend), 0.0), bend))
+    return unit(plus(predicted, _BENT * max(dot(predicted, bend), 0.0), bend))
 
 
 @njit(cache=True)

@@ -7,8 +7,8 @@ import numpy as np
 from kinemix.core.body.euler import wrap
 from kinemix.core.body.heading import heading, yaw
 from kinemix.core.body.motion import Motion
-from kinemix.core.body.quaternions import to_quaternions
-from kinemix.core.body.rotations import from_vector, rotate, unit
+from kinemix.core.body.quaternions import to_vector
+from kinemix.core.body.rotations import from_vector, rotate
 from kinemix.core.body.skeleton import ANKLES, BODY
 
 _EASING = 0.08  # seconds on either side of the seam over which the speeds are brought together
@@ -102,6 +102,4 @@ def _path(
 
 def _between(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     """The rotation vectors [..., 3], in the frames of `start`, that lead to `end`."""
-    turns = to_quaternions(start.swapaxes(-1, -2) @ end)
-    sines = np.linalg.norm(turns[..., :3], axis=-1, keepdims=True)
-    return unit(turns[..., :3]) * 2 * np.arctan2(sines, turns[..., 3:])
+    return to_vector(start.swapaxes(-1, -2) @ end)

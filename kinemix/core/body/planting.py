@@ -10,6 +10,10 @@ from kinemix.core.body.skeleton import ANKLES, BODY, HIPS, Skeleton
 from kinemix.core.body.triples import Triple, cross, dot, length, of, plus, turned, unit
 
 _DAMPING = 0.06  # metres of reach per radian of knee, below which the knee stops helping
+# A knee gives up at most this share of its bend, and bends by at most these radians more.
+_STRAIGHTENING, _BENDING = 0.6, 0.4
+_TOE_LIFT = 1.0  # radians at most
+_SINKING = 0.005  # metres into the floor that are noise, and do not lift the body
 _TOE = BODY.tips["LeftToeBase"][2]  # metres long
 # How far each joint stays above the floor, for someone lying down.
 _FLESH = np.where(np.arange(len(BODY.names)) <= BODY.index["Head"], 0.08, 0.0)
@@ -24,7 +28,7 @@ def plant(
     rows = np.ascontiguousarray(joints, float).reshape(-1, *joints.shape[-2:])
     _reach(turns, rows, np.ascontiguousarray(ankles, float).reshape(-1, 2, 3))
     lowest = np.minimum(sole_heights(rows, scale).min(1), (rows[..., 1] - _FLESH * scale).min(1))
-    rows[..., 1] += np.maximum(-lowest - 0.005, 0)[:, None]
+    rows[..., 1] += np.maximum(-lowest - _SINKING, 0)[:, None]
     _rest_toes(turns, rows, scale)
     rotations[:] = turns.reshape(rotations.shape)
     return rows.reshape(joints.shape)
@@ -47,7 +51,7 @@ def _reach(rotations: np.ndarray, joints: np.ndarray, ankles: np.ndarray) -> Non
             slope = dot(unit(leg), cross(hinge, shin))
             change = (length(wanted) - length(leg)) * slope / (slope**2 + _DAMPING**2)
             bent = math.atan2(dot(cross(thigh, shin), hinge), dot(thigh, shin))
-            bend = min(max(change, -0.6 * abs(bent)), 0.4)
+            bend = min(max(change, -_STRAIGHTENING * abs(bent)), _BENDING)
             leg = plus(thigh, 1.0, turned(shin, hinge, bend))
             axis = cross(leg, wanted)
             axis, swing = unit(axis), math.atan2(length(axis), dot(leg, wanted))
@@ -72,7 +76,7 @@ def _rest_toes(rotations: np.ndarray, joints: np.ndarray, scale: float) -> None:
             dip = math.asin(min(max(-foot[1, 2], -1.0), 1.0)) - math.asin(room)
             for a in range(9):
                 toes[a // 3, a % 3] = foot[a // 3, a % 3]
-            _turn(toes, of(foot[:, 0]), -min(max(dip, 0.0), 1.0))
+            _turn(toes, of(foot[:, 0]), -min(max(dip, 0.0), _TOE_LIFT))
 
 
 @njit(cache=True)

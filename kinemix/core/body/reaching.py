@@ -7,21 +7,14 @@ import numpy as np
 
 from kinemix.core.body.limbs import CHAINS, limb_of
 from kinemix.core.body.rotations import swing, unit
-from kinemix.core.body.skeleton import BODY, HIPS
+from kinemix.core.body.skeleton import BODY, HIPS, ancestry
 
 _FOLDED = 0.22  # the least distance from a limb's base to its end, in lengths of the limb
 _STEP = 1.0  # metres, the furthest that the hips are moved
-_PARALLEL = np.cos(np.radians(10))
-
-
-def _descendants() -> np.ndarray:
-    table = np.eye(len(BODY), dtype=bool)
-    for joint in range(len(BODY) - 1, 0, -1):
-        table[BODY.parents[joint]] |= table[joint]
-    return table
-
-
-BEYOND = _descendants()  # [J, J] whether the column's joint hangs from the row's, or is it
+_PARALLEL = np.cos(np.radians(10))  # two rays within this angle do not fix a point
+# [J, J] whether the column's joint hangs from the row's, or is it
+BEYOND = ancestry(tuple(BODY.parents)).T > 0
+BEYOND[0] = True
 
 
 @dataclass(frozen=True)

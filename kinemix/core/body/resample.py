@@ -7,6 +7,8 @@ from kinemix.core.body.quaternions import slerp, to_matrices, to_quaternions
 
 # Some containers round timestamps to milliseconds.
 CLOCK_ERROR = 0.00101
+_STEADY = 0.4  # of the usual step; one that differs by more is a dropped frame or a stall
+_LAST_FRAMES = 6  # whose rate says how long the very last one lasts
 _WHOLE_RATES = np.array([10, 12, 15, 20, 24, 25, 30, 48, 50, 60, 90, 100, 120, 240])
 _USUAL_RATES = np.concatenate([_WHOLE_RATES, np.array([24, 30, 60, 120]) / 1.001])
 
@@ -17,7 +19,7 @@ def native_rate(time: np.ndarray) -> float:
     if not len(steps):
         return 30.0
     typical = np.sort(steps)[(len(steps) - 1) // 2]
-    steady = steps[np.abs(steps - typical) <= 0.4 * typical]
+    steady = steps[np.abs(steps - typical) <= _STEADY * typical]
     drift = np.abs(len(steady) / _USUAL_RATES - steady.sum())
     usual = drift.min() < CLOCK_ERROR
     return float(_USUAL_RATES[drift.argmin()] if usual else 1 / steady.mean())
@@ -25,7 +27,7 @@ def native_rate(time: np.ndarray) -> float:
 
 def duration(time: np.ndarray) -> float:
     """Seconds from the start of the first frame to the end of the last."""
-    return float(time[-1] - time[0]) + 1 / native_rate(time[-6:])
+    return float(time[-1] - time[0]) + 1 / native_rate(time[-_LAST_FRAMES:])
 
 
 def neighbours(time: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -37,6 +39,12 @@ def neighbours(time: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.nda
     after = np.minimum(before + (wanted - time[before] > CLOCK_ERROR), len(time) - 1)
     gap = np.where(after > before, time[after] - time[before], np.inf)
     return before, after, (wanted - time[before]) / gap
+
+
+def nearest_rows(time: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The row of `time` that is nearest to each of `wanted` [M]."""
+    before, after, fraction = neighbours(time, wanted)
+    return np.where(fraction < 0.5, before, after)
 
 
 def resample(motion: Motion, wanted: np.ndarray) -> Motion:

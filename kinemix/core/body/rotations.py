@@ -36,6 +36,16 @@ def swing(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     return _reflection(middle) @ _reflection(source)
 
 
+def nearest_rotation(matrices: np.ndarray) -> np.ndarray:
+    """The rotations nearest to `matrices` [..., 3, 3].
+
+    For the sum of the outer products of targets and sources, it turns the sources onto the targets.
+    """
+    left, _, right = np.linalg.svd(matrices)
+    left[..., 2] *= np.linalg.det(left @ right)[..., None]
+    return left @ right
+
+
 def _reflection(normal: np.ndarray) -> np.ndarray:
     return np.eye(3) - 2 * normal[..., :, None] * normal[..., None, :]
 

@@ -1,5 +1,6 @@
 """A skinned model as glTF and FBX describe one: a tree of nodes, and meshes that follow them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -95,6 +96,16 @@ def parents_first(parents: list[int]) -> list[int]:
     for node in order:
         order += children.get(node, [])
     return order
+
+
+def parents_among(parents: Sequence[int] | np.ndarray, kept: list[int]) -> list[int]:
+    """For each of the `kept` nodes, the index in `kept` of its nearest ancestor there, or -1."""
+    found = []
+    for node in kept:
+        while (node := parents[node]) >= 0 and node not in kept:
+            pass
+        found.append(kept.index(node) if node >= 0 else -1)
+    return found
 
 
 def transform(matrices: np.ndarray, points: np.ndarray) -> np.ndarray:

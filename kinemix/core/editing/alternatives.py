@@ -28,7 +28,7 @@ def alternatives(track: Track, frame: int, limb: str, search: str = BEST) -> lis
     rows = window(track, track.edits, frame, frame)
     near, at = sliced(track, rows), frame - rows.start
     revised = revise(near)[0].track
-    # An edit puts the landmarks right, but its depth is only a guess, so the model keeps its say.
+    # An edit puts the landmarks right, but its depth is only a guess, so the mixture stays.
     swapped = Revision(replace(near, edits=tuple(e for e in near.edits if isinstance(e, Swap))))
     for name in ("means", "deviations"):
         getattr(revised.evidence.sightings, name)[at] = getattr(

@@ -76,7 +76,7 @@ class Correction:
         kept = self.room * (1 - held) * persistence(self.time, deviations * size, at)
         carried = unit(goal) @ trunk[at] @ trunk.swapaxes(1, 2)
         bones = unit(bones + kept[:, None, None] * (carried - bones))
-        # A doubtful limb's mean is short. It gets its length back as far as it is corrected.
+        # An uncertain limb's mean is short. It gets its length back as far as it is corrected.
         firmness, lengths = np.max([held, shares, kept], 0), _lengths(old)
         lengths += firmness[:, None, None] * (_lengths(goal) - lengths)
         joints = with_limb(joints, limb, bones * lengths)

@@ -26,9 +26,9 @@ from kinemix.models.surfaces import Differenced
 _REPLACED = {"mixture", "limits", "bones", "camera", "floor", "raised"}
 # The powers on the four `parts` of the cost. While searching, both priors are weak, or they would
 # fill in the minima that the tracker has overlooked. Those for weighing were fitted to the
-# doubtful limbs of renders, where the tracker's own evidence is often what misled it.
+# uncertain limbs of renders, where the tracker's own evidence is often what misled it.
 _SEARCHING, _WEIGHING = np.array([0.5, 0.3, 1, 1]), np.array([0.2, 0.15, 0.05, 0.14])
-_FAR = 56.0  # degrees from the solved pose per nat, since the frames around it have had a say
+_FAR = 56.0  # degrees from the solved pose per nat, since the frames around it support that pose
 _FREEDOM = 4.0  # of the Student's t that each mode is widened to
 _OUTLIER = 2.0  # deviations, as in `picture.reprojection`
 # The solved pose's pixels are a peak of the picture too: its width in metres, and its odds.

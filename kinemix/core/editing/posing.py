@@ -1,4 +1,4 @@
-"""The pose that the edits of one frame ask for, before the solver has had its say."""
+"""The pose that the edits of one frame ask for, before solving."""
 
 from collections.abc import Iterable
 from dataclasses import replace

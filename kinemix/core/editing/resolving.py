@@ -14,6 +14,7 @@ from kinemix.core.editing.searches import BEST, find_minima
 from kinemix.core.editing.settling import settle
 from kinemix.core.editing.spreading import REACH
 from kinemix.core.editing.terms import Key, add_terms, set_contacts
+from kinemix.core.errors import explained
 from kinemix.core.scene.edits import Choose, Edit, LocalEdit, Move, Plant, Rebuild, smoothing
 from kinemix.core.scene.slicing import around
 from kinemix.core.scene.track import Track
@@ -29,6 +30,7 @@ from kinemix.models.rows import stretches
 WINDOW, _NEAR = REACH + 2, 8.0
 _MARGIN = 0.6  # seconds beyond an edit's reach, in which the motion returns to its own
 _STEPS = (5.0, 2.0, 1.0, 1.0)  # of `Problem.solve`
+_solvable = explained("These edits and what was seen fit no motion", np.linalg.LinAlgError)
 
 
 def window(track: Track, edits: Sequence[Edit], first: int, last: int) -> slice:
@@ -39,6 +41,7 @@ def window(track: Track, edits: Sequence[Edit], first: int, last: int) -> slice:
     return around(track, first, last, _NEAR) if near else wide
 
 
+@_solvable
 def revise(track: Track, fresh: Sequence[LocalEdit] = ()) -> tuple[Revision, dict[int, Key]]:
     """The track's evidence as its edits correct it, and what they set at each edited frame.
 
@@ -67,6 +70,7 @@ def revise(track: Track, fresh: Sequence[LocalEdit] = ()) -> tuple[Revision, dic
     return revision, keys
 
 
+@_solvable
 def solve_again(old: Track, new: Track, changed: Sequence[LocalEdit]) -> None:
     """Write into the poses of `new`, which has gained or lost the `changed` edits since `old`."""
     revision, keys = revise(new, changed)

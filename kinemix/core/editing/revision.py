@@ -180,6 +180,6 @@ def _entries(parts: Sequence[int]) -> np.ndarray:
 
 
 def _unplaced(states: np.ndarray, window: np.ndarray) -> np.ndarray:
-    """The inverse of `state.place`, for normalised windows [N, 3]."""
+    """The inverse of `state.placed`, for normalised windows [N, 3]."""
     across, depth = (states[:, -3:-1] - window[:, :2]) / window[:, 2:], states[:, -1:]
     return np.hstack([states[:, :-3], across, depth + np.log(window[:, 2:])])

@@ -14,8 +14,10 @@ from kinemix.models.surfaces import Minima, descend
 
 DISTINCT = 15.0  # degrees of limb error between poses that count as different
 _DESCENT = 12  # Newton steps
-_SAMPLES = 24
-_CHAINS, _STEPS = 8, 60
+_SAMPLES = 24  # of covariance scaled sampling
+_SADDLE_STEPS = 15
+_CHAINS, _STEPS = 8, 60  # of the Markov chains; darting runs half as many from each minimum
+_THINNING = 15  # steps of a chain between the points that are kept; twice that in darting
 _BIAS = 8.0, 0.5  # hyperdynamics' height in nats, and its reach in radians
 
 
@@ -51,26 +53,28 @@ def _covariance_scaled(surface: LimbSurface, rng: np.random.Generator) -> np.nda
 
 
 def _eigenvectors(surface: LimbSurface, _: np.random.Generator) -> np.ndarray:
-    found = saddles.track_eigenvectors(surface, _nearest(surface).points[0], 15)
+    found = saddles.track_eigenvectors(surface, _nearest(surface).points[0], _SADDLE_STEPS)
     return saddles.either_side(surface, found)
 
 
 def _hypersurfaces(surface: LimbSurface, _: np.random.Generator) -> np.ndarray:
-    found = saddles.sweep_hypersurfaces(surface, _nearest(surface).points[0], 15)
+    found = saddles.sweep_hypersurfaces(surface, _nearest(surface).points[0], _SADDLE_STEPS)
     return saddles.either_side(surface, found)
 
 
 def _hyperdynamics(surface: LimbSurface, rng: np.random.Generator) -> np.ndarray:
     starts = np.tile(surface.own, (_CHAINS, 1))
     chains = sampling.sample_hyperdynamics(surface, starts, _STEPS, rng, *_BIAS)[0]
-    return _thinned(surface, np.concatenate(chains[::-15]))
+    return _thinned(surface, np.concatenate(chains[::-_THINNING]))
 
 
 def _darting(surface: LimbSurface, rng: np.random.Generator) -> np.ndarray:
     """Darting needs minima to jump between. It is given those below the mixture's modes."""
     known = descend(surface, np.vstack([surface.own, surface.modes]), _DESCENT)
-    chains = sampling.sample_darting(surface, known, known.points.repeat(4, 0), _STEPS, rng)
-    return _thinned(surface, np.vstack([known.points, *chains[::-30]]))
+    chains = sampling.sample_darting(
+        surface, known, known.points.repeat(_CHAINS // 2, 0), _STEPS, rng
+    )
+    return _thinned(surface, np.vstack([known.points, *chains[:: -2 * _THINNING]]))
 
 
 def _nearest(surface: LimbSurface) -> Minima:

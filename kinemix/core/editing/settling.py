@@ -1,4 +1,4 @@
-"""The last centimetre: a skeleton meets the solver's points only roughly, and a user sees that."""
+"""Bringing edited joints exactly to their goals, which a solved skeleton only comes near."""
 
 import numpy as np
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from kinemix.core.body.euler import to_euler, without_jumps
 from kinemix.core.body.skeleton import Skeleton
+from kinemix.core.formats.animation import first_frame
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.text import write_rows
 
@@ -16,7 +17,7 @@ _ORDER = "ZXY"
 
 
 def write(excerpt: Excerpt, path: Path) -> None:
-    skeleton = excerpt.track.motion_of(slice(1)).skeleton
+    skeleton = first_frame(excerpt).skeleton
     order = _depth_first(0, skeleton)
     in_units = skeleton.with_offsets(skeleton.offsets * excerpt.scale)
     with path.open("w", encoding="ascii", newline="\n") as file:

@@ -8,7 +8,7 @@ import numpy as np
 
 from kinemix.core.body.rigs.rig import AnimatedRig
 from kinemix.core.body.rotations import from_vector, rotate
-from kinemix.core.errors import KinemixError
+from kinemix.core.errors import Refusal, explained
 
 MAX_BYTES = 256 << 20
 MAX_JOINTS = 1000
@@ -37,33 +37,25 @@ class _Hierarchy:
     channels: list[tuple[int, str]] = field(default_factory=list)  # joint, lower-case name
 
 
-class _Fault(Exception):
-    """What is wrong with the text, to be told with the file's name."""
-
-
 def read_bvh(path: Path) -> AnimatedRig:
     """End sites are named `<parent>/end`. The rows present count, whatever `Frames:` says."""
-    try:
+    with explained(f"Cannot read {path}"):
         if path.stat().st_size > MAX_BYTES:
-            raise _Fault(f"it is larger than {MAX_BYTES >> 20} MB")
+            raise Refusal(f"it is larger than {MAX_BYTES >> 20} MB")
         text = path.read_text("utf-8-sig", "replace")
         hierarchy, end = _read_hierarchy(text)
         if not (motion := _MOTION.match(text, end)):
             raise _unexpected(text, end, "MOTION, Frames: and Frame Time:")
         (frame_time,) = _numbers(motion[1], _line(text, motion.end()))
         if not 1 / 2000 <= frame_time <= 1:
-            raise _Fault(f"its frame time is {frame_time:g} s, not between 0.0005 and 1")
+            raise Refusal(f"its frame time is {frame_time:g} s, not between 0.0005 and 1")
         return _animate(hierarchy, _read_rows(text, motion.end(), hierarchy), frame_time)
-    except OSError as error:
-        raise KinemixError(f"Cannot read {path}: {error.strerror}.") from error
-    except _Fault as fault:
-        raise KinemixError(f"Cannot read {path}: {fault}.") from None
 
 
 def _read_hierarchy(text: str) -> tuple[_Hierarchy, int]:
     """The skeleton, and where in `text` it ends."""
     if not (opening := _OPENING.match(text)):
-        raise _Fault("it does not start with HIERARCHY, as a BVH file in UTF-8 does")
+        raise Refusal("it does not start with HIERARCHY, as a BVH file in UTF-8 does")
     found, at, line = _Hierarchy(), opening.end(), _line(text, opening.end())
     stack: list[int] = []
     while stack or not found.names:
@@ -81,14 +73,14 @@ def _read_hierarchy(text: str) -> tuple[_Hierarchy, int]:
         elif match["count"]:
             channels = match["channels"].lower().split()
             if len(channels) != int(match["count"]):
-                raise _Fault(f"line {line} does not name {match['count']} channels")
+                raise Refusal(f"line {line} does not name {match['count']} channels")
             found.channels += [(stack[-1], channel) for channel in channels]
         else:
             stack.pop()
         if len(found.names) > MAX_JOINTS or len(found.channels) > 9 * MAX_JOINTS:
-            raise _Fault(f"it has more than {MAX_JOINTS} joints")
+            raise Refusal(f"it has more than {MAX_JOINTS} joints")
         if len(stack) > MAX_DEPTH:
-            raise _Fault(f"its joints are nested more than {MAX_DEPTH} deep")
+            raise Refusal(f"its joints are nested more than {MAX_DEPTH} deep")
     return found, at
 
 
@@ -96,7 +88,7 @@ def _read_rows(text: str, start: int, hierarchy: _Hierarchy) -> np.ndarray:
     """The channels' values [N, C]. A last row that was cut short is left out."""
     most, width = MAX_POSES // len(hierarchy.names), len(hierarchy.channels)
     if text.count("\n", start) > most:
-        raise _Fault(f"it has more than {most:,} frames, the limit for a rig of its size")
+        raise Refusal(f"it has more than {most:,} frames, the limit for a rig of its size")
     lines = text[start:].rstrip().split("\n")
     values, count = np.empty((len(lines), width)), 0
     for row, line in enumerate(lines, first := _line(text, start)):
@@ -104,9 +96,9 @@ def _read_rows(text: str, start: int, hierarchy: _Hierarchy) -> np.ndarray:
             if found == width:
                 values[count], count = _numbers(line, row), count + 1
             elif found > width or row < first + len(lines) - 1 or not count:
-                raise _Fault(f"line {row} has {found} values for {width} channels")
+                raise Refusal(f"line {row} has {found} values for {width} channels")
     if not count:
-        raise _Fault("it has no frames")
+        raise Refusal("it has no frames")
     return values[:count]
 
 
@@ -141,7 +133,7 @@ def _numbers(text: str, line: int) -> list[float]:
             if not abs(numbers[-1]) < _MAX_VALUE:
                 raise ValueError(word)
         except ValueError:
-            raise _Fault(f"line {line} has {word[:20]!r} where a number belongs") from None
+            raise Refusal(f"line {line} has {word[:20]!r} where a number belongs") from None
     return numbers
 
 
@@ -149,7 +141,7 @@ def _line(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1
 
 
-def _unexpected(text: str, position: int, expected: str) -> _Fault:
+def _unexpected(text: str, position: int, expected: str) -> Refusal:
     if not (word := re.compile(r"\S{1,20}").search(text, position)):
-        return _Fault(f"it ends where {expected} should follow")
-    return _Fault(f"line {_line(text, word.start())} has {word[0]!r} in place of {expected}")
+        return Refusal(f"it ends where {expected} should follow")
+    return Refusal(f"line {_line(text, word.start())} has {word[0]!r} in place of {expected}")

@@ -9,7 +9,14 @@ import numpy as np
 from kinemix.core.body.heading import OPENING, Placement
 from kinemix.core.body.loops import close_loop
 from kinemix.core.body.motion import Motion
-from kinemix.core.body.resample import CLOCK_ERROR, duration, native_rate, neighbours, resample
+from kinemix.core.body.resample import (
+    CLOCK_ERROR,
+    duration,
+    native_rate,
+    nearest_rows,
+    neighbours,
+    resample,
+)
 from kinemix.core.errors import KinemixError
 from kinemix.core.formats.looping import NoCycleError, cycle_of
 from kinemix.core.progress import OnFrames
@@ -93,23 +100,23 @@ class Excerpt:
         for start in range(0, self.count, size):
             self.report(start)
             wanted = time[0] + np.arange(start, min(start + size, self.count)) / self.rate
-            before, after, fraction = neighbours(time, wanted)
+            before, after, _ = neighbours(time, wanted)
             # Nothing lies between two shots: the earlier one holds until the cut.
             held = self.track.shot[before] != self.track.shot[after]
-            motion = self.loop or self._at(np.where(held, time[before], wanted))
-            motion = replace(motion, time=wanted)
+            shown = np.where(held, time[before], wanted)
+            motion = replace(self.loop or self._at(shown), time=wanted)
             if self._placement:
                 motion = self._placement.apply(motion)
             if self.options.in_place:
                 motion = replace(motion, root=motion.root * [0, 1, 0])
-            rows = np.where(held | (fraction < 0.5), before, after)
-            yield Samples(start, motion, rows, tracked[before] & tracked[after])
+            yield Samples(
+                start, motion, nearest_rows(time, shown), tracked[before] & tracked[after]
+            )
 
     def rows(self) -> np.ndarray:
         """[count] the row of the track that is showing in each frame."""
         time = self.track.time
-        before, after, fraction = neighbours(time, time[0] + np.arange(self.count) / self.rate)
-        return np.where(fraction < 0.5, before, after)
+        return nearest_rows(time, time[0] + np.arange(self.count) / self.rate)
 
     def people(self) -> "list[Excerpt]":
         """This person and the others who go into the same file. All have the same frames."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from kinemix.core.body.cycles import find_cycle
 from kinemix.core.body.heading import heading
-from kinemix.core.body.resample import duration, native_rate, neighbours
+from kinemix.core.body.resample import duration, native_rate, nearest_rows, neighbours
 from kinemix.core.errors import KinemixError
 from kinemix.core.scene.track import Track
 
@@ -20,8 +20,8 @@ def cycle_of(track: Track) -> tuple[float, float]:
     time, tracked = track.time, track.tracked
     rate = min(native_rate(time), _SEARCH_RATE)
     wanted = time[0] + np.arange(round(duration(time) * rate)) / rate
-    before, after, fraction = neighbours(time, wanted)
-    rows = np.where(fraction < 0.5, before, after)
+    before, after, _ = neighbours(time, wanted)
+    rows = nearest_rows(time, wanted)
     usable = tracked[before] & tracked[after]
     usable[1:] &= np.diff(track.shot[rows]) == 0
     joints = track.joints[rows] / track.skeleton.scale

@@ -13,7 +13,7 @@ _SMALLEST_COST = 512**2  # pixels; so that many small images do not take long ei
 
 
 def decode_textures(images: Iterable[bytes]) -> dict[bytes, np.ndarray]:
-    """RGBA pixels [h, w, 4] for each PNG or JPEG file that is sound and within the limits."""
+    """RGBA pixels [h, w, 4] for each PNG or JPEG file that is intact and within the limits."""
     decoded, room = {}, MAX_TOTAL
     for image in dict.fromkeys(filter(None, images)):
         if room < _SMALLEST_COST:

@@ -7,7 +7,7 @@ See https://protocol.vmc.info/english. Its frame is Unity's, which is left-hande
 import socket
 import struct
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -15,12 +15,10 @@ from urllib.parse import urlsplit
 import numpy as np
 from pythonosc.osc_message_builder import build_msg
 
-from kinemix.core.body import expressions, hand
-from kinemix.core.body.quaternions import slerp, to_matrices, to_quaternions
 from kinemix.core.body.rotations import from_vector, rotate
-from kinemix.core.body.skeleton import ANKLES, BODY, ELBOWS, KNEES, SHOULDERS, Skeleton
 from kinemix.core.errors import KinemixError
-from kinemix.core.formats.vmc_names import EYES, PART_BONES, blend_shapes, check_choices
+from kinemix.core.formats.vmc_names import PART_BONES, blend_shapes, check_choices
+from kinemix.core.formats.vmc_stance import RIG, Stance
 from kinemix.core.scene.poses import Poses
 
 if TYPE_CHECKING:
@@ -30,84 +28,8 @@ USUAL_PORT = 39539
 # Seconds: the pose outlasts a blink of the tracker, then eases to idle, and back on a return.
 HOLD, EASE_OUT, EASE_IN = 0.3, 1.0, 0.4
 
-_CHEST, _UPPER_CHEST, _HEAD = (BODY.index[name] for name in ("Spine1", "Spine2", "Head"))
-# All that can be sent: the body, the fingers, and last the eyes.
-_RIG = Skeleton(
-    hand.FINGERED.names + EYES,
-    np.append(hand.FINGERED.parents, [_HEAD, _HEAD]),
-    np.vstack([hand.FINGERED.offsets, (0.03, 0.056, 0.075), (-0.03, 0.056, 0.075)]),
-    {},
-)
-_EYE_SHARE = 1 / 3  # of the gaze that eye bones make: VRM's large eyes usually turn 10° at most
 _BUNDLE = b"#bundle\0" + struct.pack(">Q", 1)  # with OSC's time for "at once"
 _PER_PACKET = 16  # messages of up to 88 bytes, which keeps a packet within one Ethernet frame
-
-
-@dataclass(frozen=True)
-class _Stance:
-    """A pose of `_RIG` as it is sent, but still in our right-handed frame."""
-
-    root: np.ndarray  # [3] how far the hips are from where they stand at rest
-    offsets: np.ndarray  # [J, 3] from the parent, in its frame
-    turns: np.ndarray  # [J, 4] quaternions relative to the parent
-    face: np.ndarray  # [F] expression weights
-
-    @classmethod
-    def of(
-        cls, joints: np.ndarray, rotations: np.ndarray, fingers: np.ndarray, face: np.ndarray
-    ) -> "_Stance":
-        """From the body's joints and world rotations. `fingers` and `face` may be empty."""
-        fingers = fingers if fingers.size else np.tile(hand.RELAXED, (2, 1))
-        face = face if face.size else np.zeros(len(expressions.NAMES))
-        # Many avatars have no UpperChest, so Chest takes its place and its turn.
-        joints, rotations = joints.copy(), rotations.copy()
-        joints[_CHEST], rotations[_CHEST] = joints[_UPPER_CHEST], rotations[_UPPER_CHEST]
-        offsets = rotate(rotations[BODY.parents].swapaxes(1, 2), joints - joints[BODY.parents])
-        # The root carries all travel, even upward, since receivers often ignore bone positions.
-        body = BODY.with_offsets(offsets)
-        offsets[0] = body.standing()[0]
-        offsets = np.vstack([offsets, _RIG.offsets[len(BODY) :] * body.scale])
-        eyes = rotations[_HEAD] @ expressions.eye_rotations(face * _EYE_SHARE)
-        rotations = np.concatenate([hand.fingered_rotations(rotations, fingers), eyes])
-        return cls(joints[0] - offsets[0], offsets, to_quaternions(_RIG.to_local(rotations)), face)
-
-    @classmethod
-    def idle(cls) -> "_Stance":
-        """Standing, with the arms hanging and a little bent."""
-        vectors = np.zeros((len(BODY), 3))
-        vectors[SHOULDERS, 2] = -1.3, 1.3
-        vectors[ELBOWS, 1] = -0.2, 0.2
-        rotations = BODY.to_world(from_vector(vectors))
-        return cls.of(BODY.joints(BODY.standing()[0], rotations), rotations, *np.zeros((2, 0)))
-
-    def reflected(self) -> "_Stance":
-        """With X reversed."""
-        flip = np.array([-1, 1, 1])
-        turns = self.turns * [1, -1, -1, 1]
-        return _Stance(self.root * flip, self.offsets * flip, turns, self.face)
-
-    def mirrored(self) -> "_Stance":
-        """As a mirror shows it: the left side does what the right one did."""
-        offsets, turns = self.offsets[_RIG.mirror], self.turns[_RIG.mirror]
-        return _Stance(self.root, offsets, turns, self.face[expressions.MIRROR]).reflected()
-
-    def on(self, character: "Character") -> "_Stance":
-        """With the character's own rest rotations, bones and stride."""
-        bones, offsets, turns = character.own_bones, self.offsets.copy(), self.turns.copy()
-        offsets[bones.joints] = bones.offsets
-        turns[bones.joints] = to_quaternions(bones.local(_RIG.to_world(to_matrices(self.turns))))
-        leg = np.linalg.norm(self.offsets[[KNEES[0], ANKLES[0]]], axis=1).sum()
-        return _Stance(self.root * character.humanoid.leg / leg, offsets, turns, self.face)
-
-    def towards(self, other: "_Stance", progress: float) -> "_Stance":
-        t = min(max(progress, 0), 1)
-        t = t * t * (3 - 2 * t)
-        return _Stance(
-            self.root + t * (other.root - self.root),
-            self.offsets + t * (other.offsets - self.offsets),
-            slerp(self.turns, other.turns, t),
-            self.face + t * (other.face - self.face),
-        )
 
 
 class VmcSender:
@@ -138,7 +60,7 @@ class VmcSender:
         self._heading = np.eye(3)
         self._recentring = False
         self._has_hands = self._has_face = False
-        self._idle = _Stance.idle()
+        self._idle = Stance.idle()
         self._sent = self._left = self._idle  # the latest stance, and the one being eased out of
         self._present: bool | None = None
         self._since = self._time = -np.inf
@@ -164,8 +86,8 @@ class VmcSender:
             self._sent = self._left.towards(stance, (time - self._since) / (self._ease_in + 1e-6))
         character = self.character
         stance = self._sent.on(character) if character else self._sent
-        present_bones = character.own_bones.joints if character else range(len(_RIG))
-        self._transmit(time, stance.reflected(), {_RIG.names[joint] for joint in present_bones})
+        present_bones = character.own_bones.joints if character else range(len(RIG))
+        self._transmit(time, stance.reflected(), {RIG.names[joint] for joint in present_bones})
 
     def close(self) -> None:
         self._socket.close()
@@ -176,7 +98,7 @@ class VmcSender:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _follow(self, poses: Poses) -> _Stance:
+    def _follow(self, poses: Poses) -> Stance:
         if self._origin is None or self._recentring:
             self._origin = poses.joints[0] * [1, 0, 1]
         if self._recentring:
@@ -184,24 +106,25 @@ class VmcSender:
             self._heading = from_vector(np.array([0, np.arctan2(z, x), 0], float))
             self._recentring = False
         joints = rotate(self._heading, poses.joints - self._origin)
-        stance = _Stance.of(joints, self._heading @ poses.rotations, poses.fingers, poses.face)
+        stance = Stance.of(joints, self._heading @ poses.rotations, poses.fingers, poses.face)
         self._idle = replace(self._idle, offsets=stance.offsets)
         self._has_hands, self._has_face = poses.has_hands, poses.face.size > 0
         return stance.mirrored() if self.mirror else stance
 
-    def _transmit(self, time: float, stance: _Stance, joints: set[str]) -> None:
-        lacking = ["fingers"] * (not self._has_hands) + ["eyes", "expressions"] * (
-            not self._has_face
-        )
-        skip, bones = {*self.skip, *lacking}, np.hstack([stance.offsets, stance.turns]).tolist()
+    def _transmit(self, time: float, stance: Stance, joints: set[str]) -> None:
+        skip, bones = set(self.skip), np.hstack([stance.offsets, stance.turns]).tolist()
+        if not self._has_hands:
+            skip.add("fingers")
+        if not self._has_face:
+            skip |= {"eyes", "expressions"}
         root = _message("Root/Pos", "root", *stance.root.tolist(), 0, 0, 0, 1)
         messages = [] if "body" in skip else [root]
         for part, names in PART_BONES.items():
             if part not in skip:
                 messages += [
-                    _message("Bone/Pos", b, *bones[_RIG.index[a]])
-                    for a, b in names.items()
-                    if a in joints
+                    _message("Bone/Pos", theirs, *bones[RIG.index[ours]])
+                    for ours, theirs in names.items()
+                    if ours in joints
                 ]
         if shapes := blend_shapes(stance.face, self.names, skip):
             messages += [_message("Blend/Val", *shape) for shape in shapes.items()]

@@ -6,14 +6,13 @@ import numpy as np
 
 from kinemix.core.body import expressions
 from kinemix.core.body.hand import FINGERED
-from kinemix.core.body.rigs.names import vrm_name
+from kinemix.core.body.rigs.names import EYES, vrm_name
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.errors import KinemixError
 
 # What can be left to another program. `expressions` is every blend shape, the mouth's too.
 PARTS = ("body", "head", "fingers", "eyes", "expressions", "mouth")
 NAMINGS = ("vrm0", "vrm1", "perfect-sync")
-EYES = ("LeftEye", "RightEye")
 
 
 def _capital(name: str) -> str:

@@ -31,6 +31,7 @@ _TOUCHING = (0.07, 0.2)  # metres between the hands' middle lines
 _HAND_POINTS = np.array([0.03, 0.09, 0.15])  # metres from the wrist, at the usual stature
 _WRIST_HEIGHT = 0.04  # metres, of a hand that lies on the floor
 _FLAT_LEG = 0.1  # squared sine of a leg's slope, below which the hips' height stops mattering
+_ROUNDS = 6  # of moving joined hands into the reach of both arms
 _KNUCKLES = np.array([FINGERED.index[side + "HandIndex1"] for side in ("Left", "Right")])
 _UP, _SIDES = np.array([0, 1.0, 0]), np.array([[1.0], [-1]])
 
@@ -95,7 +96,7 @@ def join_hands(
     shoulders, wrists = joints[:, SHOULDERS], joints[:, WRISTS]
     arm = _length(rest[ELBOWS] - rest[SHOULDERS]) + _length(rest[WRISTS] - rest[ELBOWS])
     middle = wrists.mean(1, keepdims=True)
-    for _ in range(6):
+    for _ in range(_ROUNDS):
         arms = middle + apart - shoulders
         beyond = np.maximum(_length(arms) - arm, 0)[..., None]
         middle = middle - (beyond * unit(arms)).sum(1, keepdims=True)

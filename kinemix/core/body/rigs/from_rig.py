@@ -25,6 +25,8 @@ from kinemix.core.body.skeleton import (
     pair,
 )
 
+_FLOOR = 10  # the percentile of the lower ankle's heights at which it stands on the floor
+_UNBENT = 0.003  # the mean cubed sine of a limb's bend below which it keeps the roll that it has
 _TRUNK = [BODY.index[name] for name in ("Hips", "Spine", "Spine1", "Spine2")]
 _LOOSE = [BODY.index["Neck"], BODY.index["Head"], *pair("Shoulder"), *TOES]
 
@@ -59,7 +61,7 @@ def from_rig(
     root = positions[:, ANKLES].mean(1) * leg_length(joints[0]) / leg_length(rest[match])
     root -= joints[:, ANKLES].mean(1)
     lowest = (joints[:, ANKLES, 1] + root[:, None, 1]).min(1)
-    root[:, 1] += ANKLE_HEIGHT * skeleton.scale - np.percentile(lowest, 10)
+    root[:, 1] += ANKLE_HEIGHT * skeleton.scale - np.percentile(lowest, _FLOOR)
     return Motion(np.arange(len(root)) * rig.frame_time, root, rotations, skeleton)
 
 
@@ -75,7 +77,7 @@ def _square_hinges(rotations: np.ndarray) -> None:
         usual = np.array([0, 0, 1.0 if upper in SHOULDERS else -1.0])
         bend = lower - np.outer(lower @ along, along)
         bend = (bend * np.linalg.norm(bend, axis=1, keepdims=True) ** 2).mean(0)
-        roll = swing(usual, bend + 0.003 * usual)  # a limb that never bends keeps its roll
+        roll = swing(usual, bend + _UNBENT * usual)
         rotations[:, upper : upper + 2] @= roll
 
 

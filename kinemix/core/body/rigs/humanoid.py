@@ -14,13 +14,14 @@ from kinemix.core.body.rigs.names import EYES
 from kinemix.core.body.rigs.rest_pose import rest_pose
 from kinemix.core.body.rigs.rig import Rig
 from kinemix.core.body.rotations import rotate
-from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, ELBOWS, TOES, WRISTS
+from kinemix.core.body.skeleton import ANKLE_HEIGHT, ANKLES, BODY, ELBOWS, TOES, WRISTS, ancestry
 from kinemix.core.body.skinned import parents_first
 from kinemix.core.errors import KinemixError
 
 MAX_DRIVEN = 500  # joints
 _CHEST, _NECK, HEAD = (BODY.index[name] for name in ("Spine2", "Neck", "Head"))
 _TWIST_NAME = re.compile("twist|roll", re.IGNORECASE)
+# [3, P] directions, most of them downward, in which a foot's outermost points are taken
 _OUTLINE = np.array(np.meshgrid([-1, 0, 1], [-30, -4, -1, 0, 1], [-1, 0, 1])).reshape(3, -1)
 
 
@@ -47,15 +48,7 @@ class Humanoid:
     def joints(self, root: np.ndarray, turns: np.ndarray) -> np.ndarray:
         """Positions [N, D, 3], from the hips' [N, 3] and world rotations [N, D, 3, 3] from rest."""
         bones = rotate(turns[:, self.parents], self.rest - self.rest[self.parents])
-        return root[:, None] + self._ancestry @ bones
-
-    @cached_property
-    def _ancestry(self) -> np.ndarray:
-        table = np.eye(len(self.nodes))
-        table[0] = 0
-        for joint in range(1, len(table)):
-            table[joint] += table[self.parents[joint]]
-        return table
+        return root[:, None] + ancestry(tuple(self.parents)) @ bones
 
 
 def find_humanoid(

@@ -4,19 +4,17 @@ import re
 from pathlib import Path
 
 from kinemix.core.body.rigs.names import JOINT_NAMES, name_key
-from kinemix.core.errors import KinemixError
+from kinemix.core.errors import KinemixError, explained
 
 _MAX_MAP_BYTES = 100_000
 
 
 def read_joint_map(path: Path) -> dict[str, str]:
     """Lines of `ours = theirs`, or two columns from a spreadsheet. `#` starts a comment."""
-    try:
+    with explained(f"Cannot read {path}"):
         if path.stat().st_size > _MAX_MAP_BYTES:
             raise KinemixError(f"{path} is too large to be a joint map.")
         lines = path.read_text("utf-8-sig", "replace").splitlines()
-    except OSError as error:
-        raise KinemixError(f"Cannot read {path}: {error.strerror}.") from error
     known, pairs = {name_key(name): name for name in JOINT_NAMES}, {}
     for number, line in enumerate(lines, 1):
         words = line.partition("#")[0].strip(" \t\"',;{}")

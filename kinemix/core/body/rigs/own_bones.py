@@ -6,7 +6,7 @@ import numpy as np
 
 from kinemix.core.body.rigs.humanoid import HEAD, Humanoid
 from kinemix.core.body.rigs.names import JOINT_NAMES
-from kinemix.core.body.skinned import SkinnedModel
+from kinemix.core.body.skinned import SkinnedModel, parents_among
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,8 @@ class OwnBones:
         eyes = {joint: len(humanoid.match) + side for joint, side in humanoid.eyes}
         ours = {int(joint): index for index, joint in reversed(list(enumerate(humanoid.match)))}
         ours |= eyes | {int(humanoid.match[HEAD]): HEAD}
-        driven, above = sorted(ours), []
-        for joint in driven:
-            while (joint := humanoid.parents[joint]) >= 0 and joint not in ours:
-                pass
-            above.append(driven.index(joint) if joint >= 0 else -1)
+        driven = sorted(ours)
+        above = parents_among(humanoid.parents, driven)
         nodes, joints = humanoid.nodes[driven], np.array([ours[joint] for joint in driven])
         rest = np.concatenate([model.rest, np.eye(4)[None]])[:, :3, :3]
         rest = rest[[np.array(model.nodes.parents)[nodes], nodes]]

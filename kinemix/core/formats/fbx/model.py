@@ -9,6 +9,7 @@ from kinemix.core.body.skinned import Material, Mesh, SkinnedModel
 from kinemix.core.formats.fbx.binary import Long, Objects, Record
 
 CENTIMETRES = 100.0
+_GAMMA = 2.2  # FBX colours are as displayed, and ours are linear
 _SCENE = Long(0)
 _LAST_CORNER = np.array([0, 0, -1], np.int32)  # a polygon ends at an index with its bits flipped
 _INHERIT_SCALE = 1  # as glTF does: a child's matrix follows its parent's whole matrix
@@ -33,7 +34,7 @@ def add_materials(objects: Objects, materials: list[Material], used: set[int]) -
     for index in sorted(used):
         material = materials[index]
         keys[index], record = objects.add("Material", material.name, "Material")
-        colour = (material.colour[:3] ** (1 / 2.2)).tolist()
+        colour = (material.colour[:3] ** (1 / _GAMMA)).tolist()
         record.add_all(Version=102, ShadingModel="lambert", MultiLayer=0).add_properties(
             ("DiffuseColor", "Color", "", "A", *colour), ("DiffuseFactor", "Number", "", "A", 1.0)
         )

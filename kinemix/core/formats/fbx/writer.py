@@ -12,6 +12,7 @@ from kinemix.core.body.mannequin_model import mannequin_curves, mannequin_model
 from kinemix.core.body.quaternions import to_matrices
 from kinemix.core.body.rotations import unit
 from kinemix.core.formats.animation import Animation, animations, first_frame
+from kinemix.core.formats.authorship import AUTHOR
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.fbx import binary
 from kinemix.core.formats.fbx.binary import Encoded, Long, Objects, Record
@@ -29,7 +30,6 @@ _TIME_MODES = {120: 1, 100: 2, 60: 3, 50: 4, 48: 5, 30: 6, 25: 10, 24: 11, 96: 1
 _NTSC_MODES = {30 / 1.001: 9, 24 / 1.001: 13, 60 / 1.001: 17}
 _CUSTOM_RATE = 14
 _LINEAR = 4  # a key's flag
-_CREATOR = "kinemix"  # it knows its own files by this, and replaces no others
 
 
 def write(excerpt: Excerpt, path: Path) -> None:
@@ -124,8 +124,8 @@ def _file(objects: Objects, rate: float, ends: dict[str, Long]) -> Record:
     header.add_all(FBXHeaderVersion=1003, FBXVersion=binary.VERSION, EncryptionType=0)
     stamp = header.add("CreationTimeStamp").add_all(Version=1000, Year=1970, Month=1, Day=1)
     stamp.add_all(Hour=10, Minute=0, Second=0, Millisecond=0)
-    header.add("Creator", _CREATOR)
-    root.add_all(FileId=binary.FILE_ID, CreationTime=binary.CREATION_TIME, Creator=_CREATOR)
+    header.add("Creator", AUTHOR)
+    root.add_all(FileId=binary.FILE_ID, CreationTime=binary.CREATION_TIME, Creator=AUTHOR)
     modes = [*_TIME_MODES.items(), *_NTSC_MODES.items()]
     mode = next((mode for usual, mode in modes if abs(usual - rate) < 1e-3), _CUSTOM_RATE)
     axes = {"UpAxis": 1, "FrontAxis": 2, "CoordAxis": 0, "OriginalUpAxis": 1}

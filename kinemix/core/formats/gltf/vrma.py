@@ -13,8 +13,9 @@ from kinemix.core.body.rigs.foot_lock import FootLock
 from kinemix.core.body.rigs.humanoid import Humanoid
 from kinemix.core.body.rigs.names import vrm_name
 from kinemix.core.body.rigs.onto_rig import onto_rig
+from kinemix.core.body.rotations import unit
 from kinemix.core.body.skeleton import Skeleton
-from kinemix.core.body.skinned import Curves, Nodes
+from kinemix.core.body.skinned import Curves, Nodes, parents_among
 from kinemix.core.formats.animation import animations, first_frame
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.gltf.character_file import read_character
@@ -54,11 +55,7 @@ def write(excerpt: Excerpt, path: Path) -> None:
 
 def _bones(skeleton: Skeleton, joints: list[int], rest: np.ndarray) -> Nodes:
     """Some of the skeleton's `joints`, each below the nearest of the others."""
-    parents = []
-    for joint in joints:
-        while (joint := FINGERED.parents[joint]) >= 0 and joint not in joints:
-            pass
-        parents.append(joints.index(joint) if joint >= 0 else -1)
+    parents = parents_among(FINGERED.parents, joints)
     offsets = rest[joints] - np.vstack([rest[joints], np.zeros(3)])[parents]
     names = [skeleton.names[joint] for joint in joints]
     return Nodes(names, parents, offsets, np.tile([0, 0, 0, 1], (len(names), 1)), offsets * 0 + 1)
@@ -84,5 +81,5 @@ def _curves(
         for node, name in enumerate(expressions.VRM_PRESETS, len(joints)):
             curves.translations[node] = np.outer(presets[name], [1, 0, 0])
         gaze = to_quaternions(expressions.eye_rotations(motion.face)).sum(1)
-        curves.rotations[len(joints) + len(presets)] = gaze / np.linalg.norm(gaze, axis=1)[:, None]
+        curves.rotations[len(joints) + len(presets)] = unit(gaze)
     return curves
