@@ -80,6 +80,10 @@ class Sightings(Rows):
     def tracked(self) -> np.ndarray:
         return self.status == Status.TRACKED
 
+    def tracked_at(self, time: np.ndarray) -> np.ndarray:
+        """Whether the rows on both sides of each `time` [T] are tracked."""
+        return np.interp(time, self.time, self.tracked, 0, 0) > 1 - 1e-6
+
     @property
     def face_seen(self) -> np.ndarray:
         return self.tracked & self.face_points[..., 2].any(-1)
@@ -136,8 +140,7 @@ class ViewEvidence:
 
     def sees(self, time: np.ndarray) -> np.ndarray:
         """Whether it has the person at each `time` [T] on the first video's clock."""
-        own = self.evidence.sightings
-        return np.interp(time - self.offset, own.time, own.tracked, 0, 0) > 1 - 1e-6
+        return self.evidence.sightings.tracked_at(time - self.offset)
 
     def turn(self, time: np.ndarray) -> np.ndarray:
         """[T, 3] as in `Sightings`, for the true focal length."""

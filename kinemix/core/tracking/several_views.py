@@ -10,8 +10,8 @@ from kinemix.core.progress import Progress
 from kinemix.core.scene.scene import Scene
 from kinemix.core.scene.settings import Settings
 from kinemix.core.video.recording import Recording
-from kinemix.core.views.clocks import match_sound
 from kinemix.core.views.combining import combine
+from kinemix.core.views.sound import match_sound
 
 
 def track_views(
@@ -47,10 +47,7 @@ def track_views(
             return scene
     progress.advance("Aligning the views")
     given = [offset for _, offset in zip_longest(others, settings.view_offsets)]
-    heard = [
-        match_sound(first, recording) if offset is None else None
-        for recording, offset in zip(others, given, strict=True)
-    ]
+    heard = match_sound(first, others) if None in given else given
     scene = combine(scene, further, given, heard, settings.focal)
     for recording, view in zip(others, scene.views[1:], strict=True):
         when = f"{abs(view.offset):.3f} s {'before' if view.offset < 0 else 'after'}"

@@ -11,14 +11,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import least_squares
 
-from kinemix.core.body.rotations import from_vector, unit
+from kinemix.core.body.rotations import from_vector, nearest_rotation, unit
 from kinemix.core.body.skeleton import ANKLES, BODY, LIMBS, TOES
 from kinemix.core.camera import ray_frame
 from kinemix.core.descriptors import landmarks
 from kinemix.core.scene.evidence import PointKind
 from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import Shot, View
-from kinemix.core.solving.knots import MARKS
+from kinemix.core.solving.knots import MARKS, sample
+from kinemix.models.rows import Rows
 
 # The face and the feet add rays, each with the joint that is nearest to it.
 _MARKS = MARKS + landmarks.NOSE + landmarks.EYES + landmarks.HEELS + landmarks.TOES
@@ -33,6 +34,7 @@ _ROUNDS, _LINEAR, _SETTLED = 4, 0.1, 0.008
 _STEP = 0.03  # seconds to each side, over which speeds are taken
 _INDEPENDENT = 0.4  # seconds for which a landmark's error lasts
 _MOST_INDEPENDENT = 30  # instants; beyond that, errors are the network's habits and do not average
+_SOLVED = 0.3  # the trust in a solved joint's pixel, for a cue without landmarks
 
 # Standard deviations
 _RAY = 0.02  # metres by which a landmark's ray misses its joint
@@ -59,10 +61,8 @@ def calibrate(
     """
     errors, moved = np.array(clock_error) + 1e-6, np.zeros(len(tracks))
     for _ in range(_ROUNDS):
-        problem, start = (
-            _Bundle(tracks, offsets + moved, moved, errors, fixed),
-            np.zeros(8 * len(tracks) - 7),
-        )
+        problem = _Bundle(tracks, offsets + moved, moved, errors, fixed)
+        start = np.zeros(8 * len(tracks) - 7)
         fit = least_squares(problem.residuals, start, x_scale=0.1, ftol=1e-3, max_nfev=12)
         found = problem.result(fit.x)
         change = np.array([view.offset for view in found.views]) - offsets - moved
@@ -74,7 +74,7 @@ def calibrate(
 
 def shared_times(first: Track, second: Track, offset: float) -> np.ndarray:
     """Instants spread over the time in which both show their person, if that lasts."""
-    seen = np.interp(first.time - offset, second.time, second.tracked, 0, 0) > 0.99
+    seen = second.evidence.sightings.tracked_at(first.time - offset)
     both = first.time[first.tracked & seen]
     if len(both) < 3 or np.ptp(both) < _INDEPENDENT:
         return both[:0]
@@ -108,10 +108,10 @@ class _Bundle:
         self._time = np.unique(np.concatenate(list(shared)))
         independent = np.clip(np.ptp(self._time) / _INDEPENDENT, 2, _MOST_INDEPENDENT)
         self._weight = np.sqrt(independent / len(self._time))
-        sampled = [_sample(t, self._time - o) for t, o in zip(tracks, offsets, strict=True)]
-        self._pixels, self._speed, self._seen, self._turn, joints, velocity = map(
-            np.array, zip(*sampled, strict=True)
-        )
+        pairs = zip(tracks, offsets, strict=True)
+        self._samples = _Samples.join(_Samples.of(t, self._time - o)[None] for t, o in pairs)
+        joints, velocity = self._samples.joints, self._samples.velocity
+        self._seen = self._samples.trust
         self._liveliness = float(np.linalg.norm(velocity[0], axis=-1).mean())
         self._anchor = joints[0]  # [T, P, 3]
         self._bones = np.median(_log_bones(self._anchor), axis=0)
@@ -142,10 +142,10 @@ class _Bundle:
     def _triangulate(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Joints [T, P, 3], and each ray's miss [V, T, P, 3]."""
         rotations, positions, zoom, delay = self._cameras(parameters)
-        pixels = self._pixels - self._speed * delay[:, None, None, None]
+        pixels = self._samples.pixels - self._samples.speed * delay[:, None, None, None]
         flat = pixels / (self._focal * np.exp(zoom))[:, None, None, None]
         rays = np.concatenate([flat, np.ones_like(flat[..., :1])], -1)
-        rays = unit(rays @ (rotations[:, None] @ self._turn).swapaxes(-1, -2))
+        rays = unit(rays @ (rotations[:, None] @ self._samples.turn).swapaxes(-1, -2))
         across = np.eye(3) - rays[..., :, None] * rays[..., None, :]
         weighted = across * (self._seen / _RAY**2)[..., None, None]
         pull = np.einsum("vtjab,vb->tja", weighted, positions) + self._anchor / _PLACE**2
@@ -163,9 +163,8 @@ class _Bundle:
         stretch = (bones - np.average(bones, 0, sure)) * np.exp(self._bones) * np.sqrt(sure)
         rotations, positions, zoom, delay = self._cameras(parameters)
         poses = _along_rays((joints - positions[:, None, None]) @ rotations[:, None])
-        strayed = (poses / np.exp(size) - self._poses + self._changes * delay[:, None, None, None])[
-            :, :, _LIMBS
-        ]
+        suggested = self._poses - self._changes * delay[:, None, None, None]
+        strayed = (poses / np.exp(size) - suggested)[:, :, _LIMBS]
         weights = trust[:, :, _LIMBS]
         strayed -= np.average(
             strayed, 2, np.broadcast_to(weights**2 + 1e-6, strayed.shape), keepdims=True
@@ -195,31 +194,35 @@ class _Bundle:
         return Calibration(tuple(views), typical - _RAY / 4, self._liveliness)
 
 
-def _sample(track: Track, time: np.ndarray) -> tuple[np.ndarray, ...]:
-    """At each of `time` [T], the limb joints' pixels about the centre [T, P, 2], their speed,
-    how well they are seen [T, P], the camera's turn [T, 3, 3], and the joints [T, P, 3] with their
-    velocity.
-    """
-    sightings = track.evidence.sightings
-    has_joints = track.evidence.point_kind == PointKind.JOINTS
+@dataclass(frozen=True)
+class _Samples(Rows):
+    """What one view has of P landmarks at T instants. Those of V views are stacked."""
 
-    def at(values: np.ndarray, columns: object, shift: float = 0.0) -> np.ndarray:
-        row = np.interp(time + shift, track.time, np.arange(len(track)))
-        before = np.minimum(row.astype(int), len(track) - 2)
-        a, b = values[before][:, columns], values[before + 1][:, columns]
-        return a + (row - before).reshape(-1, *[1] * (a.ndim - 1)) * (b - a)
+    pixels: np.ndarray  # [T, P, 2] from the picture's centre
+    speed: np.ndarray  # [T, P, 2] pixels a second
+    trust: np.ndarray  # [T, P] 0 where unseen
+    turn: np.ndarray  # [T, 3, 3] of the camera since its start
+    joints: np.ndarray  # [T, P, 3] the nearest, in the view's own world
+    velocity: np.ndarray  # [T, P, 3]
 
-    pixels, which = (sightings.points, _MARKS) if has_joints else (track.poses.pixels, _JOINTS)
-    points = at(pixels, which)
-    seen = np.all(
-        [np.interp(time + s, track.time, track.tracked, 0, 0) > 0.99 for s in (-_STEP, _STEP)], 0
-    )
-    speed = (at(pixels, which, _STEP) - at(pixels, which, -_STEP))[..., :2] / (2 * _STEP)
-    trust = seen[:, None] * (points[..., 2] ** 2 if has_joints else 0.3 * np.isin(_JOINTS, LIMBS))
-    turn = from_vector(at(sightings.turn, slice(None)).astype(float))
-    before, joints, after = (at(track.joints, _JOINTS, shift) for shift in (-_STEP, 0, _STEP))
-    centred = points[..., :2] - track.evidence.camera.centre
-    return centred, speed, trust, turn, joints, (after - before) / (2 * _STEP)
+    @classmethod
+    def of(cls, track: Track, time: np.ndarray) -> "_Samples":
+        sightings, times = track.evidence.sightings, time + np.c_[[-_STEP, 0, _STEP]]
+        joints = sample(track.time, track.joints, times)[:, :, _JOINTS]
+        if track.evidence.point_kind == PointKind.JOINTS:
+            points = sample(track.time, sightings.points, times)[:, :, _MARKS]
+            pixels, trust = points[..., :2], points[1, ..., 2] ** 2
+        else:
+            pixels = sample(track.time, track.poses.pixels, times)[:, :, _JOINTS]
+            trust = _SOLVED * np.isin(_JOINTS, LIMBS)
+        return cls(
+            pixels[1] - track.evidence.camera.centre,
+            (pixels[2] - pixels[0]) / (2 * _STEP),
+            trust * sightings.tracked_at(times).min(0)[:, None],
+            from_vector(sample(track.time, sightings.turn, time)),
+            joints[1],
+            (joints[2] - joints[0]) / (2 * _STEP),
+        )
 
 
 def _rigid_fit(
@@ -228,8 +231,7 @@ def _rigid_fit(
     """The rotation that matches the poses [T, P, 3], and then the shift that matches the paths."""
     shares = (weights / weights.sum(1, keepdims=True))[..., None]
     a, b = (points - (points * shares).sum(1, keepdims=True) for points in (source, target))
-    left, _, right = np.linalg.svd(np.einsum("tja,tjb,tj->ab", b, a, weights))
-    turn = (left * [1, 1, np.linalg.det(left @ right)]) @ right
+    turn = nearest_rotation(np.einsum("tja,tjb,tj->ab", b, a, weights))
     return turn, np.average((target - source @ turn.T).reshape(-1, 3), 0, weights.ravel())
 
 

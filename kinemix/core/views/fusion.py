@@ -5,21 +5,21 @@ is worked out in the first camera's frame, for a body of 1.70 m.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 
 from kinemix.core.body import state
-from kinemix.core.body.parts import PARTS
-from kinemix.core.body.rotations import from_vector, rotate, unit
-from kinemix.core.body.skeleton import HIPS, SHOULDERS
+from kinemix.core.body.rotations import rotate
 from kinemix.core.camera import ray_frame
-from kinemix.core.scene.evidence import Evidence, Sightings, ViewEvidence
+from kinemix.core.scene.evidence import Evidence, ViewEvidence
 from kinemix.core.scene.status import Status
 from kinemix.core.solving.further_views import novelty
-from kinemix.core.solving.knots import greatest_nearby
+from kinemix.core.views.sampled import SampledView
+from kinemix.core.views.sides import trusted
 from kinemix.models.factored import FactoredMixture
-from kinemix.models.rows import chunks, stretches
+from kinemix.models.rows import chunks
 
 _VECTORS = slice(0, state.UP.stop)  # the entries of a state that turn with the camera
 _POINTS = slice(state.POINTS.stop // 3)  # those of the vectors that are lengths
@@ -29,7 +29,7 @@ _ALONG = 2.5
 _OUTLIER = 3.0  # deviations from what the other views say, at which a view counts half
 _RESIZING = 1.25  # the most that triangulation may change a view's distance by, either way
 _NEAREST = 0.3  # metres before the first camera; the state cannot place anybody behind it
-_REVERSAL = 0.3  # seconds around a disagreement on left and right in which a view must have turned
+_WINDOW = 2.0  # metres across the window that stands in where the first view saw nobody
 _CHUNK = 500
 
 
@@ -37,26 +37,24 @@ def fuse(views: Sequence[ViewEvidence]) -> Evidence:
     """One person's evidence from all `views`. A frame is tracked if any of them saw it."""
     first = views[0].evidence
     raw, camera = first.sightings, replace(first.camera, focal=views[0].focal)
-    fused = Sightings(*(column.copy() for column in vars(raw).values()))
+    fused = deepcopy(raw)
     fused.turn[:] = raw.turn * first.camera.focal / camera.focal
-    trust = _outvoted(views, raw.time)
+    trust = trusted(views, raw.time)
     fused.points[trust[0] == 0, :, 2] = 0
     for part in chunks(len(raw), _CHUNK):
         if len(rows := part.start + np.flatnonzero(trust[:, part].any(0))):
             seen = [
-                _Seen.of(view, raw.time[rows], t[rows])
+                SampledView.of(view, raw.time[rows], t[rows])
                 for view, t in zip(views, trust, strict=True)
             ]
             anchor, mixture = _product(_weighed(seen))
             ahead = anchor[:, 2] > _NEAREST
             rows, anchor, mixture = rows[ahead], anchor[ahead], mixture[ahead]
-            pixels, side = camera.project(anchor), 2 * camera.focal / anchor[:, 2]
+            pixels, side = camera.project(anchor), _WINDOW * camera.focal / anchor[:, 2]
             window = np.where(raw.tracked[rows, None], raw.window[rows], np.c_[pixels, side])
             x, y, side = camera.normalise(window).T
-            flat = anchor[:, :2] / anchor[:, 2:] - np.c_[x, y]
-            mixture.means[..., state.ANCHOR] = np.c_[
-                flat / side[:, None], np.log(anchor[:, 2] * side)
-            ][:, None]
+            across = (anchor[:, :2] / anchor[:, 2:] - np.c_[x, y]) / side[:, None]
+            mixture.means[..., state.ANCHOR] = np.c_[across, np.log(anchor[:, 2] * side)][:, None]
             mixture.variances[..., state.ANCHOR][..., :2] /= side[:, None, None] ** 2
             fused.fill(rows, window, mixture)
     fused.status[~trust.any(0) & raw.tracked] = Status.NOBODY
@@ -68,60 +66,12 @@ def size_ratio(views: Sequence[ViewEvidence]) -> float:
     time = views[0].evidence.sightings.time
     time = time[np.sum([view.sees(time) for view in views], 0) > 1]
     time = time[:: len(time) // _CHUNK + 1]
-    seen = [_Seen.of(view, time, view.sees(time) * 1.0) for view in views]
+    seen = [SampledView.of(view, time, view.sees(time) * 1.0) for view in views]
     anchor = _triangulate(_weighed(seen))[0]
     return float(np.median(np.concatenate([each.ratio(anchor)[each.trust > 0] for each in seen])))
 
 
-@dataclass(frozen=True)
-class _Seen:
-    """One view at T instants."""
-
-    mixture: FactoredMixture  # with placed anchors
-    trust: np.ndarray  # [T] 0 where it has no say
-    eye: np.ndarray  # [3]
-    camera: np.ndarray  # [T, 3, 3] from its camera frame
-    rays: np.ndarray  # [T, 3, 3] from its anchor's ray frame
-    distance: np.ndarray  # [T] to the anchor
-    widening: np.ndarray  # [T, 3] factors on its deviations
-
-    @classmethod
-    def of(cls, view: ViewEvidence, time: np.ndarray, trust: np.ndarray) -> "_Seen":
-        sightings, assumed = view.evidence.sightings, view.evidence.camera
-        place = np.interp(time - view.offset, sightings.time, np.arange(len(sightings)))
-        ends = np.floor(place + 1e-6).astype(int), np.ceil(place - 1e-6).astype(int)
-        a, b = (FactoredMixture.of(sightings[rows].mixtures(assumed), PARTS) for rows in ends)
-        share, zoom = (place - ends[0])[:, None, None], view.focal / assumed.focal
-        mixture = replace(
-            a, means=a.means + share * (b.means - a.means), variances=a.variances + 1e-8
-        )
-        anchor = state.anchor_position(mixture.mean()) * [1, 1, zoom]
-        camera = view.rotation @ from_vector(view.turn(time))
-        rays = camera @ ray_frame(anchor[:, :2] / anchor[:, 2:])
-        return cls(
-            mixture,
-            trust,
-            view.position,
-            camera,
-            rays,
-            np.linalg.norm(anchor, axis=1),
-            np.ones_like(anchor),
-        )
-
-    def ratio(self, anchor: np.ndarray) -> np.ndarray:
-        """[T] the distance to a triangulated `anchor` [T, 3] over the view's own guess."""
-        return np.linalg.norm(anchor - self.eye, axis=1) / self.distance
-
-    def to_common(self, vectors: np.ndarray) -> np.ndarray:
-        return vectors @ self.rays.swapaxes(1, 2)
-
-    def precision(self, variances: np.ndarray) -> np.ndarray:
-        """[T, n, 3, 3] from `variances` [T, n, 3] along its own axes."""
-        scaled = self.rays[:, None] * (self.trust[:, None, None] / variances)[:, :, None]
-        return scaled @ self.rays.swapaxes(1, 2)[:, None]
-
-
-def _weighed(seen: Sequence[_Seen]) -> list[_Seen]:
+def _weighed(seen: Sequence[SampledView]) -> list[SampledView]:
     """Each view counts for what it adds to those before it."""
     weighed = []
     for number, each in enumerate(seen):
@@ -135,21 +85,20 @@ def _weighed(seen: Sequence[_Seen]) -> list[_Seen]:
     return weighed
 
 
-def _triangulate(seen: Sequence[_Seen]) -> tuple[np.ndarray, np.ndarray]:
+def _triangulate(seen: Sequence[SampledView]) -> tuple[np.ndarray, np.ndarray]:
     """The anchors [T, 3], and their covariances [T, 3, 3]."""
     precision, pull = np.zeros((len(seen[0].trust), 3, 3)), np.zeros((len(seen[0].trust), 3))
     for each in seen:
         variances = each.mixture.blend(each.mixture.marginals())[1][:, state.ANCHOR]
-        own = each.precision((variances * (each.widening * each.distance[:, None]) ** 2)[:, None])[
-            :, 0
-        ]
+        variances = variances * (each.widening * each.distance[:, None]) ** 2
+        own = each.precision(variances[:, None])[:, 0]
         precision += own
         pull += rotate(own, each.eye + each.rays[..., 2] * each.distance[:, None])
     covariance = np.linalg.inv(precision)
     return rotate(covariance, pull), covariance
 
 
-def _product(seen: list[_Seen]) -> tuple[np.ndarray, FactoredMixture]:
+def _product(seen: list[SampledView]) -> tuple[np.ndarray, FactoredMixture]:
     """The anchors [T, 3] in the first camera's frame, and the mixtures in their ray frames.
 
     The anchor's means are left for the caller, and its variances are those of a placed state.
@@ -184,24 +133,21 @@ def _product(seen: list[_Seen]) -> tuple[np.ndarray, FactoredMixture]:
     anchor = rotate(first.camera.swapaxes(1, 2), anchor)
     rays = first.camera @ ray_frame(anchor[:, :2] / np.maximum(anchor[:, 2:], _NEAREST))
     mean, variance = np.zeros((2, len(anchor), state.SIZE))
-    state.vectors(mean, _VECTORS)[:] = (
-        np.linalg.solve(precision, weighted[..., None])[..., 0] @ rays
-    )
+    product = np.linalg.solve(precision, weighted[..., None])[..., 0]
+    state.vectors(mean, _VECTORS)[:] = product @ rays
     # One network sees every view, so their errors are shared: the precisions average, not add.
     count = np.maximum(np.sum([each.trust for each in seen], 0), 1)[:, None, None]
     state.vectors(variance, _VECTORS)[:] = count * _variances(np.linalg.inv(stated), rays)
     values, weights = map(np.array, zip(*contacts, strict=True))
     mean[:, state.CONTACTS] = np.average(values, 0, weights)
     variance[:, state.CONTACTS] = 1 / weights.max(0)
-    angular = (
-        _variances(anchor_covariance[:, None], rays)[:, 0] / np.vecdot(anchor, anchor)[:, None]
-    )
-    variance[:, state.ANCHOR] = angular
+    metres = _variances(anchor_covariance[:, None], rays)[:, 0]
+    variance[:, state.ANCHOR] = metres / np.vecdot(anchor, anchor)[:, None]
     return anchor, _narrowed(mixtures[0], mean, variance, first.trust)
 
 
 def _gaussian(
-    seen: _Seen, mixture: FactoredMixture, size: np.ndarray
+    seen: SampledView, mixture: FactoredMixture, size: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The precisions [T, n, 3, 3] of a mixture's vectors, and their products with the means."""
     mean, variance = (state.vectors(m, _VECTORS) for m in mixture.blend(mixture.marginals()))
@@ -234,32 +180,3 @@ def _narrowed(
     departures = shrink * (mixture.means - own_mean[:, None])
     variances = shrink * mixture.variances + (1 - trust[:, None, None]) * variance[:, None]
     return replace(mixture, means=mean[:, None] + departures, variances=variances)
-
-
-def _outvoted(views: Sequence[ViewEvidence], time: np.ndarray) -> np.ndarray:
-    """[V, N] 1 where a view sees the person and has their sides right, and otherwise 0.
-
-    Where views disagree on left and right, the majority wins. In a tie the view loses whose person
-    spun round on the way in and out.
-    """
-    sees = np.array([view.sees(time) for view in views])
-    lefts = np.zeros((*sees.shape, 3))
-    for left, view, trust in zip(lefts, views, sees, strict=True):
-        for part in chunks(len(time)):
-            seen = _Seen.of(view, time[part], trust[part])
-            joints = seen.to_common(state.centred_joints(seen.mixture.mean()))
-            left[part] = unit(
-                joints[:, [HIPS[0], SHOULDERS[0]]].sum(1)
-                - joints[:, [HIPS[1], SHOULDERS[1]]].sum(1)
-            )
-    lefts *= sees[..., None]
-    agree = np.sign(np.einsum("una,vna->uvn", lefts, lefts))
-    votes = agree.sum(1)
-    turning = np.linalg.norm(np.diff(lefts, axis=1, prepend=lefts[:, :1]), axis=-1)
-    turning[:, 1:] *= sees[:, 1:] & sees[:, :-1]
-    disputed = greatest_nearby(time, (agree < 0).any((0, 1)), _REVERSAL)
-    for start, stop in stretches(disputed):
-        turned = turning[:, start:stop].sum(1, keepdims=True)
-        votes[:, start:stop] -= turned / (turned.sum() + 1e-6)
-    winner = np.where(sees, votes, -np.inf).argmax(0)
-    return sees * (agree[:, winner, np.arange(len(time))] >= 0) * 1.0

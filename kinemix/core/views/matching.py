@@ -27,6 +27,7 @@ _UNRELATED = 0.45  # the correlation below which two motions are not one, unless
 _SPEEDS, _MISSES = (0.6, 1.6), (0.016, 0.03)
 _DECISIVE = 1.15  # the factor by which the next offset must fit worse
 _SAME_PLACE = 0.5  # metres across a ray, within which two views show one person
+_DEPTH_ERROR = 0.2  # of the distance, by which one view may misplace a person along its ray
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class Alignment:
     person: int  # the index of the further video's track that shows the main person
     offset: float  # seconds on the first video's clock at which the further one starts
     error: float  # seconds by which that may be wrong
-    strength: float = 1.0  # of the motions' match there
+    strength: float = 1.0  # of the motions' match there, as in `Match`
+    correlation: float = 1.0
 
 
 def align(
@@ -45,36 +47,35 @@ def align(
     The user may have `given` the offset, and it may have been `heard` in the sound. Either must
     still fit the motion: two takes of a dance have the same music.
     """
-    names = [Path(t.evidence.source.path).name for t in (others[0], main)]
-    matches = [(n, match) for n, track in enumerate(others) for match in match_motion(main, track)]
-    matches.sort(key=lambda pair: -pair[1].strength)
+    name, first = (Path(t.evidence.source.path).name for t in (others[0], main))
+    matches = [
+        Alignment(person, match.offset, MOTION_ERROR, match.strength, match.correlation)
+        for person, track in enumerate(others)
+        for match in match_motion(main, track)
+    ]
+    matches.sort(key=lambda match: -match.strength)
+    people = sorted(range(len(others)), key=lambda n: -others[n].tracked.sum())[:_TRIALS]
     if given is not None:
-        near = {n: m.offset for n, m in matches[::-1] if abs(m.offset - given) < _TYPED_ERROR}
-        trials = [Alignment(n, near.get(n, given), MOTION_ERROR) for n in _prominent(others)]
-        if fits := _fitting(main, others, trials):
-            return fits[0][1]
+        attempts = [[_near(given, person, matches) for person in people]]
     else:
-        trials = [Alignment(n, heard, SOUND_ERROR) for n in _prominent(others) if heard is not None]
-        if fits := _fitting(main, others, trials):
-            return fits[0][1]
-        least = max([_UNRELATED, *(_WEAK * match.correlation for _, match in matches)])
-        good = [(n, match) for n, match in matches if match.correlation >= least][:_TRIALS]
-        fits = _fitting(
-            main, others, [Alignment(n, m.offset, MOTION_ERROR, m.strength) for n, m in good]
-        )
-        rivals = sorted(fit.offset for merit, fit in fits if merit * _DECISIVE > fits[0][0])
-        if len(rivals) > 1 and np.ptp(rivals) > _TYPED_ERROR:
-            choices = " or ".join(f"{offset:.2f}" for offset in rivals)
+        sounded = [] if heard is None else [Alignment(n, heard, SOUND_ERROR) for n in people]
+        least = max([_UNRELATED, *(_WEAK * match.correlation for match in matches)])
+        attempts = [sounded, [m for m in matches if m.correlation >= least][:_TRIALS]]
+    for trials in attempts:
+        if not (best := _best_fitting(main, others, trials)):
+            continue
+        offsets = sorted(trial.offset for trial in best)
+        if given is None and np.ptp(offsets) > _TYPED_ERROR:
+            choices = " or ".join(f"{offset:.2f}" for offset in offsets)
             raise AmbiguousOffsetError(
-                f"The motion repeats, so {names[0]} could start {choices} s into {names[1]}. "
+                f"The motion repeats, so {name} could start {choices} s into {first}. "
                 "Say which with --view-offset.",
-                tuple(rivals),
+                tuple(offsets),
             )
-        if fits:
-            return fits[0][1]
+        return best[0]
     when = "" if given is None else f" at an offset of {given:g} s"
     raise KinemixError(
-        f"{names[0]} does not show the same performance as {names[1]}{when}, "
+        f"{name} does not show the same performance as {first}{when}, "
         "or there is too little movement to tell."
     )
 
@@ -91,8 +92,8 @@ def pair_people(
         for column, other in enumerate(others):
             if len(time := shared_times(track, other, view.offset)):
                 costs[row, column] = min(_gap(track, other, time, shot, view.offset), _SAME_PLACE)
-    costs[held] = -np.inf if costs.size == 1 else -1e3
-    pairs = zip(*linear_sum_assignment(np.maximum(costs, -1e3)), strict=True)
+    costs[held] = -costs.sum() - _SAME_PLACE  # so that no assignment does without it
+    pairs = zip(*linear_sum_assignment(costs), strict=True)
     return {int(row): int(column) for row, column in pairs if costs[row, column] < _SAME_PLACE}
 
 
@@ -103,26 +104,28 @@ def _gap(track: Track, other: Track, time: np.ndarray, shot: Shot, offset: float
     there = sample(other.time, other.joints[:, HIPS].mean(1), time - offset) - own.position
     there = there @ own.rotation * [1, 1, shot.camera.focal / own.camera.focal] @ shot.rotation.T
     rays = np.stack([here - track.views[0].shots[0].position, -there], -1)
-    # Each may be a fifth nearer or further than its one view had it.
-    covariance = np.eye(3) * _SAME_PLACE**2 + 0.2**2 * rays @ rays.swapaxes(1, 2)
+    covariance = np.eye(3) * _SAME_PLACE**2 + _DEPTH_ERROR**2 * rays @ rays.swapaxes(1, 2)
     apart = here - there - shot.position
     squares = np.vecdot(apart, np.linalg.solve(covariance, apart[..., None])[..., 0])
     return float(_SAME_PLACE * np.sqrt(np.median(squares)))
 
 
-def _prominent(tracks: Sequence[Track]) -> list[int]:
-    return sorted(range(len(tracks)), key=lambda n: -tracks[n].tracked.sum())[:_TRIALS]
+def _near(given: float, person: int, matches: Sequence[Alignment]) -> Alignment:
+    """The user's offset, or that of the person's strongest match beside it."""
+    near = (m for m in matches if m.person == person and abs(m.offset - given) < _TYPED_ERROR)
+    return Alignment(person, next((match.offset for match in near), given), MOTION_ERROR)
 
 
-def _fitting(
+def _best_fitting(
     main: Track, others: Sequence[Track], trials: Sequence[Alignment]
-) -> list[tuple[float, Alignment]]:
-    """The trials under which the rays meet, each with a figure of merit, the best first."""
-    fits = []
+) -> list[Alignment]:
+    """The best of the trials under which the rays meet, and then those nearly as good."""
+    merits = {}
     for trial in trials:
         other = others[trial.person]
         if len(shared_times(main, other, trial.offset)):
             found = calibrate([main, other], [0, trial.offset], [0, trial.error], fixed=False)
             if found.miss.mean() < np.interp(found.speed, _SPEEDS, _MISSES):
-                fits.append((trial.strength / np.sqrt(found.miss.mean()), trial))
-    return sorted(fits, key=lambda fit: -fit[0])
+                merits[trial] = trial.strength / np.sqrt(found.miss.mean())
+    ranked = sorted(merits, key=lambda trial: -merits[trial])
+    return [trial for trial in ranked if merits[trial] * _DECISIVE > merits[ranked[0]]]

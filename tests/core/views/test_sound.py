@@ -5,14 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinemix.core.video.recording import Recording
-from kinemix.core.views.clocks import _correlate, match_sound
+from kinemix.core.views.correlation import correlate
+from kinemix.core.views.sound import match_sound
 
 
 @given(st.integers(1, 9), st.integers(1, 9))
 def test_correlation_is_the_sum_at_each_shift(first, second):
     rng = np.random.default_rng(first)
     a, b = (rng.normal(size=(count, 2)) @ [1, 1j] for count in (first, second))
-    assert _correlate(a, b) == pytest.approx(np.correlate(a, b, "full"))
+    assert correlate(a, b) == pytest.approx(np.correlate(a, b, "full"))
 
 
 def filmed(path, knocks, start, seconds, rate, seed):
@@ -48,4 +49,4 @@ KNOCKS = np.random.default_rng(0).uniform(0, 12, 20)
 def test_sound_gives_the_offset_only_where_it_is_plain(tmp_path, knocks, heard, offset):
     first = filmed(tmp_path / "a.mp4", knocks, 0, 9, 16_000, 1)
     second = filmed(tmp_path / "b.mov", heard, 4.137, 6, 22_050, 2)
-    assert match_sound(first, second) == (offset and pytest.approx(offset, abs=0.004))
+    assert match_sound(first, [second]) == [offset and pytest.approx(offset, abs=0.004)]
