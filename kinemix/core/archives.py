@@ -10,13 +10,14 @@ from tokenize import TokenError
 
 import numpy as np
 
-from kinemix.core.errors import KinemixError
+from kinemix.core.errors import KinemixError, explained
 
 # A compressed file may unpack to this many bytes, or to this many times its size.
 _FREE_BYTES, _MAX_RATIO = 64 << 20, 20
 # What zipfile and NumPy raise on files that are cut short, corrupted or something else.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SyntaxError, TokenError)
-_MISFIT = (ValueError, TypeError, IndexError, AttributeError)  # of arrays that are not as expected
+# And what arrays raise that are not as expected.
+_MISFIT = (ArithmeticError, AttributeError, IndexError, TypeError, ValueError)
 
 
 class _Arrays(Mapping[str, np.ndarray]):
@@ -31,6 +32,9 @@ class _Arrays(Mapping[str, np.ndarray]):
 
     def __len__(self) -> int:
         return len(self._members)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._members
 
     def __getitem__(self, name: str) -> np.ndarray:
         member = self._members[name]
@@ -56,24 +60,27 @@ def open_archive(path: Path, kind: str, max_bytes: int) -> Iterator[Mapping[str,
     A missing array, or a `ValueError` and the like in the block, is told as damage to the file.
     """
     try:
-        if not path.is_file():
-            raise KinemixError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
-        with zipfile.ZipFile(path) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-            if unpacked > max_bytes:
-                raise KinemixError(f"{path} is larger than a {kind} may be, {max_bytes >> 20} MB.")
-            if unpacked > max(_FREE_BYTES, _MAX_RATIO * path.stat().st_size):
-                size = f"{unpacked >> 20:,} MB"
-                raise KinemixError(f"{path} would unpack to {size}, too much for its size.")
-            yield _Arrays(archive)
-    except OSError as error:
-        raise KinemixError(f"Cannot read {path}: {error.strerror or error}.") from error
+        with explained(f"Cannot read {path}"):
+            if not path.is_file():
+                problem = "is not a file" if path.exists() else "does not exist"
+                raise KinemixError(f"{path} {problem}.")
+            with zipfile.ZipFile(path) as archive:
+                _check_size(archive, path, kind, max_bytes)
+                yield _Arrays(archive)
     except MemoryError as error:
         raise KinemixError(f"There is not enough memory to open {path}.") from error
     except (KeyError, *_DAMAGE, *_MISFIT) as error:
         cause = f"it has no {error.args[0]}" if isinstance(error, KeyError) else str(error)
         cause = cause.partition("\n")[0][:100].rstrip(".") or "it is cut short"
         raise KinemixError(f"{path} is damaged or is not a kinemix {kind}: {cause}.") from error
+
+
+def _check_size(archive: zipfile.ZipFile, path: Path, kind: str, max_bytes: int) -> None:
+    unpacked = sum(member.file_size for member in archive.infolist())
+    if unpacked > max_bytes:
+        raise KinemixError(f"{path} is larger than a {kind} may be, {max_bytes >> 20} MB.")
+    if unpacked > max(_FREE_BYTES, _MAX_RATIO * path.stat().st_size):
+        raise KinemixError(f"{path} would unpack to {unpacked >> 20:,} MB, too much for its size.")
 
 
 def check_version(arrays: Mapping[str, np.ndarray], path: Path, newest: int) -> int:

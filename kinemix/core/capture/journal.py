@@ -1,65 +1,45 @@
 """A take on disk, frame by frame, so that a crash loses nothing.
 
 It is an SQLite file: each frame is one transaction, and the lock that lasts while the file is open
-tells a running take from an abandoned one. Each row names its layout, which lists its columns, so
-the file stays readable as `Sightings` grows. A frame has a row for each tracklet in view, and one
-without a tracklet for what everybody shares.
+tells a running take from an abandoned one.
 """
 
 import json
 import sqlite3
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from platformdirs import user_data_path
 
 from kinemix.core.camera import Camera
-from kinemix.core.errors import KinemixError
+from kinemix.core.capture.journal_tables import TABLES, layout_of, open_tables, read_sightings
+from kinemix.core.errors import KinemixError, explained
 from kinemix.core.files import fingerprint
+from kinemix.core.formats.track_layout import MAX_PIXELS
 from kinemix.core.people.selection import PROBATION
 from kinemix.core.scene.evidence import Evidence, Sightings
 from kinemix.core.scene.scene import Scene
+from kinemix.core.scene.settings import HEIGHTS
 from kinemix.core.scene.source import Source
 from kinemix.core.scene.status import Status
+from kinemix.core.scene.track import MAX_FRAMES
 from kinemix.core.solving.solve import solve_scene
 
-_TABLES = """
-PRAGMA journal_mode=WAL;
-CREATE TABLE header (json);
-CREATE TABLE layouts (id INTEGER PRIMARY KEY, json);
-CREATE TABLE sightings (frame, tracklet, layout, row);
-CREATE TABLE tracklets (id INTEGER PRIMARY KEY, person, followed);
-"""
+MAX_PEOPLE = 30  # who are read back; each takes a row of memory for every frame
+_MAX_TEXT = 1 << 16  # bytes in a row or a header, ten times what either needs
+_DAMAGE = ArithmeticError, LookupError, RecursionError, TypeError, ValueError, sqlite3.Error
 _SHARED = "time", "status", "shot", "turn"
 _NOTE_TRACKLET = """
 INSERT INTO tracklets VALUES (?1, ?2, ?3)
 ON CONFLICT (id) DO UPDATE SET person = ?2, followed = followed + ?3
 """
-_ROWS_OF = """
-SELECT frame, layout, row FROM sightings WHERE tracklet IS NULL
-UNION ALL SELECT frame, layout, row FROM sightings
-WHERE tracklet IN (SELECT id FROM tracklets WHERE person = ?)
-"""
-# Version 0.1.0 kept one person's rows, of this one layout, in the table `frames`.
-_FIRST_LAYOUT = [
-    ["time", "<f8", []],
-    ["status", "|u1", []],
-    ["window", "<f4", [3]],
-    ["points", "<f4", [33, 3]],
-    ["turn", "<f4", [3]],
-    ["gates", "<f4", [5]],
-    ["means", "<f2", [5, 110]],
-    ["deviations", "<f2", [5, 110]],
-]
-_MIGRATION = f"""
-CREATE TEMP VIEW layouts AS SELECT 1 AS id, '{json.dumps(_FIRST_LAYOUT)}' AS json;
-CREATE TEMP VIEW sightings AS
-    SELECT rowid - 1 AS frame, NULL AS tracklet, 1 AS layout, row FROM frames;
-CREATE TEMP TABLE tracklets (id, person, followed);
+_PEOPLE = """
+SELECT person FROM tracklets JOIN (SELECT tracklet, count(*) AS seen FROM sightings GROUP BY 1)
+ON tracklet = id GROUP BY person ORDER BY sum(followed) DESC, sum(seen) DESC LIMIT ?
 """
 
 
@@ -67,8 +47,8 @@ CREATE TEMP TABLE tracklets (id, person, followed);
 class Entry:
     """One person in one frame."""
 
-    tracklet: int  # numbers the unbroken sights of anybody
-    person: int  # the latest word on a tracklet holds for all of it
+    tracklet: int  # counts the tracklets of the whole take
+    person: int  # the last one given for a tracklet holds for all its frames
     followed: bool
     sighting: Sightings  # one row
 
@@ -85,6 +65,21 @@ class Header:
     height: float
     focal: float | None
 
+    @classmethod
+    def parse(cls, text: str) -> "Header":
+        """Raises `ValueError` or the like unless it is one that a take can have."""
+        fields = json.loads(text)
+        header = replace(cls(**fields), camera=Camera(**fields["camera"]))
+        texts = header.name, header.cue, header.model, header.video
+        sizes = *astuple(header.camera), header.focal or header.camera.focal
+        if not (
+            all(isinstance(text, str) for text in texts)
+            and all(1 < size <= MAX_PIXELS for size in sizes)
+            and HEIGHTS[0] <= header.height <= HEIGHTS[1]
+        ):
+            raise ValueError("its header makes no sense")
+        return header
+
 
 class Journal:
     """Use it from one thread at a time. Leaving a `with` block closes it, and keeps the file."""
@@ -96,14 +91,16 @@ class Journal:
         self._frames = 0
         self._file = sqlite3.connect(path, 0, isolation_level=None, check_same_thread=False)
         try:
+            self._file.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_TEXT)
             self._file.executescript("PRAGMA locking_mode=EXCLUSIVE; PRAGMA synchronous=NORMAL")
             if header:
-                self._file.executescript(_TABLES)
+                self._file.executescript(";".join(["PRAGMA journal_mode=WAL", *TABLES]))
                 self._file.execute("INSERT INTO header VALUES (?)", [json.dumps(asdict(header))])
-            elif self._file.execute("PRAGMA table_info(frames)").fetchall():
-                self._file.executescript(_MIGRATION)
-            fields = json.loads(self._file.execute("SELECT json FROM header").fetchone()[0])
-            self.header = replace(Header(**fields), camera=Camera(**fields["camera"]))
+            else:
+                open_tables(self._file)
+                ((text,),) = self._file.execute("SELECT json FROM header LIMIT 1").fetchall()
+                header = Header.parse(text)
+            self.header = header
         except BaseException:
             self._file.close()
             raise
@@ -114,7 +111,7 @@ class Journal:
 
     @classmethod
     def create(cls, folder: Path, header: Header) -> "Journal":
-        with explained(f"Cannot record, because {folder} cannot be written"):
+        with explained(f"Cannot record, because {folder} cannot be written", sqlite3.Error):
             folder.mkdir(parents=True, exist_ok=True)
             return cls(folder / f"{uuid.uuid4().hex}.take", header)
 
@@ -122,7 +119,7 @@ class Journal:
     def open(cls, path: Path) -> "Journal":
         if not path.is_file():
             raise KinemixError(f"{path} does not exist.")
-        with explained(f"{path} is damaged, or is still being recorded"):
+        with explained(f"{path} is damaged, or is still being recorded", *_DAMAGE):
             return cls(path)
 
     @classmethod
@@ -139,7 +136,10 @@ class Journal:
         common = {name: getattr(shared, name) for name in _SHARED}
         if shared.status[0] in (Status.TRACKED, Status.SOMEBODY_ELSE):
             common["status"] = np.array([Status.NOBODY], np.uint8)
-        with explained("The recording stopped, because it cannot be written"), self._file:
+        if self._frames == MAX_FRAMES:
+            raise KinemixError(f"The recording stopped, as a take holds {MAX_FRAMES:,} frames.")
+        problem = "The recording stopped, because it cannot be written"
+        with explained(problem, sqlite3.Error), self._file:
             self._file.execute("BEGIN")
             self._insert(None, common)
             for entry in people:
@@ -150,16 +150,16 @@ class Journal:
     def read(self) -> list[Evidence]:
         """Everybody's, from the person who was followed the longest down."""
         header = self.header
-        with explained(f"{header.name} cannot be read back"):
-            query = "SELECT person FROM tracklets GROUP BY person ORDER BY sum(followed) DESC"
-            people = [person for (person,) in self._file.execute(query).fetchall()]
-            main, *others = map(self._sightings, people or [None])
+        with explained(f"{self.path} cannot be read back", *_DAMAGE):
+            people = [person for (person,) in self._file.execute(_PEOPLE, [MAX_PEOPLE]).fetchall()]
+            seen = (read_sightings(self._file, person) for person in people or [None])
+            main = next(seen)
+            # Live, a poster passes for a person for a moment.
+            others = [s for s in seen if np.diff(s.time)[s.tracked[1:]].sum() > PROBATION]
             kept = header.video and Path(header.video).is_file()
             source = Source(header.video, fingerprint(Path(header.video)) if kept else "")
-        # Live, a poster passes for a person for a moment.
-        lasting = (s for s in others if np.diff(s.time)[s.tracked[1:]].sum() > PROBATION)
         known = header.camera, header.cue, header.model, source
-        return [Evidence(sightings, *known) for sightings in (main, *lasting)]
+        return [Evidence(sightings, *known) for sightings in (main, *others)]
 
     def solve(self) -> Scene:
         header, evidences = self.header, self.read()
@@ -184,7 +184,7 @@ class Journal:
         self.close()
 
     def _insert(self, tracklet: int | None, columns: Mapping[str, np.ndarray]) -> None:
-        layout = json.dumps([[name, c.dtype.str, c.shape[1:]] for name, c in columns.items()])
+        layout = layout_of(columns)
         if layout not in self._layouts:
             added = self._file.execute("INSERT INTO layouts (json) VALUES (?)", [layout])
             self._layouts[layout] = added.lastrowid or 0
@@ -192,38 +192,6 @@ class Journal:
         row = self._frames, tracklet, self._layouts[layout], data
         self._file.execute("INSERT INTO sightings VALUES (?, ?, ?, ?)", row)
 
-    def _sightings(self, person: int | None) -> Sightings:
-        """A column that a row lacks, or has with no width, is as in a blank row."""
-        kinds = {
-            number: np.dtype([(name, kind, tuple(shape)) for name, kind, shape in json.loads(text)])
-            for number, text in self._file.execute("SELECT id, json FROM layouts").fetchall()
-        }
-        (count,) = self._file.execute(
-            "SELECT count(*) FROM sightings WHERE tracklet IS NULL"
-        ).fetchone()
-        columns = dict(vars(Sightings.blank(np.zeros(count))))
-        filled = {
-            number: [name for name in kind.names or () if name in columns and kind[name].itemsize]
-            for number, kind in kinds.items()
-        }
-        for number, names in filled.items():
-            for name in (name for name in names if 0 in columns[name].shape[1:]):
-                columns[name] = np.zeros((count, *kinds[number][name].shape), columns[name].dtype)
-        for index, number, data in self._file.execute(_ROWS_OF, [person]):
-            (row,) = np.frombuffer(data, kinds[number])
-            for name in filled[number]:
-                columns[name][index] = row[name]
-        return Sightings(**columns)
-
 
 class EmptyTakeError(KinemixError):
     """A take in which nobody was seen."""
-
-
-@contextmanager
-def explained(problem: str) -> Iterator[None]:
-    """Turn a failure of the disk, or a damaged file, into the user's `problem` and its cause."""
-    try:
-        yield
-    except (OSError, ValueError, TypeError, LookupError, sqlite3.Error) as error:
-        raise KinemixError(f"{problem}: {getattr(error, 'strerror', None) or error}.") from error

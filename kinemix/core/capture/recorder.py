@@ -13,8 +13,9 @@ from time import perf_counter
 import av
 import numpy as np
 
-from kinemix.core.capture.journal import Entry, Header, Journal, explained
+from kinemix.core.capture.journal import Entry, Header, Journal
 from kinemix.core.capture.masks import Masks
+from kinemix.core.errors import explained
 from kinemix.core.people.tracklet import Tracklet
 from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.settings import Settings
@@ -94,7 +95,7 @@ class _VideoFile:
     def __init__(self, folder: Path, name: str, size: tuple[int, ...]) -> None:
         self.path = folder / f"{name}.mp4"
         self._problem = f"Cannot keep the video in {folder}"
-        with explained(self._problem):
+        with explained(self._problem, av.FFmpegError):
             folder.mkdir(parents=True, exist_ok=True)
             while self.path.exists():
                 self.path = self.path.with_stem(self.path.stem + "+")
@@ -124,5 +125,5 @@ class _VideoFile:
         picture = av.VideoFrame.from_ndarray(frame.image, "bgr24")
         self._ticks = max(int(frame.time / _TICK), self._ticks + 1)
         picture.pts, picture.time_base = self._ticks, _TICK
-        with explained(self._problem):
+        with explained(self._problem, av.FFmpegError):
             self._file.mux(self._stream.encode(picture))

@@ -10,6 +10,7 @@ import numpy as np
 
 from kinemix.core.archives import check_version, open_archive
 from kinemix.core.body import state
+from kinemix.core.body.parts import PARTS
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.descriptors import landmarks
 from kinemix.core.errors import KinemixError
@@ -25,6 +26,8 @@ from kinemix.models.spaces import PoseSpace, load_space
 VERSION = 2
 SHIPPED = ("bme", "kbme")
 MAX_BYTES = 200 << 20  # unpacked
+_WILD = 20.0  # an entry of a state that no pose comes near
+_LARGEST = 1e15  # of any number in a model, so that its square fits a float32
 _SHARED = ("basis.", "descriptor.")  # the arrays that a shipped kBME takes from its BME
 
 
@@ -83,7 +86,12 @@ class PoseModel:
             if name == "kbme":
                 with open_archive(ASSETS / f"{cue}.bme.npz", "model", MAX_BYTES) as shared:
                     arrays |= {k: shared[k] for k in shared if k.startswith(_SHARED)}
-            model = cls._from_arrays(arrays, path)
+            if name in SHIPPED:
+                return cls._from_arrays(arrays, path)
+            with np.errstate(all="raise", under="ignore"):
+                _check_arrays(arrays)
+                model = cls._from_arrays(arrays, path)
+                model._try_out()
         if model.cue not in CUES[1:]:
             raise KinemixError(f"{path} needs a cue that this kinemix lacks: {model.cue[:40]!r}.")
         if cue not in (None, model.cue):
@@ -107,15 +115,39 @@ class PoseModel:
         )
         if _digest(model.basis) != arrays["digest"]:
             raise KinemixError(f"{path} was trained on another basis. Train it again.")
-        descriptor = model.basis.arrays["centre"]
-        means = model.space.decode(model.predict(descriptor)).means
-        rates = model.rates(descriptor, means[0])
-        moves = rates is None or (
-            rates.shape[1] < len(model.space.scales) and np.isfinite(rates).all()
-        )
-        if means.shape != (MODES, state.SIZE) or not np.isfinite(means).all() or not moves:
-            raise ValueError("its parts do not fit together")
         return model
+
+    def _try_out(self) -> None:
+        """Raise unless a usual descriptor gives a mixture that can be filtered."""
+        descriptor = self.basis.arrays["centre"] + self.basis.arrays["scale"]
+        codes = self.predict(descriptor)
+        mixture, size = self.space.decode(codes), len(self.space.scales)
+        rates = self.rates(descriptor, mixture.means[0])
+        fits = [
+            codes.means.shape == codes.variances.shape == (MODES, size),
+            mixture.means.shape == (MODES, state.SIZE),
+            (np.abs(mixture.means) < _WILD).all(),
+            (mixture.variances > 0).all() and (mixture.variances < _WILD**2).all(),
+            (self.space.scales > 0).all(),
+            rates is None or rates.shape[1] < size,
+        ]
+        if not all(fits):
+            raise ValueError("its parts do not fit together")
+        if self.cue == "silhouette":
+            from kinemix.core.descriptors.silhouettes import likeness
+
+            likeness(self.arrays, descriptor)
+
+
+def _check_arrays(arrays: dict[str, np.ndarray]) -> None:
+    for name, array in arrays.items():
+        moderate = array.dtype.kind == "f" and float(np.abs(array).max(initial=0)) < _LARGEST
+        if not (moderate or array.dtype.kind in "biuU"):
+            raise ValueError(f"{name} holds numbers that no training gives")
+    if parts := part("experts.parts", arrays):
+        owners, used = parts["owners"], np.sign(parts["powers"])
+        if not (np.array_equal(owners, PARTS.owners) and np.array_equal(used, PARTS.powers > 0)):
+            raise ValueError("its limbs are divided in another way")
 
 
 def _digest(basis: LearnedBasis) -> str:

@@ -8,11 +8,12 @@ import numpy as np
 
 from kinemix.core.errors import KinemixError
 from kinemix.core.scene.choices import mode_choice, nearest_mode
-from kinemix.core.scene.edits import Choose, Edit, Smooth, check_frame
+from kinemix.core.scene.edits import Choose, Edit, Move, Smooth, check_frame
 from kinemix.core.scene.evidence import Sightings
 from kinemix.core.scene.track import Track
 
 _KINDS = {kind.__name__: kind for kind in get_args(Edit)}
+_NONSENSE = KinemixError, LookupError, OverflowError, RecursionError, TypeError, ValueError
 
 
 def edit_arrays(track: Track) -> dict[str, np.ndarray]:
@@ -24,8 +25,8 @@ def edit_arrays(track: Track) -> dict[str, np.ndarray]:
     return {"pins": pins, "edits": np.array(records, str)}
 
 
-def read_edits(records: np.ndarray, frames: int) -> tuple[Edit, ...]:
-    """Raises `ValueError` for a record that is no edit of a take with so many frames."""
+def read_edits(records: np.ndarray, frames: int, views: int) -> tuple[Edit, ...]:
+    """Raises `ValueError` for a record that is no edit of a take with so many frames and views."""
     edits = []
     for number, record in enumerate(records.tolist(), 1):
         try:
@@ -33,7 +34,9 @@ def read_edits(records: np.ndarray, frames: int) -> tuple[Edit, ...]:
             edits.append(edit := _KINDS[fields.pop("edit")](**fields))
             if not isinstance(edit, Smooth):
                 check_frame(edit.end, frames)
-        except (KinemixError, KeyError, TypeError, ValueError, RecursionError) as error:
+            if isinstance(edit, Move) and edit.view >= views:
+                raise IndexError(edit.view)
+        except _NONSENSE as error:
             raise ValueError(f"its edit number {number} makes no sense") from error
     return tuple(edits)
 

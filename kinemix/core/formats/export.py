@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from kinemix.core.body.resample import native_rate
-from kinemix.core.errors import KinemixError
+from kinemix.core.errors import KinemixError, Refusal, explained
 from kinemix.core.files import replacing
 from kinemix.core.formats.authorship import refuse_foreign
 from kinemix.core.formats.excerpt import Excerpt, ExportOptions
@@ -41,23 +41,21 @@ WITH_CHARACTER = (".glb", ".fbx", ".vrm", ".vrma")
 def check_output(path: str | Path, sources: Iterable[str | Path] = ()) -> None:
     """Refuse an output that `export` could not write, or that is one of the input files."""
     path = Path(path)
-    if path.suffix.lower() not in FORMATS:
-        raise KinemixError(f"Cannot write {path}: its name must end in {', '.join(FORMATS)}.")
-    try:
+    with explained(f"Cannot write {path}"):
+        if path.suffix.lower() not in FORMATS:
+            raise Refusal(f"its name must end in {', '.join(FORMATS)}")
         if not path.parent.is_dir():
-            raise KinemixError(f"Cannot write {path}: there is no folder {path.parent}.")
+            raise Refusal(f"there is no folder {path.parent}")
         if path.exists() and not path.is_file():
-            raise KinemixError(f"Cannot write {path}: it is not an ordinary file.")
+            raise Refusal("it is not an ordinary file")
         if not os.access(path.parent, os.W_OK | os.X_OK):
-            raise KinemixError(f"Cannot write {path}: its folder is read-only.")
+            raise Refusal("its folder is read-only")
         if path.exists() and not os.access(path, os.W_OK):
-            raise KinemixError(f"Cannot write {path}: it is read-only.")
+            raise Refusal("it is read-only")
         # Unlike Path.exists, this takes any text, such as a stream's address.
         files = filter(os.path.exists, sources)
         if path.exists() and any(map(path.samefile, files)):
-            raise KinemixError(f"Cannot write {path}: that would overwrite the source.")
-    except OSError as error:
-        raise KinemixError(f"Cannot write {path}: {error.strerror or error}.") from error
+            raise Refusal("that would overwrite the source")
 
 
 def check_character(options: ExportOptions, paths: Iterable[Path], streamed: bool = False) -> None:
@@ -100,10 +98,10 @@ def export(
     )
     inputs: list[str | Path] = [*videos, *named_files(options)]
     check_output(path, inputs)
-    if path.suffix.lower() == ".vrm":
-        check_character(options, [path])
     advance = partial(Progress.of(progress).advance, f"Writing {path.name}", unit="frames")
     suffix = path.suffix.lower()
+    if suffix == ".vrm":
+        check_character(options, [path])
     if suffix == ".npz":  # a track keeps every frame of its span, where it was
         options = ExportOptions(span=options.span)
     if suffix == ".fbx" and not options.fps:  # Blender's importer mistimes a fractional rate
@@ -138,4 +136,6 @@ def _people(given: Track | Scene | Sequence[Track], path: Path, together: bool) 
         raise KinemixError(f"Cannot write {path}: several people go together only into {formats}.")
     if not tracks or any(not np.array_equal(each.time, tracks[0].time) for each in tracks):
         raise KinemixError(f"Cannot write {path}: these are not the tracks of one take.")
+    if not all(np.isfinite(each.joints).all() for each in tracks):
+        raise KinemixError(f"Cannot write {path}: the poses are not finite.")
     return tracks

@@ -10,7 +10,7 @@ from kinemix.core.archives import check_version, open_archive
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.camera import Camera
-from kinemix.core.errors import KinemixError
+from kinemix.core.errors import KinemixError, explained
 from kinemix.core.formats.edit_records import edit_arrays, pinned_edits, read_edits
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.track_layout import (
@@ -19,8 +19,6 @@ from kinemix.core.formats.track_layout import (
     VERSION_2,
     VIEW,
     Arrays,
-    check_body,
-    check_details,
     read,
 )
 from kinemix.core.formats.video_paths import find_video, portable_path
@@ -33,7 +31,7 @@ from kinemix.core.scene.views import Shot, View, further_views
 from kinemix.models.rows import Rows
 
 VERSION = 2
-_MAX_BYTES = 6500 * MAX_FRAMES
+MAX_BYTES = 25_000 * MAX_FRAMES  # enough for hands, face and four views
 
 AnyRows = TypeVar("AnyRows", bound=Rows)
 
@@ -68,26 +66,23 @@ def write(excerpt: Excerpt, path: Path) -> None:
     for number, view in enumerate(evidence.views, 1):
         own = vars(view) | _evidence_arrays(view.evidence, path.parent)
         arrays |= {f"view{number}_{name}": own[name] for name in VIEW}
+    with explained("This track could not be opened again", ValueError):
+        read({name: np.asarray(value) for name, value in arrays.items()}, VERSION_1 | VERSION_2)
     with path.open("wb") as file:
         np.savez(file, **arrays)
 
 
 def load_track(path: str | Path) -> Track:
     path = Path(path)
-    with open_archive(path, "track", _MAX_BYTES) as file:
+    with open_archive(path, "track", MAX_BYTES) as file:
         version = check_version(file, path, VERSION)
         arrays = read(file, VERSION_1 | VERSION_2 if version > 1 else VERSION_1)
-        check_body(arrays)
-        if version > 1:
-            check_details(arrays)
-        else:
+        if version == 1:
             arrays |= _migrate(arrays)
         prefixes = (f"view{number + 1}_" for number in range(MAX_VIEWS))
-        seen = [read(file, VIEW, prefix) for prefix in prefixes if prefix + "time" in list(file)]
-        if arrays["shot"][-1] >= len(arrays["shot_focals"]) or (np.diff(arrays["shot"]) < 0).any():
-            raise ValueError("its shots are out of order")
+        seen = [read(file, VIEW, prefix) for prefix in prefixes if prefix + "time" in file]
         edits = (
-            read_edits(arrays["edits"], len(arrays["time"]))
+            read_edits(arrays["edits"], len(arrays["time"]), max(len(seen), 1))
             if version > 1
             else pinned_edits(arrays["pins"], _rows(Sightings, arrays))
         )

@@ -1,11 +1,14 @@
 """The arrays of a track file, and the checks on them. A failed one raises `ValueError`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
 from kinemix.core.body import expressions, hand, state
-from kinemix.core.body.skeleton import BODY, statures
+from kinemix.core.body.limbs import CHAINS
+from kinemix.core.body.rotations import cross
+from kinemix.core.body.skeleton import BODY, LIMBS, statures
 from kinemix.core.cues.face import points as face_points
 from kinemix.core.scene.evidence import POINT_COUNT, Sightings
 from kinemix.core.scene.status import Status
@@ -13,10 +16,12 @@ from kinemix.core.scene.track import MAX_FRAMES
 from kinemix.models.mixture import MODES
 from kinemix.models.rows import chunks
 
+MAX_PIXELS = 1e6  # of a picture's side, a focal length or a place in the picture
 _MAX_TEXT = 4096  # characters
 
 _J = len(BODY.names)
-# Name: NumPy's letters for the kinds of value allowed, and the shape, with N frames and S shots.
+# Name: NumPy's letters for the kinds of value allowed, and the shape, with N frames, S shots and
+# E edits. The other named sizes are those of `_OPTIONAL`.
 Layout = dict[str, tuple[str, tuple[int | str, ...]]]
 Arrays = dict[str, np.ndarray]
 
@@ -47,8 +52,8 @@ VERSION_1: Layout = {
 }
 _ADDED: Layout = {
     "shot": ("iu", ("N",)),
-    "limb_gates": ("f", ("N", "L", MODES, MODES)),
-    "second_peaks": ("f", ("N", "K", 3)),
+    "limb_gates": ("f", ("N", "limbs", MODES, MODES)),
+    "second_peaks": ("f", ("N", "peaks", 3)),
     "contacts": ("f", ("N", 2)),
     "shot_focals": ("f", ("S",)),
     "shot_rotations": ("f", ("S", 3, 3)),
@@ -59,72 +64,92 @@ _ADDED: Layout = {
     "edits": ("U", ("E",)),
 }
 _FACE: Layout = {
-    "face_points": ("f", ("N", "P", 3)),
-    "face_turn": ("f", ("N", "T")),
+    "face_points": ("f", ("N", "face points", 3)),
+    "face_turn": ("f", ("N", "face axes")),
     "face_measures": ("f", ("N", "face measures")),
-    "face": ("f", ("N", "F")),
-    "face_names": ("U", ("F",)),
+    "face": ("f", ("N", "expressions")),
+    "face_names": ("U", ("expressions",)),
 }
 _HANDS: Layout = {
-    "hand_points": ("f", ("N", "H", hand.POINT_COUNT, 3)),
-    "hand_weights": ("f", ("N", "H")),
-    "fingers": ("f", ("N", "H", hand.ANGLE_COUNT)),
-    "hands_seen": ("b", ("N", "H")),
-    "hand_pixels": ("f", ("N", "H", hand.POINT_COUNT, 2)),
+    "hand_points": ("f", ("N", "hands", hand.POINT_COUNT, 3)),
+    "hand_weights": ("f", ("N", "hands")),
+    "fingers": ("f", ("N", "hands", hand.ANGLE_COUNT)),
+    "hands_seen": ("b", ("N", "hands")),
+    "hand_pixels": ("f", ("N", "hands", hand.POINT_COUNT, 2)),
 }
 VERSION_2 = _ADDED | _FACE | _HANDS  # beyond those of version 1
-_SEEN = (
-    *Sightings.__annotations__,
-    "camera",
-    "cue",
-    "model",
-    "source",
-    "fingerprint",
-    "rotate",
-    "slowdown",
-)
+_ALL = VERSION_1 | VERSION_2
+SIGHTINGS: Layout = {name: _ALL[name] for name in Sightings.__annotations__}
+_SEEN = *SIGHTINGS, "camera", "cue", "model", "source", "fingerprint", "rotate", "slowdown"
 # What each of several cameras saw, and where it stood, under the prefixes view1_, view2_, ...
-VIEW: Layout = {name: (VERSION_1 | VERSION_2)[name] for name in _SEEN} | {
+VIEW: Layout = {name: _ALL[name] for name in _SEEN} | {
     "offset": ("f", ()),
     "focal": ("f", ()),
     "rotation": ("f", (3, 3)),
     "position": ("f", (3,)),
 }
 SHOTS = "shot_focals", "shot_rotations", "shot_positions"
+# The sizes of a group are either all as given here, or all 0.
+_OPTIONAL = (
+    {"limbs": len(CHAINS)},
+    {"peaks": len(LIMBS)},
+    {"hands": 2},
+    {
+        "face points": face_points.COUNT,
+        "face axes": 3,
+        "face measures": len(face_points.MEASURES),
+        "expressions": len(expressions.NAMES),
+    },
+)
+# The ranges lie far beyond what tracking gives, and short of what would overflow in solving.
+_ANY, _FULL = (-1e9, 1e9), 1.001
 _RANGES = {
-    "time": (0, 1e10),
-    "status": (0, max(Status)),
-    "pins": (-1, MODES - 1),
-    "weights": (0, 1.001),
-    "rotations": (-1.01, 1.01),
-    "hypotheses": (-1e6, 1e6),
-    "offsets": (-2, 2),
-    "camera": (1, 1e6),
-    "focal": (1, 1e6),
-    "shot": (0, MAX_FRAMES),
-    "limb_gates": (0, 1),
-    "contacts": (0, 1),
-    "face": (0, 1),
-    "hand_points": (-1e6, 1e6),
-    "hand_weights": (0, 1),
-    "fingers": (-np.pi, np.pi),
-    "shot_focals": (1, 1e6),
-    "shot_rotations": (-1.01, 1.01),
-    "shot_positions": (-1e6, 1e6),
-    "offset": (-1e10, 1e10),
-    "rotation": (-1.01, 1.01),
-    "position": (-1e6, 1e6),
-    "rotate": (0, 270),
-    "slowdown": (1e-3, 1e4),
+    name: bounds
+    for names, bounds in {
+        "time": (0, 1e10),
+        "offset": (-1e10, 1e10),
+        "slowdown": (1e-3, 1e4),
+        "status": (0, max(Status)),
+        "shot": (0, MAX_FRAMES),
+        "pins": (-1, MODES - 1),
+        "rotate": (0, 270),
+        "camera focal shot_focals": (1, MAX_PIXELS),
+        "gates limb_gates weights contacts face hand_weights": (0, _FULL),
+        "means": (-100, 100),
+        "deviations spread": (0, 1e5),
+        "turn face_turn": (-1e3, 1e3),
+        "window points face_points hand_points": (-MAX_PIXELS, MAX_PIXELS),
+        "hypotheses eye shot_positions position": (-1e6, 1e6),
+        "offsets": (-2, 2),
+        "fingers": (-np.pi, np.pi),
+    }.items()
+    for name in names.split()
 }
+_ROTATIONS = "rotations", "view", "shot_rotations", "rotation"
+_SKEW = 0.05  # by which a rotation's axes may miss being of unit length and at right angles
+_SHORTEST_STEP = 1e-7  # seconds between frames
+_SHORTEST_BONE, _SMALLEST_BODY = 1e-4, 0.1  # metres
 
 
 def read(file: Mapping[str, np.ndarray], layout: Layout, prefix: str = "") -> Arrays:
-    """The arrays of `layout`, checked. A letter in a shape is the same size wherever it stands."""
+    """The arrays of `layout`, checked."""
     frames = file[prefix + "time"].size
     if not 0 < frames <= MAX_FRAMES:
         raise ValueError(f"it has {frames:,} frames, and a track holds 1 to {MAX_FRAMES:,}")
-    arrays, sizes = {name: file[prefix + name] for name in layout}, {"N": frames}
+    arrays = {name: file[prefix + name] for name in layout}
+    check_shapes(arrays, layout)
+    for name, array in arrays.items():
+        if array.dtype.kind != "U" and array.size:
+            _check_values(name, array)
+    for fault, sound in _rules(arrays):
+        if not sound:
+            raise ValueError(fault)
+    return arrays
+
+
+def check_shapes(arrays: Arrays, layout: Layout) -> None:
+    """A named size is the same wherever it stands."""
+    sizes: dict[str, int] = {}
     for name, (kinds, shape) in layout.items():
         array, widest = arrays[name], 4 * _MAX_TEXT if kinds == "U" else 8
         wanted = tuple(
@@ -133,38 +158,45 @@ def read(file: Mapping[str, np.ndarray], layout: Layout, prefix: str = "") -> Ar
         )
         fits = array.ndim == len(shape) and array.shape == wanted
         if not fits or array.dtype.kind not in kinds or array.itemsize > widest:
-            raise ValueError(f"{prefix}{name} has the wrong shape or type")
-    _check_values(arrays)
-    if (np.diff(arrays["time"]) < 1e-7).any():
-        raise ValueError("its time does not increase")
-    if arrays.get("rotate", 0) % 90:
-        raise ValueError("its video is not turned by a quarter")
-    return arrays
+            raise ValueError(f"{name} has the wrong shape or type")
+    for group in _OPTIONAL:
+        found = {name: sizes[name] for name in group if name in sizes}
+        if any(found.values()) and not found.items() <= group.items():
+            raise ValueError(f"it has the wrong number of {' or '.join(found)}")
 
 
-def _check_values(arrays: Arrays) -> None:
-    for name, array in arrays.items():
-        rows = np.atleast_1d(array)
-        finite = (np.isfinite(rows[part]).all() for part in chunks(len(rows)))
-        if array.dtype.kind == "f" and not all(finite):
-            raise ValueError(f"{name} holds numbers that are not finite")
-        if name in _RANGES and array.size:
-            low, high = _RANGES[name]
-            if float(array.min()) < low or float(array.max()) > high:
-                raise ValueError(f"{name} is out of range")
+def _check_values(name: str, array: np.ndarray) -> None:
+    least, most = float(array.min()), float(array.max())
+    low, high = _RANGES.get(name, _ANY)
+    if not np.isfinite([least, most]).all():
+        raise ValueError(f"{name} holds numbers that are not finite")
+    if least < low or most > high:
+        raise ValueError(f"{name} is out of range")
+    if name in _ROTATIONS:
+        matrices = array.reshape(-1, 3, 3)
+        if not all(_are_rotations(matrices[part]) for part in chunks(len(matrices))):
+            raise ValueError(f"{name} holds a matrix that is no rotation")
 
 
-def check_details(arrays: Arrays) -> None:
-    names = tuple(arrays["face_names"])
-    sizes = [arrays[f"face_{name}"].shape[1] for name in ("points", "turn", "measures")]
-    known = expressions.NAMES, face_points.COUNT, 3, len(face_points.MEASURES)
-    if (names, *sizes) not in (((), 0, 0, 0), known):
-        raise ValueError("its face is not one that this version knows")
-    if arrays["fingers"].shape[1] not in (0, 2):
-        raise ValueError("its hands are not a pair")
+def _are_rotations(matrices: np.ndarray) -> bool:
+    x, y, z = matrices.astype(float).swapaxes(0, 1)
+    misses = cross(x, y) - z, cross(y, z) - x, np.vecdot(x, x) - 1
+    return all(np.abs(miss).max() < _SKEW for miss in misses)
 
 
-def check_body(arrays: Arrays) -> None:
-    offsets = arrays["offsets"]
-    if np.linalg.norm(offsets[1:], axis=1).min() < 1e-4 or statures(offsets) < 0.1:
-        raise ValueError("its bones do not make a body")
+def _rules(arrays: Arrays) -> Iterator[tuple[str, Any]]:
+    """Each fault that involves several values, and whether the `arrays` are free of it."""
+    tracked = arrays["status"] == Status.TRACKED
+    yield "its time does not increase", (np.diff(arrays["time"]) >= _SHORTEST_STEP).all()
+    yield "a window has no size", (arrays["window"][tracked, 2] >= 1).all()
+    yield "a visibility is out of range", np.abs(arrays["points"][..., 2]).max() <= _FULL
+    yield "a frame has no mode", arrays["gates"][tracked].any(1).all()
+    yield "its video is not turned by a quarter", arrays.get("rotate", 0) % 90 == 0
+    if (shot := arrays.get("shot")) is not None:
+        count = len(arrays.get("shot_focals", shot))
+        yield "its shots are out of order", (shot[1:] >= shot[:-1]).all() and shot[-1] < count
+    if (offsets := arrays.get("offsets")) is not None:
+        long = np.linalg.norm(offsets[1:], axis=1).min() > _SHORTEST_BONE
+        yield "its bones do not make a body", long and statures(offsets) > _SMALLEST_BODY
+    if (names := arrays.get("face_names")) is not None:
+        yield "its face is not one that this version knows", tuple(names) in ((), expressions.NAMES)

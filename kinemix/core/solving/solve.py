@@ -7,7 +7,7 @@ import numpy as np
 
 from kinemix.core.body.heading import heading, yaw
 from kinemix.core.body.skeleton import HEIGHT
-from kinemix.core.errors import KinemixError
+from kinemix.core.errors import KinemixError, explained
 from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
@@ -43,6 +43,7 @@ def solve(
     return solve_scene([evidence], height=height, focal=focal, steps=steps, views=views)[0]
 
 
+@explained("What was seen fits no motion", np.linalg.LinAlgError)
 def solve_scene(
     evidences: Sequence[Evidence],
     *,

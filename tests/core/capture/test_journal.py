@@ -9,9 +9,11 @@ from dataclasses import asdict, replace
 import numpy as np
 import pytest
 
+from kinemix import export, load_track
 from kinemix.core.camera import Camera
 from kinemix.core.capture.journal import Entry, Header, Journal
 from kinemix.core.errors import KinemixError
+from tests.damage import damage_database
 from tests.tracks import make_track, with_hands
 
 HEADER = Header("Take 1", Camera.usual(640, 480), "silhouette", "bme", "", 1.8, None)
@@ -96,6 +98,60 @@ def test_damaged_journals_are_not_offered(tmp_path):
     (tmp_path / "empty.take").touch()
     (tmp_path / "noise.take").write_bytes(bytes(range(256)) * 40)
     assert Journal.abandoned(tmp_path) == []
+
+
+@pytest.fixture
+def path(tmp_path):
+    with Journal(tmp_path / "short.take", HEADER) as journal:
+        for row in range(8):
+            journal.append(SIGHTINGS[[row]], [Entry(0, 0, True, SIGHTINGS[[row]])])
+    return journal.path
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        (
+            "CREATE VIEW endless AS WITH n AS (SELECT 1 UNION ALL SELECT * FROM n) SELECT 1",
+            "tables",
+        ),
+        ("UPDATE header SET json = replace(json, '1.8', '-1.8')", "header"),
+        ("UPDATE header SET json = zeroblob(100000)", "too big"),
+        ("UPDATE layouts SET json = replace(json, '[0, 21, 3]', '[9999, 21, 3]')", "wrong shape"),
+        ("UPDATE sightings SET frame = -1 WHERE frame = 2", "frame is missing"),
+        ("UPDATE sightings SET row = zeroblob(length(row))", "time does not increase"),
+    ],
+)
+def test_a_damaged_journal_is_refused_by_name_and_cause(path, script, cause):
+    with closing(sqlite3.connect(path, isolation_level=None)) as file:
+        file.execute(script)
+    with pytest.raises(KinemixError, match=rf"short\.take.*{cause}"), Journal.open(path) as journal:
+        journal.read()
+
+
+def test_a_changed_journal_is_refused_or_gives_a_track_that_opens(path):
+    sound, rng, solved = path.read_bytes(), np.random.default_rng(0), 0
+    for _ in range(50):
+        path.write_bytes(sound)
+        change = damage_database(path, rng)
+        try:
+            with Journal.open(path) as journal:
+                scene = journal.solve()
+        except KinemixError:
+            continue
+        solved += 1
+        export(scene, track := path.with_suffix(".npz"))
+        assert load_track(track).tracked.any(), change
+    assert 0 < solved < 50
+
+
+def test_a_full_take_stops_and_keeps_its_frames(tmp_path, monkeypatch):
+    monkeypatch.setattr("kinemix.core.capture.journal.MAX_FRAMES", 2)
+    with Journal.create(tmp_path, HEADER) as journal:
+        with pytest.raises(KinemixError, match="holds 2 frames"):
+            for row in range(3):
+                journal.append(SIGHTINGS[[row]])
+        assert len(journal.read()[0].sightings) == 2
 
 
 def test_unwritable_folder_is_named(tmp_path):

@@ -8,6 +8,7 @@ from kinemix.core.descriptors import landmarks
 from kinemix.core.errors import KinemixError
 from kinemix.core.files import ASSETS
 from kinemix.models.learned import LearnedBasis
+from tests.damage import damage_arrays
 
 
 @pytest.mark.parametrize("cue", ["landmarks", "silhouette", "hog"])
@@ -32,6 +33,8 @@ def test_every_shipped_model_survives_a_file_of_its_own(cue, name, tmp_path):
         ({"cue": "sonar"}, "sonar"),
         ({"digest": "0"}, "another basis"),
         ({"experts.offset": np.zeros(3)}, "damaged"),
+        ({"experts.table_step": np.array(np.inf)}, "no training gives"),
+        ({"experts.parts.owners": np.full(110, 10**9)}, "divided in another way"),
         ({"cue": np.array([{}], object)}, "damaged"),
     ],
 )
@@ -45,6 +48,24 @@ def test_a_model_that_is_cut_short_is_refused(tmp_path):
     (tmp_path / "mine.npz").write_bytes((ASSETS / "landmarks.bme.npz").read_bytes()[:100_000])
     with pytest.raises(KinemixError, match=r"mine\.npz is damaged"):
         PoseModel.load(None, tmp_path / "mine.npz")
+
+
+@pytest.mark.parametrize("cue", ["silhouette", "hog"])
+def test_a_changed_model_is_refused_or_predicts(cue, tmp_path):
+    sound = PoseModel.load(cue, "kbme")
+    sound.save(path := tmp_path / "mine.npz")
+    arrays, rng, used = dict(np.load(path)), np.random.default_rng(0), 0
+    for _ in range(25):
+        damaged, change = damage_arrays(arrays, rng)
+        np.savez(path, **damaged)
+        try:
+            model = PoseModel.load(None, path)
+        except KinemixError:
+            continue
+        used += 1
+        mixture = model.space.decode(model.predict(sound.basis.arrays["centre"]))
+        assert np.isfinite([mixture.means, mixture.variances]).all(), change
+    assert 0 < used < 25
 
 
 def test_a_version_1_model_ignores_what_the_descriptor_has_gained(tmp_path):

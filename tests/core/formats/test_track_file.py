@@ -5,13 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kinemix import Choose, Move, Plant, Rebuild, Smooth, Swap
+from kinemix import Choose, Move, Plant, Rebuild, Smooth, Swap, solve
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.errors import KinemixError
+from kinemix.core.formats.bvh_reader import read_bvh
 from kinemix.core.formats.export import ExportOptions, export
-from kinemix.core.formats.track_file import load_track
-from tests.tracks import make_track
+from kinemix.core.formats.track_file import MAX_BYTES, load_track
+from kinemix.core.scene.evidence import ViewEvidence
+from kinemix.core.scene.track import MAX_FRAMES
+from tests.damage import damage_arrays, damage_bytes
+from tests.tracks import make_track, with_face, with_hands
 
 EDITS = (
     Move(2, "LeftHand", pixel=(412, 188.5)),
@@ -94,6 +98,13 @@ def test_a_stream_s_password_is_not_saved(path):
         ({"time": np.zeros(0)}, "has 0 frames"),
         ({"eye": np.full((12, 3), np.nan)}, "not finite"),
         ({"status": np.full(12, 99)}, "status is out of range"),
+        ({"rotations": np.zeros((12, 22, 3, 3))}, "rotations holds a matrix that is no rotation"),
+        ({"view": -TRACK.poses.view}, "view holds a matrix that is no rotation"),
+        ({"means": np.full((12, 5, 110), 6e4)}, "means is out of range"),
+        ({"window": np.zeros((12, 3))}, "window has no size"),
+        ({"limb_gates": np.zeros((12, 3, 5, 5))}, "wrong number of limbs"),
+        ({"shot": np.arange(12, dtype="u1")[::-1]}, "shots are out of order"),
+        ({"edits": ['{"edit":"Move","frame":1,"joint":"Head","pixel":[1,1],"view":1}']}, "edit n"),
         ({"offsets": np.zeros((22, 3))}, "do not make a body"),
         ({"edits": ['{"edit": "Rebuild", "start": 1, "end": 12}']}, "edit number 1"),
         ({"edits": ['{"edit": "Smooth", "strength": 2}', "[" * 3000]}, "edit number 2"),
@@ -139,18 +150,54 @@ def test_what_is_no_track_is_refused(tmp_path):
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
 def test_damage_is_either_refused_or_harmless(path, save):
     rewrite(path, save)
-    sound, generator, refused = path.read_bytes(), np.random.default_rng(0), 0
-    for trial in range(150):
-        data = bytearray(sound)
-        # Half the blows fall on the zip's directory, which is at the end.
-        place = -generator.integers(1, len(data) if trial % 2 else 1800)
-        data[place] ^= generator.integers(1, 256)
-        path.write_bytes(data[:place] if trial % 10 == 1 else data)
+    sound, rng, refused = path.read_bytes(), np.random.default_rng(0), 0
+    for _ in range(150):
+        path.write_bytes(damage_bytes(sound, rng))
         try:
             assert_same(load_track(path), TRACK)
         except KinemixError:
             refused += 1
     assert refused > 75
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_changed_arrays_are_refused_or_can_be_exported(path, seed):
+    track = with_face(with_hands(TRACK))
+    view = ViewEvidence(TRACK.evidence, 0.0, 500.0, np.eye(3), np.zeros(3))
+    export(replace(track, evidence=replace(track.evidence, views=(view,) * (seed % 2 * 2))), path)
+    arrays, rng, opened = dict(np.load(path)), np.random.default_rng(seed), 0
+    for _ in range(25):
+        damaged, change = damage_arrays(arrays, rng)
+        np.savez(path, **damaged)
+        try:
+            loaded = load_track(path)
+        except KinemixError:
+            continue
+        opened += 1
+        export(loaded, bvh := path.with_suffix(".bvh"))
+        assert np.isfinite(read_bvh(bvh).positions).all(), change
+    assert 0 < opened < 25
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_evidence_that_fits_no_motion_is_refused_by_the_solver(path):
+    rewrite(path, means=np.full((12, 5, 110), -100.0, np.float16))
+    with pytest.raises(KinemixError, match=r"fits no motion|not finite"):
+        export(solve(load_track(path).evidence), path.with_suffix(".bvh"))
+
+
+def test_a_track_that_would_not_open_does_not_replace_one_that_does(path):
+    poses = replace(TRACK.poses, eye=TRACK.poses.eye * np.nan)
+    with pytest.raises(KinemixError, match="eye holds numbers that are not finite"):
+        export(replace(TRACK, poses=poses), path)
+    assert_same(load_track(path), TRACK)
+
+
+def test_the_longest_track_with_every_option_is_not_too_large_to_open(path):
+    track = with_face(with_hands(make_track(200)))
+    view = ViewEvidence(track.evidence, 0.0, 500.0, np.eye(3), np.zeros(3))
+    export(replace(track, evidence=replace(track.evidence, views=(view,) * 4)), path)
+    assert path.stat().st_size / 200 * MAX_FRAMES < MAX_BYTES
 
 
 def test_a_version_1_pin_is_a_chosen_mode_and_is_saved_as_a_pin_again(path):

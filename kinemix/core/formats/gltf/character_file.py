@@ -13,9 +13,9 @@ from kinemix.core.body.rigs.joint_map import read_joint_map
 from kinemix.core.body.rigs.names import find_by_name
 from kinemix.core.body.rigs.rig import Rig
 from kinemix.core.body.skinned import Mesh, Nodes, SkinnedModel
-from kinemix.core.errors import KinemixError
+from kinemix.core.errors import KinemixError, Refusal, explained
 from kinemix.core.formats.gltf import vrm
-from kinemix.core.formats.gltf.document import Document, Refusal
+from kinemix.core.formats.gltf.document import Document
 from kinemix.core.formats.gltf.model import read_materials, read_meshes, read_nodes, read_skin
 
 CHARACTER_SUFFIXES = (".glb", ".vrm")
@@ -34,18 +34,14 @@ def load_character(path: str | Path, joint_map: str | Path | None = None) -> Cha
 
 def read_character(path: Path, joint_map: Path | None) -> tuple[Character, Document]:
     names = read_joint_map(joint_map) if joint_map else {}
-    try:
-        with np.errstate(over="raise", divide="raise", invalid="raise"):
+    with explained(f"Cannot use {path}"), np.errstate(all="raise", under="ignore"):
+        try:
             document = Document.read(path)
             return _character(document, path.stem, names), document
-    except OSError as error:
-        raise KinemixError(f"Cannot read {path}: {error.strerror}.") from error
-    except Refusal as refusal:
-        raise KinemixError(f"Cannot use {path}: {refusal}.") from None
-    except KinemixError as error:
-        raise KinemixError(f"{path}: {error}") from None
-    except (*_DAMAGE, struct.error) as error:
-        raise KinemixError(f"Cannot use {path}: it is damaged.") from error
+        except KinemixError as error:
+            raise KinemixError(f"{path}: {error}") from None
+        except (*_DAMAGE, struct.error) as error:
+            raise Refusal("it is damaged") from error
 
 
 def _character(document: Document, name: str, joint_map: Mapping[str, str]) -> Character:

@@ -5,13 +5,15 @@ Nothing here opens another file or an address.
 
 import base64
 import json
+import math
 import struct
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from kinemix.core.errors import KinemixError
+from kinemix.core.errors import KinemixError, Refusal
+from kinemix.core.formats.authorship import AUTHOR
 
 MAX_BYTES = 256 << 20
 MAX_JSON_BYTES = 16 << 20
@@ -24,8 +26,10 @@ _MAX_FILE = 2**32 - 1  # bytes; the header has no room for more
 Json = dict[str, Any]
 
 
-class Refusal(Exception):
-    """Why a file cannot be used, to be told with its name."""
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
 
 
 class Document:
@@ -49,9 +53,8 @@ class Document:
             raise Refusal("it is cut short")
         if length > MAX_JSON_BYTES:
             raise Refusal(f"its JSON is larger than {MAX_JSON_BYTES >> 20} MB")
-        tree = json.loads(
-            bytes(data[20 : 20 + length]).rstrip(b"\0"), parse_constant=int
-        )  # refuses NaN
+        text = bytes(data[20 : 20 + length]).rstrip(b"\0")
+        tree = json.loads(text, parse_float=_finite, parse_constant=_finite)
         return cls(tree, data[28 + length : size])
 
     def all(self, kind: str) -> list[Json]:
@@ -133,8 +136,7 @@ class Document:
     def write(self, path: Path) -> None:
         size = self._size + -self._size % 4
         self.tree.setdefault("buffers", [{}])[0]["byteLength"] = size
-        # kinemix knows its own files by this, and replaces no others.
-        self.tree["asset"]["generator"] = "kinemix"
+        self.tree["asset"]["generator"] = AUTHOR
         text = json.dumps(self.tree, separators=(",", ":")).encode()
         text += b" " * (-len(text) % 4)
         if 28 + len(text) + size > _MAX_FILE:

@@ -8,7 +8,8 @@ import numpy as np
 from kinemix.core.body.quaternions import to_quaternions
 from kinemix.core.body.rotations import cross, rotate, unit
 from kinemix.core.body.skinned import Material, Mesh, Morph, Nodes, transform
-from kinemix.core.formats.gltf.document import MAX_BYTES, Document, Json, Refusal
+from kinemix.core.errors import Refusal
+from kinemix.core.formats.gltf.document import MAX_BYTES, Document, Json
 
 MAX_NODES = 4000
 MAX_TRIANGLES = 1_000_000  # and as many vertices

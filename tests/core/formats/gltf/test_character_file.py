@@ -5,8 +5,6 @@ import zlib
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from kinemix import ExportOptions, KinemixError, export, load_character
 from kinemix.app.cli import main
@@ -15,6 +13,7 @@ from kinemix.core.body.skeleton import BODY
 from kinemix.core.formats.gltf import document
 from kinemix.core.formats.textures import decode_textures
 from tests.characters import GREEN, read_glb, with_expressions, write_character, write_glb
+from tests.damage import damage_json
 from tests.tracks import make_track
 
 TRACK = with_expressions(make_track(3))
@@ -35,17 +34,7 @@ def changed(tmp_path_factory):
             parent[last] = value
         return write_glb(path, tree, binary)
 
-    changed.places = list(places(original))
     return changed
-
-
-def places(tree, prefix=()):
-    items = (
-        tree.items() if isinstance(tree, dict) else enumerate(tree) if type(tree) is list else ()
-    )
-    for key, value in items:
-        yield (*prefix, key)
-        yield from places(value, (*prefix, key))
 
 
 @pytest.mark.parametrize(
@@ -114,19 +103,27 @@ def test_sparse_morphs_are_read(changed):
     assert np.allclose(mesh.morphs[0].shifts, [0, 0.01, 0])
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@settings(max_examples=60)
-@given(st.data())
-def test_a_damaged_character_is_refused_or_usable(changed, tmp_path_factory, data):
-    place = data.draw(st.sampled_from(changed.places))
-    value = data.draw(st.sampled_from([None, -1, 0, 3, 2**40, 1e308, 0.5, "x", [], {}, [[1]]]))
-    try:
-        character = load_character(path := changed((*place, value)))
-    except KinemixError:
-        return
-    assert np.isfinite(CharacterSkin(character).pose(TRACK.motion)[0]).all()
-    for name in ("out.glb", "out.fbx"):
-        export(TRACK, path.with_name(name), ExportOptions(character=path))
+@pytest.mark.parametrize("seed", range(4))
+def test_a_damaged_character_is_refused_or_usable(changed, seed):
+    (tree, binary), rng, used = read_glb(path := changed()), np.random.default_rng(seed), 0
+    for _ in range(20):
+        damaged, change = damage_json(tree, rng)
+        try:
+            character = load_character(write_glb(path, damaged, binary))
+        except KinemixError:
+            continue
+        used += 1
+        assert np.isfinite(CharacterSkin(character).pose(TRACK.motion)[0]).all(), change
+        for name in ("out.glb", "out.fbx"):
+            export(TRACK, path.with_name(name), ExportOptions(character=path))
+    assert 0 < used < 20
+
+
+def test_a_number_too_large_for_a_float_is_not_written_back_as_infinity(changed):
+    path = changed(("asset", "extras", 1e300))
+    path.write_bytes(path.read_bytes().replace(b"1e+300", b"1e+999"))
+    with pytest.raises(KinemixError, match="damaged"):
+        load_character(path)
 
 
 @pytest.mark.parametrize(
