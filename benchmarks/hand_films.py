@@ -25,11 +25,12 @@ from kinemix.core.body.rotations import rotate, unit
 from kinemix.core.body.skeleton import BODY, SHOULDERS, WRISTS
 from kinemix.core.camera import Camera
 from kinemix.core.formats.bvh_reader import read_bvh
-from kinemix.core.formats.scene_picture import _rasterise
+from kinemix.training.faces.portraits import _rasterise
 from kinemix.training.hand_prior import HELD_OUT
 from kinemix.training.synthesis.filming import CameraPath
 
 FRAMES = 120
+_UNTEXTURED = np.ones((1, 1, 3), np.float32)
 DISTANCES = 1.1, 1.5, 2.0, 2.6  # metres, at 720p
 _OPEN, _SHUT = [0, 0, 0, 0], [0, 80, 95, 55]
 _OUT, _IN = [0, 0, 0, 0], [20, 25, 35, 35]
@@ -137,10 +138,13 @@ def film(body: Body, motion: Motion, distance: float, scenery: Path, video: Path
             shifts = body.weights @ (places - rotate(turn, body.starts))
             seen = path.to_camera((rotate(blended, body.vertices) + shifts)[None])[0]
             shade = 0.4 + 0.6 * np.maximum(_normals(seen, body.triangles) @ light, 0)
-            points = np.column_stack(
-                [2 * camera.project(seen), seen[:, 2], colours * shade[:, None]]
+            columns = (
+                2 * camera.project(seen),
+                seen[:, 2],
+                0 * seen[:, :2],
+                colours * shade[:, None],
             )
-            _rasterise(fine := empty.copy(), points, body.triangles)
+            _rasterise(fine := empty.copy(), np.column_stack(columns), body.triangles, _UNTEXTURED)
             image = cv2.resize(fine, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
         container.mux(stream.encode())

@@ -16,19 +16,24 @@ from kinemix.core.formats.authorship import AUTHOR
 from kinemix.core.formats.excerpt import Excerpt
 from kinemix.core.formats.figure import Figure
 from kinemix.core.formats.overlay import draw_overlay
-from kinemix.core.formats.scene_picture import ScenePicture
+from kinemix.core.formats.scene_picture import ScenePicture, Stroke
 from kinemix.core.formats.track_video import open_video
 from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import Track
 from kinemix.core.video.ahead import read_ahead
 from kinemix.core.video.recording import Recording
+from kinemix.models.rows import chunks
 
 _HEIGHTS = (480, 720)  # pixels; the video's own is kept within these
 _WIDEST = 2560  # pixels for the video's half
 _BT601 = 6  # FFmpeg's number for the matrix that OpenCV's conversion uses
-# The fastest preset takes a third of the time. CABAC and deblocking keep its files small.
-_X264 = {"preset": "ultrafast", "crf": "25", "x264-params": "cabac=1:deblock=0,0"}
+# The fastest preset at a constant quantiser, which needs no look-ahead. It would leave out
+# deblocking, without which flat walls show squares.
+_X264 = {"preset": "ultrafast", "qp": "26", "x264-params": "deblock=0,0"}
 _SAMPLE_RATE = 48_000
+# Frames whose geometry and sound are made in one go. Each picture empties the processor's caches,
+# after which small NumPy calls take several times as long.
+_BATCH = 30
 
 
 def write(excerpt: Excerpt, path: Path) -> None:
@@ -45,37 +50,52 @@ def write(excerpt: Excerpt, path: Path) -> None:
         stream.codec_context.colorspace = _BT601
         blocks = video.recording.sound(track.time[0], _SAMPLE_RATE, "stereo") if video else iter(())
         sound = _Sound(container, blocks, excerpt.count / excerpt.rate)
+        planes = np.empty((height * 3 // 2, stream.width), np.uint8)
         for index, picture in enumerate(_pictures(excerpt, video, height)):
-            planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), np.uint8)
+            cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420, planes)
             container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, "yuv420p")))
-            sound.write_until((index + 1) / excerpt.rate)
+            if index % _BATCH == 0:
+                excerpt.report(index)
+                sound.write_until((index + _BATCH) / excerpt.rate)
         container.mux(stream.encode())
         sound.close()
 
 
 def _pictures(excerpt: Excerpt, video: "_Video | None", height: int) -> Iterator[np.ndarray]:
     """The frames of the film, each drawn over the last. Without a video there is the 3D view."""
-    track, tracks = excerpt.track, [each.track for each in excerpt.people()]
-    scene = ScenePicture(height)
+    track, rows = excerpt.track, excerpt.rows()
     canvas = np.empty((height, height + (video.size[0] if video else 0), 3), np.uint8)
-    rows = excerpt.rows()
+    left, right = canvas[:, :-height], canvas[:, -height:]
+    plans = _plans(excerpt, rows, ScenePicture(height))
     with closing(read_ahead(video.at(track.time[row]) if video else None for row in rows)) as ahead:
-        for index, (row, image) in enumerate(zip(rows.tolist(), ahead, strict=True)):
-            excerpt.report(index)
-            time, status = float(track.time[row]), track.evidence.sightings.status
-            seen = [t for t in tracks if t.evidence.sightings.status[row] == Status.TRACKED]
-            figures = [Figure.at(each, row) for each in seen]
-            picture = scene.draw(time, int(track.shot[row]), figures)
-            _caption(picture, f"{time:.2f} s", 0.06)
-            _caption(picture, "" if figures else Status(status[row]).advice, 0.3)
-            canvas[:, -height:] = picture
+        for row, image, (figures, strokes) in zip(rows, ahead, plans, strict=True):
+            for stroke in strokes:
+                stroke(right)
+            _caption(right, f"{track.time[row]:.2f} s", 0.06)
+            if not figures:
+                _caption(right, Status(track.evidence.sightings.status[row]).advice, 0.3)
             if video and image is not None:
+                cv2.resize(image, video.size, left)
                 for figure in figures:
                     hands = figure.poses.hand_pixels[figure.poses.hands_seen]
                     pixels, face = figure.poses.pixels, figure.sighting.face_points[0]
-                    draw_overlay(image, pixels, hands=hands, face=face, scale=video.scale)
-                canvas[:, :-height] = image
+                    draw_overlay(left, pixels, hands=hands, face=face, scale=video.scale)
             yield canvas
+
+
+def _plans(
+    excerpt: Excerpt, rows: np.ndarray, scene: ScenePicture
+) -> Iterator[tuple[list[Figure], list[Stroke]]]:
+    """Who is seen in each of the track's `rows`, and what draws the 3D view of them."""
+    track, tracks = excerpt.track, [each.track for each in excerpt.people()]
+
+    def plan(row: int) -> tuple[list[Figure], list[Stroke]]:
+        seen = [each for each in tracks if each.evidence.sightings.status[row] == Status.TRACKED]
+        figures = [Figure.at(each, row) for each in seen]
+        return figures, scene.plan(float(track.time[row]), int(track.shot[row]), figures)
+
+    for part in chunks(len(rows), _BATCH):
+        yield from [plan(row) for row in rows[part].tolist()]
 
 
 def _caption(picture: np.ndarray, text: str, down: float) -> None:
@@ -121,5 +141,4 @@ class _Video:
         self.scale = height / camera.height
 
     def at(self, time: float) -> np.ndarray:
-        """A picture that the caller may draw on."""
-        return cv2.resize(self.recording.at(time + CLOCK_ERROR).image, self.size)
+        return self.recording.at(time + CLOCK_ERROR).image
