@@ -13,7 +13,6 @@ from kinemix.core.body.skeleton import BODY, WRISTS, Skeleton
 
 DIGITS = ("Thumb", "Index", "Middle", "Ring", "Pinky")
 POINT_COUNT, ANGLE_COUNT = 21, 20
-POINT_PARENTS = np.array([-1, *(0 if point % 4 == 0 else point for point in range(20))])
 KNUCKLES = np.array([5, 9, 13, 17])
 TIPS = np.array([4, 8, 12, 16, 20])
 MIRRORS = np.array([[1.0, 1, 1], [-1, 1, 1]])  # from the left hand's frame to each side's

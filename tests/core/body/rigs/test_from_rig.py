@@ -198,7 +198,7 @@ def test_a_joint_map_places_any_names(rig_of, tmp_path, line):
 @pytest.mark.parametrize("second", ["Tail = b", "LeftArm = b", "LeftFoot"])
 def test_a_faulty_joint_map_is_refused_by_line(tmp_path, second):
     (tmp_path / "map.txt").write_text(f"LeftArm = a\n{second}\n")
-    with pytest.raises(KinemixError, match="Line 2 of"):
+    with pytest.raises(KinemixError, match=r"map\.txt as a joint map: line 2"):
         read_joint_map(tmp_path / "map.txt")
 
 
@@ -216,8 +216,8 @@ def test_a_joint_map_must_fit_the_rig(rig_of, joint_map, message):
 
 
 def test_a_joint_map_may_have_remarks_but_may_not_be_empty(tmp_path):
-    (path := tmp_path / "map.csv").write_text("Head;Bip Top;checked\nLeftArm,wing,,\n")
-    assert read_joint_map(path) == {"Head": "Bip Top", "LeftArm": "wing"}
+    (path := tmp_path / "map.csv").write_text("Head;Bip Top;checked\nLeftArm,wing#2,,\n")
+    assert read_joint_map(path) == {"Head": "Bip Top", "LeftArm": "wing#2"}
     path.write_text("# nothing yet\n")
     with pytest.raises(KinemixError, match="has no lines"):
         read_joint_map(path)
