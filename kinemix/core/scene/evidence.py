@@ -8,6 +8,7 @@ import numpy as np
 from kinemix.core.body import hand, state
 from kinemix.core.body.parts import PARTS
 from kinemix.core.camera import Camera
+from kinemix.core.scene import storage
 from kinemix.core.scene.source import Source
 from kinemix.core.scene.status import Status
 from kinemix.models.factored import FactoredMixture
@@ -58,16 +59,18 @@ class Sightings(Rows):
     def blank(cls, time: np.ndarray, status: Status = Status.NOBODY) -> "Sightings":
         """Untracked rows, to be filled in."""
         count = len(time)
+        deviations = storage.zeros((count, MODES, state.SIZE), np.float16)
+        deviations[:] = 1
         return cls(
             np.asarray(time, float),
             np.full(count, status, np.uint8),
             np.zeros(count, np.int32),
             np.ones((count, 3), np.float32),
-            np.zeros((count, POINT_COUNT, 3), np.float32),
+            storage.zeros((count, POINT_COUNT, 3), np.float32),
             np.zeros((count, 3), np.float32),
             np.full((count, MODES), 1 / MODES, np.float32),
-            np.zeros((count, MODES, state.SIZE), np.float16),
-            np.ones((count, MODES, state.SIZE), np.float16),
+            storage.zeros((count, MODES, state.SIZE), np.float16),
+            deviations,
             face_points=np.zeros((count, 0, 3), np.float32),
             face_turn=np.zeros((count, 0), np.float32),
             face_measures=np.zeros((count, 0), np.float16),

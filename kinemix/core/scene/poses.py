@@ -6,6 +6,7 @@ import numpy as np
 
 from kinemix.core.body import hand
 from kinemix.core.body.skeleton import BODY, Skeleton
+from kinemix.core.scene import storage
 from kinemix.models.mixture import MODES
 from kinemix.models.rows import Rows, chunks, optional
 
@@ -57,19 +58,20 @@ class Poses(Rows):
     @classmethod
     def empty(cls, count: int) -> "Poses":
         size = len(BODY.names)
-        shapes = (
-            (MODES, size, 3),
-            (MODES,),
-            (MODES, size, 3),
-            (3, 3),
-            (3,),
-            (size, 3, 3),
-            (size, 2),
-            (2,),
+
+        def column(*shape: int, dtype: type = np.float32) -> np.ndarray:
+            return storage.zeros((count, *shape), dtype)
+
+        return cls(
+            hypotheses=column(MODES, size, 3),
+            weights=column(MODES),
+            spread=column(MODES, size, 3, dtype=np.float16),
+            view=column(3, 3),
+            eye=column(3),
+            rotations=column(size, 3, 3),
+            pixels=column(size, 2),
+            contacts=column(2),
         )
-        arrays = [np.zeros((count, *shape), np.float32) for shape in shapes]
-        arrays[2] = np.zeros(arrays[2].shape, np.float16)
-        return cls(*arrays)
 
     def hold_still(self, solved: np.ndarray) -> None:
         """Fill the rows between the `solved` ones with the pose before, or else the first."""

@@ -9,6 +9,7 @@ from kinemix.core.body import expressions
 from kinemix.core.body.activity import leg_scale
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.skeleton import BODY, Skeleton
+from kinemix.core.scene import storage
 from kinemix.core.scene.actions import NAMES as ACTION_NAMES
 from kinemix.core.scene.actions import label_actions
 from kinemix.core.scene.edits import Edit
@@ -90,8 +91,10 @@ class Track:
     @property
     def hands(self) -> np.ndarray:
         """[N, H, 21, 3] in the world, left then right. H is 0 unless the hands were asked for."""
-        parts = (self.poses[rows].hands(self.skeleton) for rows in chunks(len(self)))
-        return np.concatenate([part.astype(np.float32) for part in parts])
+        hands = storage.zeros((*self.hand_pixels.shape[:-1], 3), np.float32)
+        for rows in chunks(len(self)):
+            hands[rows] = self.poses[rows].hands(self.skeleton)
+        return hands
 
     @property
     def hand_pixels(self) -> np.ndarray:

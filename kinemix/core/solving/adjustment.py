@@ -4,8 +4,9 @@ The trajectory is eliminated from each sample's normal equations, which leaves a
 what the samples share.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -37,9 +38,15 @@ _FIXED = 1e12
 
 
 def adjust(
-    world: World, samples: list[Sample], start: World, width: float, focus: bool, tilt: bool
-) -> None:
-    """One Gauss-Newton step.
+    world: World,
+    samples: list[Sample],
+    start: World,
+    width: float,
+    focus: bool,
+    tilt: bool,
+    each: Callable[..., Iterable[Any]],
+) -> float:
+    """One Gauss-Newton step. Returns the greatest change in any parameter.
 
     Each shot has two tilts, a height and a log focal length; each person a log scale and the log
     lengths of thigh, shin, upper arm and forearm.
@@ -62,9 +69,10 @@ def adjust(
     for index in world.surveyed:
         up = vertical(world, groups[index], start.shots[index])[0]
         misled[index] = (up[::2] ** 2).sum() / _MISLED**2
-    for sample in samples:
-        setting = world.setting(sample.person, sample.shot)
-        own, pull, steps = _reduce(sample, setting, width, focus and misled[sample.shot] < 1)
+    settings = [world.setting(sample.person, sample.shot) for sample in samples]
+    focused = [focus and misled[sample.shot] < 1 for sample in samples]
+    systems = each(_reduce, samples, settings, [width] * len(samples), focused)
+    for sample, setting, (own, pull, steps) in zip(samples, settings, systems, strict=True):
         # Growing about the eye takes the feet down as lowering the camera does.
         spread = np.insert(np.eye(8), 4, -setting.shot.position[1] * np.eye(8)[2], 1)
         at = np.r_[of_shot[sample.shot], of_person[sample.person]]
@@ -106,6 +114,7 @@ def adjust(
         skeleton = world.skeletons[person]
         stature = np.clip(skeleton.stature * np.exp(change[at[0]]), *HEIGHTS)
         world.skeletons[person] = _lengthened(skeleton, change[at[1:]]).with_stature(stature)
+    return float(np.abs(change).max())
 
 
 def _reduce(

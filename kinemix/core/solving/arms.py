@@ -9,6 +9,7 @@ from kinemix.core.body.arms import ARMS, arm_joints
 from kinemix.core.body.hand_fit import HandPrior, fit_hands
 from kinemix.core.body.skeleton import SHOULDERS, Skeleton
 from kinemix.core.camera import Camera
+from kinemix.core.scene import storage
 from kinemix.core.scene.evidence import PointKind, Sightings, ViewEvidence
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
@@ -55,7 +56,7 @@ def with_hand_columns(poses: Poses, sightings: Sightings) -> Poses:
         poses,
         fingers=np.tile(hand.RELAXED.astype(np.float32), (*pairs, 1)),
         hands_seen=np.zeros(pairs, bool),
-        hand_pixels=np.zeros((*pairs, hand.POINT_COUNT, 2), np.float32),
+        hand_pixels=storage.zeros((*pairs, hand.POINT_COUNT, 2), np.float32),
     )
 
 

@@ -58,11 +58,14 @@ def combine(
     )
     inputs = [np.ascontiguousarray(array, np.float32) for array in arrays] + [JOINT_OWNERS]
     points, variances, changed, weights = _combine(*inputs)
-    others = state.JOINT_MAP @ points @ view[:, None].swapaxes(-1, -2)
-    bones = (joints - joints[:, _PARENTS])[:, None]
-    turned = unit(others - others[:, :, _PARENTS]) * np.linalg.norm(bones, axis=-1, keepdims=True)
-    moves = _ANCESTRY @ (changed[..., None] * (turned - bones))
-    hypotheses = joints[:, None] + moves - moves[:, :, HIPS].mean(2, keepdims=True)
+    hypotheses = np.repeat(joints[:, None], MODES, 1)
+    rows, other = np.nonzero(changed.any(-1))
+    if len(rows):
+        others = state.JOINT_MAP @ points[rows, other] @ view[rows].swapaxes(1, 2)
+        bones = joints[rows] - joints[rows][:, _PARENTS]
+        turned = unit(others - others[:, _PARENTS]) * np.linalg.norm(bones, axis=-1, keepdims=True)
+        moves = _ANCESTRY @ (changed[rows, other, :, None] * (turned - bones))
+        hypotheses[rows, other] += moves - moves[:, HIPS].mean(1, keepdims=True)
     stated = learned()
     spread = np.sqrt(
         state.joint_variances(variances.reshape(*weights.shape, -1)) * stated.spread**2

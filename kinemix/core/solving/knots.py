@@ -25,7 +25,7 @@ MARKS += landmarks.SHOULDERS + landmarks.ELBOWS + landmarks.WRISTS
 # Knots per second, and the accelerations in m/s^2 above which each next rate is needed to keep a
 # cubic through them within a few millimetres.
 _RATES, _ACCELERATIONS = np.array([7.5, 15.0, 30.0]), (5.0, 20.0)
-_PART = 30.0  # seconds that are solved at once, which bounds the memory
+_PART = 20.0  # seconds that are solved at once, which bounds the memory
 _ROVING = np.radians(1)  # in two seconds; a camera that turns less stands on something
 # A look down is steep from this angle; and the model's vertical is usually this near the truth.
 _STEEP, _LEAN = np.radians([15, 6])

@@ -5,8 +5,8 @@ from functools import cache, cached_property
 
 import numpy as np
 from numba import njit
-from scipy.linalg import cho_solve_banded, cholesky_banded
 
+from kinemix.core.solving import banded
 from kinemix.core.solving.term import Linearisable, Term
 
 # Robust losses start this many times wider than they end, since the start is far from the answer.
@@ -34,6 +34,7 @@ class Problem:
         for width in widening:
             system = Linearised(self, joints, width)
             joints = joints - self.link @ system.solve(system.gradient)
+            del system  # the next band takes its place, and not fresh pages
         return joints
 
     def costs(self, joints: np.ndarray) -> np.ndarray:
@@ -74,7 +75,6 @@ class Linearised:
         self.trust: dict[str, np.ndarray] = {}  # [K, C] the shares, as the losses reweight them
         self._linked = {name: term.weights @ problem.link for name, term in self.terms.items()}
         reach = max(_reach(self._linked[name], term.order) for name, term in self.terms.items())
-        # Row i holds the matrix's entries (i, i), (i + 1, i), ...: LAPACK's lower form, transposed.
         self.band = np.zeros((self.gradient.size, min(reach + 1, self.gradient.size)))
         for name, term in self.terms.items():
             residuals = self.residuals[name] = problem.residuals(term, joints)
@@ -99,10 +99,10 @@ class Linearised:
 
     def solve(self, gradients: np.ndarray) -> np.ndarray:
         """The inverse Hessian times `gradients` [..., K, P, 3]. This uses `band` up."""
-        factor = cholesky_banded(self.band.T, overwrite_ab=True, lower=True, check_finite=False)
-        columns = gradients.reshape(-1, len(self.band)).T
-        steps = cho_solve_banded((factor, True), columns, check_finite=False)
-        return steps.T.reshape(gradients.shape)
+        steps = gradients.copy()
+        banded.factorise(self.band)
+        banded.substitute(self.band, steps.reshape(-1, len(self.band)))
+        return steps
 
     def _add(
         self, name: str, residuals: np.ndarray, gradient: np.ndarray, band: np.ndarray

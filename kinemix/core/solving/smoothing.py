@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numba import njit
 
 from kinemix.core.body import state
 from kinemix.core.body.parts import PARTS
@@ -16,6 +17,9 @@ from kinemix.models.smoother import choose_modes, smooth, smooth_links
 
 _NOISE = 0.03  # seconds for which an expert's error lasts
 _LIVELY = 2.0  # the density of acceleration in the first pass, which knows no speeds
+_CHOICES = 15.0  # times a second that modes are weighed; frames in between repeat that evidence
+_RARE = 1e-4  # a chance below which the stored gates are too coarse for a ratio
+_VECTORS = state.UP.stop  # the entries before this one are 3-vectors
 _BUSY = 0.15  # seconds each way, over which the speed sets how freely the curve may bend
 
 
@@ -46,20 +50,38 @@ def smooth_take(sightings: Sightings, camera: Camera, trust: Weights | None = No
 
 
 def _smooth_run(sightings: Sightings, camera: Camera, trust: Weights) -> tuple[np.ndarray, ...]:
-    time, tracked, scales = sightings.time, sightings.tracked, state.scales()
-    seen = sightings[tracked].mixtures(camera)
-    factored = FactoredMixture.of(seen, PARTS)
-    mixtures = factored.collapsed()
-    path, weights = choose_modes(time[tracked], mixtures, scales, state.TEMPERATURE)
-    if seen is factored:
-        links = smooth_links(time[tracked], replace(factored, weights=weights), scales)
-        factored = replace(factored, links=links)
-        mixtures = factored.collapsed()
+    time, tracked = sightings.time, sightings.tracked
     # A bridged row stands in for the sighting before it, with no weight.
-    source = np.cumsum(tracked) - 1
-    states, variances = _follow(time, tracked, mixtures[source], path[source], trust)
-    deviations, links = (a.astype(np.float16) for a in (np.sqrt(variances), factored.links))
-    return states, deviations, weights[source].astype(np.float32), links[source]
+    seen = sightings if tracked.all() else sightings[np.flatnonzero(tracked)[tracked.cumsum() - 1]]
+    mixtures = FactoredMixture.of(seen.mixtures(camera), PARTS)
+    chosen = np.flatnonzero(tracked)
+    chosen = chosen[np.diff(np.floor(time[chosen] * _CHOICES + 0.01), prepend=np.nan) != 0]
+    nearest = np.interp(seen.time, time[chosen], np.arange(len(chosen))).round().astype(int)
+    path, weights, links = _choose(time[chosen], mixtures[chosen], sightings.limb_gates.size > 0)
+    weights = _updated(mixtures.weights, mixtures.weights[chosen], weights, nearest)
+    links = _updated(mixtures.links, mixtures.links[chosen], links, nearest)
+    whole = replace(mixtures, links=links).collapsed()
+    states, variances = _follow(time, tracked, whole, path[nearest], trust)
+    return states, np.sqrt(variances).astype(np.float16), weights, links.astype(np.float16)
+
+
+def _choose(
+    time: np.ndarray, mixtures: FactoredMixture, own_limbs: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The likeliest path [N] through the modes, and their `weights` and `links` given all rows."""
+    scales = state.scales()
+    path, weights = choose_modes(time, mixtures.collapsed(), scales, state.TEMPERATURE)
+    if not own_limbs:
+        return path, weights, mixtures.links
+    return path, weights, smooth_links(time, replace(mixtures, weights=weights), scales)
+
+
+def _updated(
+    priors: np.ndarray, before: np.ndarray, after: np.ndarray, nearest: np.ndarray
+) -> np.ndarray:
+    """`priors` [N, ..., K], changed as their `nearest` rows were from `before` to `after`."""
+    chances = (priors + _RARE) * (after / (before + _RARE)).astype(np.float32)[nearest]
+    return chances / np.einsum("...k->...", chances)[..., None]
 
 
 def _follow(
@@ -68,23 +90,36 @@ def _follow(
     """The smooth states [N, SIZE] near a `path` through the modes, and those modes' variances."""
     scales, states = state.scales(), mixtures.means[np.arange(len(time)), path]
     spans = np.minimum(np.gradient(time), MEMORY) if len(time) > 1 else np.full(1, MEMORY)
-    density = np.tile(_LIVELY * scales.astype(float) ** 2, (len(time), 1))
+    counts = (tracked * spans / _NOISE).astype(np.float32)[:, None]
+    density = np.tile(_LIVELY * scales**2, (len(time), 1))
     # Alternate between the modes' responsibilities and the curve through them.
-    for _ in range(2):
+    for last in (False, True):
         shares = consensus(mixtures, states).astype(np.float32)[:, None]
         means, variances = (shares @ mixtures.means)[:, 0], (shares @ mixtures.variances)[:, 0]
-        precisions = (tracked * spans / _NOISE)[:, None] / variances
-        states, speeds = smooth(time, means, precisions, density)
+        states, speeds = smooth(time, means, counts / variances, density)
         states = states.astype(np.float32)
-        density = trust.curve_calm * scales**2 + trust.curve_agility * _activity(time, speeds)
+        if not last:
+            density = trust.curve_calm * scales**2 + trust.curve_agility * _activity(time, speeds)
     return states, variances
 
 
+@njit(cache=True, fastmath=True, nogil=True)
 def _activity(time: np.ndarray, speeds: np.ndarray) -> np.ndarray:
     """Mean squared speeds [N, SIZE] about each row, shared by the three entries of each vector."""
-    first, stop = np.searchsorted(time, time - _BUSY), np.searchsorted(time, time + _BUSY, "right")
-    total = np.cumsum(np.concatenate([speeds[:1] * 0, speeds**2]), 0)
-    squares = (total[stop] - total[first]) / (stop - first)[:, None]
-    grouped = state.vectors(squares, slice(0, state.UP.stop))
-    squares[:, : state.UP.stop] = grouped.mean(-1).repeat(3, 1)
-    return np.maximum(squares, 0)
+    count, size = speeds.shape
+    squares, total = np.empty((count, size), np.float32), np.zeros(size)
+    first = stop = 0
+    for row in range(count):
+        while stop < count and time[stop] <= time[row] + _BUSY:
+            for d in range(size):
+                total[d] += speeds[stop, d] ** 2
+            stop += 1
+        while time[first] < time[row] - _BUSY:
+            for d in range(size):
+                total[d] -= speeds[first, d] ** 2
+            first += 1
+        for d in range(size):
+            x = d - d % 3
+            shared = (total[x] + total[x + 1] + total[x + 2]) / 3 if d < _VECTORS else total[d]
+            squares[row, d] = max(shared, 0.0) / (stop - first)
+    return squares

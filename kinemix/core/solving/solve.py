@@ -1,6 +1,7 @@
 """From the evidence of a video to its finished tracks."""
 
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -14,17 +15,16 @@ from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import View, further_views
 from kinemix.core.solving.arms import finish_arms, with_hand_columns
 from kinemix.core.solving.face import turn_heads, with_expressions
-from kinemix.core.solving.knots import parts, runs
-from kinemix.core.solving.minima import search_minima
-from kinemix.core.solving.points import moved_to
+from kinemix.core.solving.knots import runs
+from kinemix.core.solving.motion import smooth_parts, solve_parts
 from kinemix.core.solving.samples import World
-from kinemix.core.solving.stretch import USUAL_STEPS, Stretch
+from kinemix.core.solving.stretch import USUAL_STEPS
 from kinemix.core.solving.weights import Weights, learned
 from kinemix.core.solving.world import fit_world
 from kinemix.models.mixture import LONGEST_GAP
 from kinemix.models.rows import chunks
 
-_AHEAD = 1.5  # seconds beyond each part of a long run that are solved with it, and then again
+_THREADS = 2  # beside the caller's; more would only wait for Python's lock
 
 
 def solve(
@@ -62,13 +62,15 @@ def solve_scene(
             raise KinemixError(f"Nobody was seen in {evidence.source.path or 'this take'}.")
     if evidences[0].views:  # the cameras have been calibrated together
         focal = evidences[0].camera.focal
-    world = fit_world(
-        evidences, height, focal, weights or learned(), views[0].shots if views else ()
-    )
-    steps = USUAL_STEPS if steps is None else steps
-    solved = [
-        _solve_person(evidence, person, world, steps) for person, evidence in enumerate(evidences)
-    ]
+    weights, steps = weights or learned(), USUAL_STEPS if steps is None else steps
+    with ThreadPoolExecutor(_THREADS, "solving") as pool:
+        smoothed = smooth_parts(evidences, weights, pool)
+        world = fit_world(
+            evidences, height, focal, weights, views[0].shots if views else (), pool.map
+        )
+        solved = [Poses.empty(len(evidence.sightings)) for evidence in evidences]
+        for part, poses in solve_parts(smoothed, world, steps, pool):
+            solved[part.person].put(slice(part.rows.start, part.rows.stop), poses)
     if not views:
         _join_shots(evidences, solved, world)
         views = (View(tuple(world.shots)),)
@@ -84,35 +86,6 @@ def solve_scene(
         poses.hold_still(np.concatenate([np.r_[run.start : run.stop] for run in unbroken]))
         tracks.append(replace(track, poses=with_expressions(poses, evidence.sightings)))
     return tuple(tracks)
-
-
-def _solve_person(
-    evidence: Evidence,
-    person: int,
-    world: World,
-    steps: Collection[str],
-) -> Poses:
-    """A long run is solved part by part, each starting from the last two rows of the one before."""
-    sightings, poses = evidence.sightings, Poses.empty(len(evidence.sightings))
-    for run in runs(sightings):
-        setting = world.setting(person, sightings.shot[run.start])
-        seam = np.zeros(0)
-        for part in parts(sightings.time, run):
-            stop = min(np.searchsorted(sightings.time, sightings.time[part[-1]] + _AHEAD), run.stop)
-            rows = range(max(part.start - 2, run.start), stop)
-            ends = part[-2:] if part.stop < run.stop else ()
-            stretch = Stretch.of(evidence, run, rows, ends, world.weights)
-            contacts = stretch.contacts(setting)
-            problem = stretch.problem(setting, contacts, steps)
-            if part.start > run.start:
-                problem.joints[:2], problem.held = moved_to(problem.joints[:2], seam), [0, 1]
-            joints = problem.solve()
-            if "jumps" in steps or "sampling" in steps:
-                joints = replace(problem, joints=search_minima(problem, joints, steps)).solve((1,))
-            seam = joints[np.isin(stretch.knots.rows[stretch.inner], part[-2:])]
-            found = stretch.poses(setting, contacts, joints)
-            poses.put(slice(part.start, stop), found[part.start - rows.start :])
-    return poses
 
 
 def _join_shots(evidences: Sequence[Evidence], solved: list[Poses], world: World) -> None:

@@ -181,5 +181,5 @@ def _spline(time: np.ndarray, at: np.ndarray, values: np.ndarray) -> np.ndarray:
         return values
     means, precisions = np.zeros((2, len(time), values[0].size), np.float32)
     means[at], precisions[at] = (values - values[0]).reshape(len(at), -1), 1e9
-    curve = smooth(time, means, precisions, np.ones(means.shape))[0]
+    curve = smooth(time, means, precisions, np.ones_like(means))[0]
     return curve.reshape(len(time), *values.shape[1:]) + values[0]

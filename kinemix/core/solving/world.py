@@ -1,7 +1,8 @@
 """The cameras, the floor, and everybody's size and bones: a first estimate, and then the fit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from kinemix.core.solving import floor
 from kinemix.core.solving.adjustment import STATURE, adjust
 from kinemix.core.solving.contacts import FEET, SUPPORTS, firmness, legibility, underside
 from kinemix.core.solving.knots import parts, roving, runs, spans
-from kinemix.core.solving.problem import WIDENING
 from kinemix.core.solving.samples import UP, Sample, World, pick_samples, vertical
 from kinemix.core.solving.stretch import Stretch
 from kinemix.core.solving.travel import camera_travel
@@ -25,6 +25,8 @@ from kinemix.core.solving.weights import Weights
 _UNEVEN, _PLACES, _BROAD = 0.4, 8, 2.0
 _PITCHES = np.radians(np.arange(7, 57, 7))
 _FAINT = 1e-3  # the weight of what counts only if there is nothing better
+_WIDENING = (3.0, 1.0, 1.0, 1.0)  # of the robust losses, in each step that the fit may take
+_SETTLED = 0.03  # radians, metres or logs; after so small a step, the next is lost in the noise
 _COARSE = 12.0  # knots per second, at most, once the contacts are known
 
 
@@ -34,11 +36,12 @@ def fit_world(
     focal: float | None,
     weights: Weights,
     held: Sequence[Shot] = (),
+    each: Callable[..., Iterable[Any]] = map,
 ) -> World:
     """The world in which the first person is `height` metres tall.
 
     Of `held` shots only the height is fitted, so that a person of another size still stands on
-    the floor.
+    the floor. `each` maps a function over the samples, and may use threads.
     """
     sightings, camera = evidences[0].sightings, evidences[0].camera
     samples = [
@@ -58,8 +61,10 @@ def fit_world(
     floors = [_begin(world, group, evidences, bool(held)) for group in groups]
     _stand(world, dict(zip(seen, floors, strict=True)))
     start = replace(world, shots=list(world.shots), skeletons=list(world.skeletons))
-    for width in WIDENING:
-        adjust(world, samples, start, width, focal is None and not held, not held)
+    for width in _WIDENING:
+        step = adjust(world, samples, start, width, focal is None and not held, not held, each)
+        if width == 1 and step < _SETTLED:
+            break
     nearest = np.searchsorted(seen, np.arange(len(shots))).clip(max=len(seen) - 1)
     world.shots = [world.shots[seen[at]] for at in nearest]
     return world

@@ -160,3 +160,12 @@ def test_choosing_a_hypothesis_solves_the_take_through_it():
             np.abs(t.joints[frame] - track.hypotheses[frame, other]).max() for t in (track, chosen)
         )
         assert after < 0.4 * before
+
+
+def test_the_number_of_threads_changes_nothing(monkeypatch):
+    evidence, found = evidence_of(performance(), ROWS, marks=True), []
+    monkeypatch.setattr(knots.parts, "__defaults__", (2.0,))
+    for threads in (1, 4):
+        monkeypatch.setattr("kinemix.core.solving.solve._THREADS", threads)
+        found.append(solve(evidence).hypotheses)
+    assert np.array_equal(*found)
