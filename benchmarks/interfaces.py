@@ -1,95 +1,160 @@
 """Each feature through the API, the command line and the window, on a short and a long video.
 
-    uv run python -m benchmarks.interfaces CLIP [--seconds 5 180] [--only TEXT]
+    uv run python -m benchmarks.interfaces ../shared/data [--seconds 4 24] [--only TEXT]
 
 Every figure is a whole process, from its start to the file being written. Needs ffmpeg and Xvfb.
 """
 
 import argparse
+import json
+import os
 import sys
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from PyQt5.QtWidgets import QApplication
 
-from benchmarks.common import KINEMIX, SCRATCH, header, looped, row, run
-from kinemix.core.formats.export import FORMATS
-from kinemix.core.scene.settings import CUES
+from benchmarks.common import KINEMIX, SCRATCH, ffmpeg, header, looped, row, run
 from tests.app.window.display import start_xvfb
 
+_EDIT = """
+def edit_of(take):
+    frame = int(take.tracked.nonzero()[0][30])
+    wrist = take.poses.pixels[frame, take.names.index("LeftHand")]
+    return kinemix.Move(frame, "LeftHand", pixel=tuple(wrist + 40))
+"""
 _API = """
-import sys, kinemix
-source, output, cue, flip = sys.argv[1:]
+source, output, settings, options, edited = json.loads(sys.argv[1])
+options = kinemix.ExportOptions(**options)
 if source.endswith(".npz"):
     take = kinemix.load_track(source)
 else:
-    take = kinemix.track(source, kinemix.Settings(cue))
-kinemix.export(kinemix.choose(take, len(take) // 2, 1) if flip else take, output)
+    track = kinemix.track_scene if options.together else kinemix.track
+    take = track(source, kinemix.Settings(**settings))
+kinemix.export(kinemix.edit(take, edit_of(take)) if edited else take, output, options)
 """
 _WINDOW = """
-import os, sys
-os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does
 from pathlib import Path
 from PyQt5.QtCore import QTimer
-from kinemix import ExportOptions, Settings
-from kinemix.app.studio.preferences import Folders
-from kinemix.app.window.application import create_application
-from kinemix.app.window.main_window import MainWindow
-source, output, cue, flip = sys.argv[1:]
-application, home = create_application(), Path(output).parent
-window = MainWindow(Folders(home / "window.json", home, home), Settings(cue))
-studio = window.studio
-def work():
-    studio.open(source)
-    window.show()
-    while not studio.take.ready: yield
-    if flip:
-        time = studio.take.finished.track.time
-        studio.editor.choose(len(time) // 2, 1)
-        while not studio.take.ready: yield
-    studio.export(studio.take, Path(output), ExportOptions())
-    while studio.take.exports: yield
-    assert studio.notice.text.startswith("Saved")
+from PyQt5.QtWidgets import QApplication
+from kinemix.app.cli import main
+arguments, output, settings, options, edited = json.loads(sys.argv[1])
+def use():
+    (window,) = (each for each in QApplication.topLevelWidgets() if hasattr(each, "studio"))
+    studio, take = window.studio, window.studio.take
+    while take.task or studio.character.loading: yield
+    for view in settings.get("views", ()):
+        studio.library.add_view(take, Path(view), 0.0)
+    if edited:
+        studio.editor.add(edit_of(take.finished.track))
+    while take.task: yield
+    assert not (studio.notice and studio.notice.problem), studio.notice.text
+    studio.export(take, Path(output), kinemix.ExportOptions(**options))
+    while take.exports: yield
+    assert studio.notice.text.startswith("Saved"), studio.notice.text
     window.abandon()
-    application.quit()
-steps = work()
-QTimer(window, interval=10, timeout=lambda: next(steps, None)).start()
-application.exec()
+def start(application, execute=QApplication.exec):
+    steps, sys.excepthook = use(), lambda _, error, __: (print(error, file=sys.stderr), os._exit(1))
+    QTimer(application, interval=20, timeout=lambda: next(steps, None)).start()
+    return execute()
+QApplication.exec = start
+main(arguments)
 """
 
 
-def measure(name: str, source: Path, suffix: str, cue: str = "auto", flip: bool = False) -> None:
-    output = SCRATCH / f"out{suffix}"
-    given = source, output, cue, "flip" * flip
-    command = ("export", source) if source.suffix == ".npz" else ("track", source, "--cue", cue)
-    costs = [
-        run(sys.executable, "-c", _API, *given),
-        None if flip else run(*KINEMIX, *command, "-o", output),
-        run(sys.executable, "-c", _WINDOW, *given),
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    source: Path
+    suffix: str
+    settings: dict[str, Any] = field(default_factory=dict)  # of `Settings`
+    options: dict[str, Any] = field(default_factory=dict)  # of `ExportOptions`
+    edited: bool = False
+
+
+def features(data: Path, seconds: int) -> list[Feature]:
+    def padded(name: str, clip: str) -> Path:
+        return looped(name, data / clip, "-2:720,pad=1280:720:-1", seconds)
+
+    video = padded("video", "clips/bodypose3d/cam0_test.mp4")
+    first, other = (padded(f"view{n}", f"reference/pose2sim/cam0{n}.mp4") for n in (1, 2))
+    twice = "crop=640:720,split[a][b];[b]hflip,hue=h=120[c];[a][c]hstack"
+    pair = ffmpeg("pair", "-i", video, "-filter_complex", twice, "-preset", "veryfast")
+    squats = padded("squats", "reference/opencap-lab/squat.mp4")
+    saved, repeating = SCRATCH / "saved.npz", SCRATCH / "repeating.npz"
+    run(*KINEMIX, "track", video, "--hands", "--face", "-o", saved, "--force")
+    run(*KINEMIX, "track", squats, "-o", repeating, "--force")
+    character = {"character": str(data / "characters/human_male_vrm1beta.vrm")}
+    return [
+        Feature("video to .bvh", video, ".bvh"),
+        Feature("with the silhouette cue", video, ".bvh", {"cue": "silhouette"}),
+        Feature("with hands and face", video, ".bvh", {"hands": True, "face": True}),
+        Feature("at the best quality", video, ".bvh", {"quality": "best"}),
+        Feature("with a second view", first, ".bvh", {"views": [str(other)], "view_offsets": [0]}),
+        Feature("two people together, to .glb", pair, ".glb", options={"together": True}),
+        Feature("saved track onto a character", saved, ".glb", options=character),
+        *(
+            Feature(f"saved track to {suffix}", saved, suffix)
+            for suffix in (".fbx", ".vrma", ".mp4")
+        ),
+        Feature("a loop", repeating, ".glb", options={"loop": True}),
+        Feature("clips", saved, ".glb", options={"clips": True}),
+        Feature("an edit", saved, ".bvh", edited=True),
     ]
-    row(name, *(f"{cost.seconds:.1f} s, {cost.megabytes} MB" if cost else "" for cost in costs))
+
+
+def flags(values: dict[str, Any]) -> list[str]:
+    """The command line's options for these fields. A list repeats its option."""
+    words = []
+    for name, value in values.items():
+        flag = "--" + name.replace("_", "-")
+        if isinstance(value, list):
+            words += [f"{flag.removesuffix('s')}={each}" for each in value]
+        else:
+            words.append(flag if value is True else f"{flag}={value}")
+    return words
+
+
+def measure(feature: Feature) -> None:
+    source, output = str(feature.source), str(SCRATCH / f"out{feature.suffix}")
+    settings, options = feature.settings, feature.options
+    verb = "export" if feature.source.suffix == ".npz" else "track"
+    everybody = ["--person=all"] * ("together" in options)
+    command = verb, source, *flags(settings | options), *everybody, "-o", output, "--force"
+    # The window takes a further view, and the options of an export, once it is open.
+    at_start = {k: v for k, v in settings.items() if not k.startswith("view")}
+    at_start |= {k: v for k, v in options.items() if k == "character"}
+
+    def script(text: str, first: object) -> tuple[str, ...]:
+        given = json.dumps([first, output, settings, options, feature.edited])
+        return sys.executable, "-c", "import json, os, sys, kinemix" + _EDIT + text, given
+
+    # Hands and face are on in the window, unless it remembers otherwise.
+    (SCRATCH / "kinemix/window.json").write_text('{"hands": false, "face": false}')
+    api = run(*script(_API, source))
+    line = None if feature.edited else run(*KINEMIX, *command)
+    window = run(*script(_WINDOW, ["gui", source, *flags(at_start)]))
+    cells = (f"{c.seconds:.1f} s, {c.megabytes} MB" if c else "" for c in (api, line, window))
+    row(feature.name, *cells, window.seconds / (line or api).seconds)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clip", type=Path)
-    parser.add_argument("--seconds", type=int, nargs="*", default=[5, 180])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--seconds", type=int, nargs="*", default=[4, 24])
     parser.add_argument("--only", default="", help="the features whose name holds this")
     options = parser.parse_args()
     if not start_xvfb():
         parser.error("Xvfb is not installed")
     client = QApplication([])  # the display lasts while it has one
+    os.environ.update(XDG_CONFIG_HOME=str(SCRATCH), XDG_DATA_HOME=str(SCRATCH))
+    (SCRATCH / "kinemix").mkdir()
     for seconds in options.seconds:
-        video, saved = looped("video", options.clip, "1280:720", seconds), SCRATCH / "saved.npz"
-        run(*KINEMIX, "track", video, "-o", saved)
-        features = [(f"video to BVH, {cue}", video, ".bvh", cue) for cue in CUES[1:]]
-        features += [
-            (f"saved track to {suffix}", saved, suffix) for suffix in FORMATS if suffix != ".vrm"
-        ]
-        features.append(("fix a flip, to BVH", saved, ".bvh", "auto", True))
-        header(f"{seconds} s of 720p", "API", "Command line", "Window")
-        for feature in features:
-            if options.only in feature[0]:
-                measure(*feature)
+        header(f"{seconds} s of 720p", "API", "Command line", "Window", "Window over command line")
+        for feature in features(options.data, seconds):
+            if options.only in feature.name:
+                measure(feature)
     client.quit()
 
 

@@ -64,6 +64,7 @@ from .core.scene.choices import chosen_joints as chosen_joints
 from .core.scene.choices import hypothesis_choices as hypothesis_choices
 from .core.scene.edits import FEET as FEET
 from .core.scene.edits import smoothing as smoothing
+from .core.scene.evidence import Evidence as Evidence
 from .core.scene.settings import CUES as CUES
 from .core.scene.settings import HEIGHTS as HEIGHTS
 from .core.scene.settings import MAX_VIEWS as MAX_VIEWS
@@ -73,8 +74,8 @@ from .core.scene.uncertainty import limb_uncertainty as limb_uncertainty
 from .core.tracking.choice import choose_cue as choose_cue
 from .core.tracking.log import EstimateLog as EstimateLog
 from .core.tracking.offline import adjust as adjust
+from .core.tracking.several_views import track_views as track_views
 from .core.video.frame import Latent as Latent
-from .core.video.frame import Sparse as Sparse
 from .core.video.live import find_camera as find_camera
 from .core.video.live import without_secrets as without_secrets
 from .core.video.recording import VIDEO_SUFFIXES as VIDEO_SUFFIXES

@@ -1,19 +1,28 @@
 """Keeping everybody's edits when a take is solved or tracked again."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from kinemix import Scene, Track, carry_edits, solve_scene
+from kinemix.toolkit import Evidence
 
 _SAME_PERSON = 0.25  # sides of the cue's window, between the hips of two tracks of one person
 
 
+def solved_again(scene: Scene, evidences: Sequence[Evidence], height: float) -> Scene:
+    """The scene from other `evidences` of its people. Its main person is `height` metres tall."""
+    order = sorted(range(len(evidences)), key=lambda person: person != scene.main)
+    focal = scene.tracks[scene.main].focal
+    tracks = solve_scene([evidences[person] for person in order], height=height, focal=focal)
+    return Scene(tuple(tracks[place] for place in np.argsort(order)), scene.main)
+
+
 def with_height(scene: Scene, height: float) -> Scene:
-    """The scene solved again, with its main person `height` metres tall."""
-    order = sorted(range(len(scene.tracks)), key=lambda person: person != scene.main)
-    old = [scene.tracks[person] for person in order]
-    new = solve_scene([track.evidence for track in old], height=height, focal=old[0].focal)
-    edited = [carry_edits(*pair) for pair in zip(old, new, strict=True)]
-    return Scene(tuple(edited[place] for place in np.argsort(order)), scene.main)
+    """The scene solved again with its edits, and its main person `height` metres tall."""
+    new = solved_again(scene, [track.evidence for track in scene.tracks], height)
+    return replace(new, tracks=tuple(map(carry_edits, scene.tracks, new.tracks)))
 
 
 def with_edits_of(old: Scene, new: Scene) -> tuple[Scene, bool]:

@@ -10,10 +10,10 @@ import numpy as np
 
 from kinemix import Frame, Recording
 from kinemix.app.studio.tasks import Task, Tasks
-from kinemix.toolkit import Latent, Sparse
+from kinemix.toolkit import Latent
 
 SKETCH_SIDE = 320  # pixels
-SKETCH_STEP = 0.25  # seconds, for up to ten minutes; longer videos get no more sketches than that
+SKETCH_STEP = 0.5  # seconds, for up to ten minutes; longer videos get no more sketches than that
 
 
 class Footage(Recording):
@@ -27,10 +27,10 @@ class Footage(Recording):
         self._sketches: list[tuple[float, np.ndarray]] = []
         self._due, self._lock = 0.0, threading.Lock()
 
-    def latents(self, sparse: Sparse = False) -> Iterator[Latent]:
+    def latents(self, *arguments: Any, **keywords: Any) -> Iterator[Latent]:
         scale = SKETCH_SIDE / max(self.width, self.height)
         size = max(round(scale * self.width), 1), max(round(scale * self.height), 1)
-        for latent in super().latents(sparse):
+        for latent in super().latents(*arguments, **keywords):
             time, develop, _ = latent
             with self._lock:
                 if develop and time >= self._due:
@@ -68,10 +68,8 @@ class Pictures:
         if time != self._wanted:
             self._wanted = time
             self._asked.set()
-            self._sketch = (
-                self._video.sketch_near(time, behind) if behind > 2 * SKETCH_STEP else None
-            )
-        return latest if behind <= 2 * SKETCH_STEP else self._sketch or latest
+            self._sketch = self._video.sketch_near(time, behind) if behind > SKETCH_STEP else None
+        return latest if behind <= SKETCH_STEP else self._sketch or latest
 
     def sketch_all(self) -> None:
         """Read the video through, once, if tracking has not."""

@@ -26,7 +26,8 @@ from kinemix.app.studio.details import allows_details, attainable
 from kinemix.app.studio.footage import Footage
 from kinemix.app.studio.take import Take, Version
 from kinemix.app.studio.tasks import Cancelled, Task, Tasks
-from kinemix.toolkit import CUES, HEIGHTS, Masks, open_video
+from kinemix.app.studio.views import Views
+from kinemix.toolkit import CUES, HEIGHTS, Masks, open_video, track_views
 
 
 class Library:
@@ -90,24 +91,29 @@ class Library:
 
         self._run(take, "Solving for the new height", work)
 
-    def add_view(self, take: Take, path: Path, offset: float | None = None) -> None:
-        """Track the take again with a further video, which starts `offset` seconds into it."""
-        if not take.ready or (version := take.finished) is None:
+    def add_view(
+        self, take: Take, path: Path, offset: float | None = None, views: Views | None = None
+    ) -> None:
+        """Join a further video to the take. It starts `offset` seconds into the first."""
+        if not take.ready or (version := take.finished) is None or (video := take.video) is None:
             return
-        old = version.settings
+        old, views = version.settings, views or Views(version.scene)
         known = tuple(view.offset for view in version.scene.views[1:])
         settings = replace(old, views=(*old.views, path), view_offsets=(*known, offset))
 
         def work(task: Task) -> Version:
             try:
-                return self._track_again(take, task, settings)
+                scene = track_views(video, settings, task, views.scene_of, everyone=True)
             except AmbiguousOffsetError as error:
                 choices = [
-                    (f"{s:.2f} s", partial(self.add_view, take, path, s)) for s in error.offsets
+                    (f"{s:.2f} s", partial(self.add_view, take, path, s, views))
+                    for s in error.offsets
                 ]
                 text = f"The motion repeats. How far into {take.name} does {path.name} start?"
                 self._tasks.tell(text, *choices)
                 raise Cancelled from error
+            task.report("")
+            return self._succeed(take, task, scene, settings, version.masks)
 
         self._run(take, "Tracking", work, cancellable=True)
 
@@ -161,14 +167,13 @@ class Library:
             take.mark_saved(None)
 
     def _retrack(self, take: Take, settings: Settings) -> None:
-        if take.video:
-            work = partial(self._track_again, take, settings=settings)
-            self._run(take, "Tracking", work, cancellable=True)
+        def work(task: Task) -> Version:
+            version = self._track(take, task, settings)
+            task.report("")  # if cancelled, the whole old version beats part of a new one
+            return version
 
-    def _track_again(self, take: Take, task: Task, settings: Settings) -> Version:
-        version = self._track(take, task, settings)
-        task.report("")  # if cancelled, the whole old version beats part of a new one
-        return version
+        if take.video:
+            self._run(take, "Tracking", work, cancellable=True)
 
     def _open_further(self, take: Take, track: Track) -> None:
         for view in track.evidence.views[1:]:
@@ -233,8 +238,20 @@ class Library:
             take.preview = version if take.person is None else version.selecting(take.person)
             self._tasks.wake()
 
-        showing = None if take.finished else show
-        scene = track_scene(video, settings, progress=task, partial_scene=showing, watch=masks.keep)
+        scene = track_scene(
+            video,
+            settings,
+            progress=task,
+            partial_scene=show,
+            partial_wanted=take.wants_preview,
+            watch=masks.keep,
+        )
+        return self._succeed(take, task, scene, settings, masks)
+
+    def _succeed(
+        self, take: Take, task: Task, scene: Scene, settings: Settings, masks: Masks
+    ) -> Version:
+        """The version that a newly tracked scene makes, with the edits of the one before."""
         self._open_further(take, scene.tracks[scene.main])
         if take.finished and not task.cancel.is_set():
             scene, kept = with_edits_of(take.finished.scene, scene)

@@ -28,6 +28,7 @@ class Replay:
         self.seamless = False  # whether to play the best cycle, as it would be exported
         self._loop: LoopPreview | None = None
         self._loop_of: object = None  # the version and span that it was last sought in
+        self._unplayed: float | None = self.playhead.position  # until it has played or been moved
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -44,6 +45,7 @@ class Replay:
             playhead.times = version.track.time
         playhead.growing = take.preview is not None or version is None
         changed |= self._update_loop()
+        self._start_playing()
         playhead.tick()
         time = float(playhead.times[playhead.row])
         if changed or self.scene is None or self.scene.time != time:
@@ -91,6 +93,15 @@ class Replay:
         self.playhead.playing, self.playhead.cycle = False, None
         for pictures in filter(None, [self._pictures, *self._further_pictures.values()]):
             pictures.close()
+
+    def _start_playing(self) -> None:
+        """Once tracking is done, since playing would slow it, unless the user has taken over."""
+        playhead = self.playhead
+        if playhead.playing or playhead.position != self._unplayed:
+            self._unplayed = None
+        elif self.take.ready:
+            self._unplayed = None
+            playhead.toggle()
 
     def _update_further(self, time: float, changed: bool) -> None:
         views = self._version.track.evidence.views[1:] if self._version else ()

@@ -175,7 +175,6 @@ class Studio:
         self.leave_replay()
         self.replay, take.playhead.playing, self.notice = Replay(take, self.tasks), False, None
         self.editor = Editor(self.replay, self.library, self.tasks)
-        take.playhead.toggle()
         if self.live:
             self.live.paused = self.avatar.sender is None
 

@@ -10,6 +10,9 @@ from kinemix.app.studio.tasks import Task
 from kinemix.toolkit import Masks
 
 UNDO_FRAMES = 200_000  # in all the versions kept for undoing, beyond the latest
+# A preview solves all that is tracked so far, and stays in memory during the last solve.
+_PREVIEW_SHARE = 1 / 20  # of the video, up to which previews come unasked
+_PREVIEW_FRAMES = 20_000  # beyond which none comes
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +88,14 @@ class Take:
     @property
     def can_redo(self) -> bool:
         return self.ready and bool(self._undone)
+
+    def wants_preview(self, seconds: float) -> bool:
+        """Whether to solve the `seconds` that are tracked, or to leave the cores to tracking."""
+        if self.finished or not self.video or seconds * self.video.rate > _PREVIEW_FRAMES:
+            return False
+        if self.preview is None or self.playhead.position > self.preview.track.time[-1] / 2:
+            return True
+        return seconds * self.video.rate < _PREVIEW_SHARE * (self.video.expected_frames or 0)
 
     def add(self, version: Version) -> None:
         # Opening its file again brings back a first version, or one that only has other settings.

@@ -98,7 +98,8 @@ class MainWindow(QMainWindow):
     def set_theme(self, name: str) -> None:
         self.studio.preferences.theme = name
         theme.apply(name)
-        self.workspace.plot.apply_theme()
+        if self.workspace.plot:
+            self.workspace.plot.apply_theme()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -1,5 +1,7 @@
 """The page for a live source or a replay."""
 
+from typing import TYPE_CHECKING
+
 from PyQt5.QtCore import Qt
 from PyQt5.QtWidgets import QFrame, QSplitter, QWidget
 
@@ -7,7 +9,6 @@ from kinemix.app.studio.edit_names import spoken
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.orbit import NAMED_VIEWS
 from kinemix.app.studio.studio import Studio
-from kinemix.app.window.angle_plot import AnglePlot
 from kinemix.app.window.commands import PICTURE_LAYERS, SCENE_LAYERS, Commands
 from kinemix.app.window.controls import (
     STRETCH,
@@ -28,6 +29,9 @@ from kinemix.app.window.sidebar import Sidebar
 from kinemix.app.window.take_list import TakeList
 from kinemix.app.window.transport import RecordBar, ReplayBar
 
+if TYPE_CHECKING:
+    from kinemix.app.window.angle_plot import AnglePlot
+
 
 class Workspace(QWidget):
     def __init__(self, studio: Studio, commands: Commands, dialogs: Dialogs) -> None:
@@ -38,13 +42,13 @@ class Workspace(QWidget):
         self.cards = HypothesisCards(studio, self.scene)
         self.record_bar, self.replay_bar = RecordBar(studio, commands), ReplayBar(studio, commands)
         self.sidebar = Sidebar(studio, TakeList(studio, dialogs))
-        self.plot = AnglePlot()
+        self.plot: AnglePlot | None = None
         self.reading = label(role="muted")
         self._plotted: tuple[Moment | None, str] = None, ""
         self._hint = yielding(label(role="muted"))
         self._hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._plot_title, self._cards_title = label(role="section"), label(role="section")
-        self._plot_card = holding(column(self.plot, margins=(6, 3)), styled(QFrame(), "card"))
+        self._plot_card = holding(column(margins=(6, 3)), styled(QFrame(), "card"))
         heading = _heading(self._plot_title, STRETCH, self.reading)
         self._plot_area = holding(column(4, heading, self._plot_card, gap=4))
 
@@ -111,6 +115,11 @@ class Workspace(QWidget):
         source = self._studio.replay or self._studio.live
         self._plot_area.setVisible(bool(name))
         if name and source and (moment is not self._plotted[0] or name != self._plotted[1]):
+            if self.plot is None:
+                from kinemix.app.window.angle_plot import AnglePlot  # pyqtgraph is slow to import
+
+                self.plot = AnglePlot()
+                self._plot_card.layout().addWidget(self.plot)
             self._plotted = moment, name
             now = moment.time if moment and self._studio.replay else 0.0
             self._plot_title.setText(self.sidebar.angle.currentText().upper())

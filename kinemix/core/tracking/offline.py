@@ -56,12 +56,14 @@ def track_scene(
     cancel: Event | None = None,
     partial: Callable[[Track], None] | None = None,
     partial_scene: Callable[[Scene], None] | None = None,
+    partial_wanted: Callable[[float], bool] = lambda _: True,
     watch: Watch | None = None,
 ) -> Scene:
     """Everybody in a video, in one world. Without `everyone`, only the main person is solved.
 
     `partial` and `partial_scene` get the main person's track and the scene so far, at growing
-    intervals. `watch` gets each observation of a cue that looks at every frame.
+    intervals. Each costs a solve, which waits until `partial_wanted(seconds tracked)`. `watch` gets
+    each observation of a cue that looks at every frame.
     """
     settings, progress = settings or Settings(), Progress.of(progress, notify, cancel)
     recording = source if isinstance(source, Recording) else Recording(source)
@@ -70,7 +72,12 @@ def track_scene(
     if settings.views:
         from kinemix.core.tracking.several_views import track_views
 
-        showing = {"partial": partial, "partial_scene": partial_scene, "watch": watch}
+        showing: dict[str, Any] = {
+            "partial": partial,
+            "partial_scene": partial_scene,
+            "watch": watch,
+        }
+        showing["partial_wanted"] = partial_wanted
         return track_views(recording, settings, progress, track_scene, everyone, **showing)
     settings = settings.scaled(recording.scale)
     # Small matrix products are slower with threads, and the decoder wants the other cores.
@@ -87,7 +94,7 @@ def track_scene(
             for done, latent in enumerate(frames, 1):
                 run.add_frame(latent)
                 progress.advance("Tracking", done, recording.expected_frames, "frames")
-                if latent.time > due:
+                if latent.time > due and partial_wanted(latent.time):
                     due = 2 * latent.time + 0.5
                     _show(run.scene(everyone and bool(partial_scene)), partial, partial_scene)
                 if progress.cancelled:
