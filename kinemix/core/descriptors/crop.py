@@ -1,9 +1,9 @@
 """The square around a person that the HOG cue describes. A *window* is its (x, y, side)."""
 
-import cv2
 import numpy as np
 
 from kinemix.core.body.skeleton import BODY
+from kinemix.core.descriptors.sampling import resample
 
 SIDE = 96  # pixels
 OUTSIDE = 128  # the grey of whatever lies beyond the picture
@@ -35,16 +35,5 @@ def change_window(window: np.ndarray, change: np.ndarray) -> np.ndarray:
 def crop(image: np.ndarray, window: np.ndarray) -> np.ndarray:
     """The window's picture [SIDE, SIDE, 3], at a cost that does not grow with the image."""
     x, y, side = window
-    # Several to a pixel, against aliasing.
     samples = 1 if side < 1.5 * SIDE else 2 if side < 4.5 * SIDE else 3
-    size = SIDE * samples
-    pitch = side / size
-    left, top = x + (pitch - side - 1) / 2, y + (pitch - side - 1) / 2
-    large = cv2.warpAffine(
-        image,
-        np.array([[pitch, 0, left], [0, pitch, top]]),
-        (size, size),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderValue=(OUTSIDE,) * 3,
-    )
-    return cv2.resize(large, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    return resample(image, np.array([x, y, side, side], float), (SIDE, SIDE), samples, OUTSIDE)

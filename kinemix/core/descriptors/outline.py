@@ -1,10 +1,10 @@
 """The dense silhouette descriptor: grids of outline, inner edges, skin and shade."""
 
-import cv2
 import numpy as np
 from numba import njit
 
 from kinemix.core.descriptors.gradients import CELL, orientation_cells, pool
+from kinemix.core.descriptors.sampling import resample
 
 WIDTH, HEIGHT = 48, 72  # of the crop that is described
 _DIRECTIONS = 4
@@ -28,9 +28,9 @@ def frame_mask(mask: np.ndarray) -> np.ndarray:
 
 def describe_outline(picture: np.ndarray, mask: np.ndarray, frame: np.ndarray) -> np.ndarray:
     """Describe the part of a BGR `picture` under `mask` (0 or 1) that lies in `frame`."""
-    colour, cover = crop(picture, frame), crop(mask * np.uint8(255), frame)
-    tones, inside, surface = _read_surface(colour, cover)
-    outline = pool(orientation_cells(cover[..., None], _DIRECTIONS), 3)
+    colour, cover = crop(picture, frame), crop(mask[..., None] * np.uint8(255), frame)
+    tones, inside, surface = _read_surface(colour, cover[..., 0])
+    outline = pool(orientation_cells(cover, _DIRECTIONS), 3)
     edges = pool(_keep_inner(orientation_cells(tones, _DIRECTIONS), inside), 3)
     parts = [np.sqrt(outline * _f(1 / 40)), 2 * edges, pool(surface, 2)[..., :2]]
     parts.append(2 * pool(surface, 3)[..., 2])
@@ -49,27 +49,22 @@ def mirror_outlines(descriptors: np.ndarray) -> np.ndarray:
 
 
 def crop(image: np.ndarray, frame: np.ndarray) -> np.ndarray:
-    """`frame` of a uint8 image at WIDTH x HEIGHT, with zeros beyond the image's edge."""
-    x, y, height, width = frame
-    over = 2 if height > 1.8 * HEIGHT else 1  # sampled finer and averaged, against aliasing
-    across, down = width / WIDTH / over, height / HEIGHT / over
-    matrix = [[across, 0, x + (across - width - 1) / 2], [0, down, y + (down - height - 1) / 2]]
-    size, flags = (over * WIDTH, over * HEIGHT), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    part = cv2.warpAffine(image, np.array(matrix), size, flags=flags)
-    return cv2.resize(part, (WIDTH, HEIGHT)) if over > 1 else part
+    """`frame` of a uint8 image [h, w, C] at WIDTH x HEIGHT, with zeros beyond the image's edge."""
+    return resample(image, frame, (HEIGHT, WIDTH), 2 if frame[2] > 1.8 * HEIGHT else 1, 0)
 
 
 @njit(cache=True, nogil=True)
 def _moments(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The centre and the variances, taking each pixel as a unit square."""
     area = sx = sy = sxx = syy = 0
-    columns = np.zeros(mask.shape[1], np.int32)
+    columns = np.zeros(mask.shape[1], np.uint16)
     for y in range(mask.shape[0]):
-        count = 0
+        count = np.uint16(0)
         for x in range(mask.shape[1]):
-            count += mask[y, x]
+            count = np.uint16(count + mask[y, x])
             columns[x] += mask[y, x]
-        area, sy, syy = area + count, sy + count * y, syy + count * y * y
+        row = int(np.int64(count))
+        area, sy, syy = area + row, sy + row * y, syy + row * y * y
     for x in range(mask.shape[1]):
         sx, sxx = sx + columns[x] * x, sxx + columns[x] * x * x
     centre, variances = np.empty(2), np.empty(2)

@@ -32,7 +32,8 @@ def test_the_frame_holds_the_body(moment):
 
 
 def test_the_descriptor_equals_a_slow_computation():
-    image, mask = (outline.crop(a, outline.frame_mask(person(WAVING)[1])) for a in person(WAVING))
+    frame = outline.frame_mask(person(WAVING)[1])
+    image, mask = (outline.crop(np.atleast_3d(a), frame).squeeze() for a in person(WAVING))
     whole = np.array([outline.WIDTH / 2, outline.HEIGHT / 2, outline.HEIGHT, outline.WIDTH])
 
     def cells(values):

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 STILL = 0.4  # pixels; the background model tolerates a smaller shift
-_FEW = 6  # corners
+_FEW = 6  # corners; fewer cannot tell a shift from chance
+_STAYING, _AGREEING = 0.3, 0.4  # shares of the corners that show a still camera, and one motion
 
 
 def find_corners(plane: np.ndarray, where: np.ndarray | None = None) -> np.ndarray:
@@ -21,11 +22,16 @@ def find_motion(before: np.ndarray, after: np.ndarray, corners: np.ndarray) -> n
     if len(corners) < _FEW:
         return np.eye(2, 3)
     # People may hold many of the corners, but a moving camera shifts them all.
-    if np.mean(np.linalg.norm(_flow(before, after, corners, 0) - corners, axis=1) < STILL) > 0.3:
+    if (
+        np.mean(np.linalg.norm(_flow(before, after, corners, 0) - corners, axis=1) < STILL)
+        > _STAYING
+    ):
         return np.eye(2, 3)
     moved = _flow(before, after, corners, 3)
     motion, agree = cv2.estimateAffine2D(corners, moved, ransacReprojThreshold=1.0)
-    return motion if motion is not None and agree.sum() >= max(0.4 * len(agree), _FEW) else None
+    return (
+        motion if motion is not None and agree.sum() >= max(_AGREEING * len(agree), _FEW) else None
+    )
 
 
 def _flow(before: np.ndarray, after: np.ndarray, corners: np.ndarray, levels: int) -> np.ndarray:

@@ -5,11 +5,20 @@ import numpy as np
 from numba import njit
 
 from kinemix.core.body.skeleton import BODY
+from kinemix.core.cues.silhouette.blobs import bounds
 from kinemix.core.scene.status import Status
 
 # Zones around an expected pose: out of reach, within it, on a limb, on the trunk or a thigh.
 FAR, REACH, LIMB, CORE = range(4)
 _SHORTEST = 36  # pixels from head to foot
+_LARGEST = 0.45  # of the picture's area
+_CUT_OFF = 0.9  # pixels on one edge of the picture, over the root of the area
+_WISPY, _BOXY = 0.15, 0.96  # the area over that of the convex hull
+_THINNEST = 0.045  # the area over the length squared
+_RAGGED = 300  # the perimeter squared over the area
+_BONES = 2.3  # the length of all bones in a picture, over the person's height there
+# For each zone: how far it reaches from a bone, in heights, and the squares that draw one bone.
+_BRUSHES = ((REACH, 0.15, 1), (LIMB, 0.06, 3), (CORE, 0.025, 6))
 _IS_CORE = np.array(
     [not name.endswith(("ForeArm", "Hand", "Foot", "ToeBase")) for name in BODY.names]
 )
@@ -17,11 +26,11 @@ _IS_CORE = np.array(
 
 def judge(mask: np.ndarray) -> Status:
     """Whether a mask, which spans the picture, could be one person. The bounds are generous."""
-    x, y, width, height = cv2.boundingRect(mask)
+    x, y, width, height = bounds(mask)
     part, length = mask[y : y + height, x : x + width], max(width, height)
     area = cv2.countNonZero(part)
     cut_off = max(np.count_nonzero(edge) for edge in (mask[0], mask[-1], mask[:, 0], mask[:, -1]))
-    if cut_off > 0.9 * np.sqrt(area) or area > 0.45 * mask.size:
+    if cut_off > _CUT_OFF * np.sqrt(area) or area > _LARGEST * mask.size:
         return Status.NOT_A_PERSON
     if length < _SHORTEST:
         return Status.TOO_SMALL
@@ -29,8 +38,8 @@ def judge(mask: np.ndarray) -> Status:
     points = np.concatenate(outlines)
     # Contours run through the centres of the outermost pixels, so leave half of those out.
     solidity = (area - len(points) / 2) / (cv2.contourArea(cv2.convexHull(points)) + 1)
-    boxy, wispy = solidity > 0.96, solidity < 0.15 or area < 0.045 * length**2
-    ragged = len(points) ** 2 > 300 * area
+    boxy, wispy = solidity > _BOXY, solidity < _WISPY or area < _THINNEST * length**2
+    ragged = len(points) ** 2 > _RAGGED * area
     return Status.NOT_A_PERSON if boxy or wispy or ragged else Status.TRACKED
 
 
@@ -46,8 +55,8 @@ def _draw(
     zones, size = np.zeros((height, width), np.uint8), 0.0
     for j in range(1, len(joints)):
         size += np.hypot(joints[j, 0] - joints[parents[j], 0], joints[j, 1] - joints[parents[j], 1])
-    size /= 2.3  # about the person's height
-    for zone, reach, steps in ((REACH, 0.15, 1), (LIMB, 0.06, 3), (CORE, 0.025, 6)):
+    size /= _BONES
+    for zone, reach, steps in _BRUSHES:
         for j in range(1, len(joints)):
             for step in range(steps if zone != CORE or is_core[j] else 0):
                 x = joints[j, 0] + (joints[parents[j], 0] - joints[j, 0]) * step / steps

@@ -15,7 +15,7 @@ from kinemix.core.cues.region import Region
 from kinemix.core.cues.silhouette import alignment, pixels, screening, survey
 from kinemix.core.cues.silhouette.background import Background
 from kinemix.core.cues.silhouette.figures import Figure
-from kinemix.core.cues.silhouette.subtractor import Subtractor
+from kinemix.core.cues.silhouette.subtractor import UPDATE, Subtractor
 from kinemix.core.descriptors import silhouettes
 from kinemix.core.errors import KinemixError
 from kinemix.core.scene.settings import Settings
@@ -25,6 +25,9 @@ from kinemix.core.video.recording import Recording
 from kinemix.core.video.stills import read_image
 
 _FEWEST = 5  # pictures that line up; with fewer, a recording is tracked as if it were live
+_STILL_SHARE = 0.7  # of the steps between frames from all over a recording
+_SAME_SHAPE = 0.03  # the log ratio by which a background picture's aspect may differ
+_REFRESH = 0.12  # seconds for which a person's colours and likeness hold, as they change slowly
 _MARGIN = 1.25  # a region's side over the figure's height
 # A mask has no keypoints, so those of somebody standing serve: their heights in the region.
 _STANDING = np.outer(np.repeat([-0.35, -0.25, -0.1, 0, 0, 0.2, 0.37], 2), [0, 1, 0])
@@ -35,13 +38,14 @@ def is_still(recording: Recording) -> bool:
     planes = [_grey(pixels.reduce(frame.image)) for frame in recording.spread(9)]
     motions = [alignment.find_motion(a, b, alignment.find_corners(a)) for a, b in pairwise(planes)]
     steady = [alignment.negligible(motion, planes[0].shape, 1.0) for motion in motions]
-    return sum(steady) >= 0.7 * len(steady)
+    return sum(steady) >= _STILL_SHARE * len(steady)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, slots=True)
 class FigureDetection(Detection):
     figure: Figure
     frames: tuple[tuple[float, np.ndarray], ...]  # the times and frames of its last LOOK_BACK
+    refreshed: float  # when its colours and the figure's likeness were last measured
 
     def coincides(self, other: Detection, shift: np.ndarray | float = 0.0) -> bool:
         return isinstance(other, FigureDetection) and other.figure is self.figure
@@ -88,21 +92,21 @@ class SilhouetteCue(Cue):
     def detect(self, frame: Frame, region: Region) -> Detection | None:
         fitting = (f for f in self._people if self._region(f).distance(region) == 0)
         figure = next(fitting, None)
-        return self._detection(figure, frame.time, ()) if figure else None
+        return self._detection(figure, frame.time, None) if figure else None
 
     def measure(self, frame: Frame, region: Region, near: Detection) -> Detection | None:
         assert isinstance(near, FigureDetection)
         if near.figure not in self._people:
             return None
         self._people.remove(near.figure)  # the search need not find them
-        return self._detection(near.figure, frame.time, near.frames)
+        return self._detection(near.figure, frame.time, near)
 
     def warm_up(self) -> None:
-        picture = self._picture = np.zeros((64, 64, 3), np.uint8)
+        picture = self._picture = pixels.reduce(np.zeros((480, 640, 3), np.uint8))[:64, :64].copy()
         subtractor = Subtractor(picture, 0.0)
         subtractor.use(subtractor.background, 0.0)
         cv2.drawMarker(picture, (32, 32), (255, 255, 255), cv2.MARKER_CROSS, 40, 6)
-        for time in (0.0, 0.01):
+        for time in (0.0, UPDATE):
             subtractor.step(
                 picture, time, dict.fromkeys(subtractor.figures, BODY.offsets[:, :2] + 32)
             )
@@ -112,7 +116,8 @@ class SilhouetteCue(Cue):
         """Learn a shot's background: from the given picture, the recording, or as it goes."""
         subtractor, (height, width) = Subtractor(picture, time), picture.shape[:2]
         if self._empty is not None and self._shot == 0:
-            if abs(np.log(self._empty.shape[1] / self._empty.shape[0] * height / width)) > 0.03:
+            aspect = self._empty.shape[1] / self._empty.shape[0]
+            if abs(np.log(aspect * height / width)) > _SAME_SHAPE:
                 raise KinemixError(f"{self._settings.background} does not have the video's shape.")
             empty = cv2.resize(pixels.reduce(self._empty), (width, height))
             subtractor.use(Background(pixels.to_planes(empty)), time)
@@ -126,20 +131,25 @@ class SilhouetteCue(Cue):
     def _region(self, figure: Figure) -> Region:
         return Region.of(figure.frame[:2] * self._zoom, _MARGIN * figure.frame[2] * self._zoom[1])
 
-    def _detection(
-        self, figure: Figure, time: float, earlier: tuple[tuple[float, np.ndarray], ...]
-    ) -> Detection:
+    def _detection(self, figure: Figure, time: float, last: FigureDetection | None) -> Detection:
+        earlier = last.frames if last else ()
         stale = sum(time - then >= silhouettes.LOOK_BACK - 1e-3 for then, _ in earlier)
         frames = (*earlier[max(stale - 1, 0) :], (time, figure.frame * self._zoom[[0, 1, 1, 0]]))
         seen: Observation | Status = figure.verdict
+        elapsed = time - last.refreshed if last else 0.0
+        if last and figure.believed and elapsed < _REFRESH:
+            colours, refreshed = last.colours, last.refreshed
+        else:
+            colours, refreshed = band_colours(self._picture, figure.mask), time
         if seen == Status.TRACKED:
             seen = self._describe(figure, frames)
-            likeness = silhouettes.likeness(self._arrays, seen.descriptor)
-            elapsed = time - earlier[-1][0] if earlier else 0.0
-            seen = seen if screening.believe(figure, likeness, elapsed) else Status.NOT_A_PERSON
+            if refreshed == time:
+                screening.believe(
+                    figure, silhouettes.likeness(self._arrays, seen.descriptor), elapsed
+                )
+            seen = seen if figure.believed else Status.NOT_A_PERSON
         region = self._region(figure)
-        keypoints = np.append(region.centre, 1) + region.side * _STANDING
-        colours = band_colours(self._picture, figure.mask)
+        keypoints = np.array([*region.centre, 1]) + region.side * _STANDING
         return FigureDetection(
             time=time,
             region=region,
@@ -149,6 +159,7 @@ class SilhouetteCue(Cue):
             observation=seen,
             figure=figure,
             frames=frames,
+            refreshed=refreshed,
         )
 
     def _describe(
@@ -165,7 +176,9 @@ class SilhouetteCue(Cue):
         shape = silhouettes.describe(
             self._descriptor, self._arrays, self._picture, figure.mask, figure.frame
         )
-        return Observation(np.append(shape, rest), frame[:3], mask=figure.mask * np.uint8(255))
+        return Observation(
+            np.concatenate([shape, rest[0]]), frame[:3], mask=figure.mask * np.uint8(255)
+        )
 
 
 def _grey(picture: np.ndarray) -> np.ndarray:

@@ -11,7 +11,11 @@ _STEPS = np.arange(-255, 256)
 _TINTS = np.clip(_BINS / 2 + 3.2 * np.arcsinh(_STEPS / 12), 0, _BINS - 1).astype(np.uint16)
 _BLUR = np.exp(-(np.subtract.outer(np.arange(_BINS), np.arange(_BINS)) ** 2), dtype=np.float32)
 _COHESION = 9.0  # the cost, in log odds, of cutting between two pixels of one colour
+_LEAST_BOND, _EDGE = 0.7, 17.0  # what any cut costs, and the step in levels that halves the rest
 _SWEEPS = 2
+_TELLING = 3.0  # log odds that a colour gives at most
+_DOUBTFUL = 0.05  # the weight in a palette of pixels that may be shadow
+_AROUND = 1, 7  # pixels from a mask between which the scene's colours are taken
 _f = np.float32
 
 
@@ -22,7 +26,11 @@ def colour_bins(planes: np.ndarray) -> np.ndarray:
 
 def palette(bins: np.ndarray, where: np.ndarray) -> np.ndarray:
     """How many pixels of each colour lie `where` [h, w]."""
-    return np.bincount(bins[where > 0], minlength=_BINS**3).astype(np.float32)
+    return _count(bins, np.ascontiguousarray(where).view(np.uint8))
+
+
+def empty_palette() -> np.ndarray:
+    return np.zeros(_BINS**3, np.float32)
 
 
 def colour_odds(person: np.ndarray, scene: np.ndarray) -> np.ndarray:
@@ -30,39 +38,38 @@ def colour_odds(person: np.ndarray, scene: np.ndarray) -> np.ndarray:
     counts = _BLUR @ np.array([person, scene], np.float32).reshape(2, _BINS, _BINS, _BINS) @ _BLUR
     counts = (_BLUR @ counts.reshape(2, _BINS, -1)).reshape(2, -1)
     shares = counts / (counts.sum(1, keepdims=True) + 1) + _f(1e-4)
-    return np.clip(np.log(shares[0] / shares[1]), -3, 3)
+    return np.clip(np.log(shares[0] / shares[1]), -_TELLING, _TELLING)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def weigh(
-    odds: np.ndarray, bins: np.ndarray, colours: np.ndarray, guess: np.ndarray, trust: np.ndarray
+    odds: np.ndarray, bins: np.ndarray, colours: np.ndarray, prior: np.ndarray, trust: np.ndarray
 ) -> np.ndarray:
     """All the evidence at each pixel, as log odds. The arrays are contiguous.
 
     Where the background is trusted, the `odds` against it lead. Where it has never been seen,
-    there are only the odds of the pixel's bin in `colours`, and a `guess`.
+    there are only the odds of the pixel's bin in `colours`, and the `prior`.
     """
-    evidence = np.empty_like(odds)
-    for y in range(odds.shape[0]):
-        for x in range(odds.shape[1]):
-            evidence[y, x] = colours[bins[y, x]]
-        for x in range(odds.shape[1]):
-            known = (
-                min(odds[y, x], _f(2.5) + _f(0.1) * odds[y, x], _f(5)) + _f(0.5) * evidence[y, x]
-            )
-            unknown = _f(0.9) * evidence[y, x] + guess[y, x]
-            evidence[y, x] = unknown + trust[y, x] * (known - unknown)
-    return evidence
+    evidence, places = np.empty(odds.size, _f), bins.reshape(-1)
+    changes, priors, trusts = odds.reshape(-1), prior.reshape(-1), trust.reshape(-1)
+    for i in range(len(evidence)):
+        evidence[i] = colours[places[i]]
+    for i in range(len(evidence)):
+        # The odds level off, so that neighbours can still outvote one bright speck.
+        known = min(changes[i], _f(2.5) + _f(0.1) * changes[i], _f(5)) + _f(0.5) * evidence[i]
+        unknown = _f(0.9) * evidence[i]
+        evidence[i] = priors[i] + unknown + trusts[i] * (known - unknown)
+    return evidence.reshape(odds.shape)
 
 
 def person_colours(bins: np.ndarray, mask: np.ndarray, sure: np.ndarray) -> np.ndarray:
     """The palette of a mask. Doubtful pixels count for little, or mistakes would feed on it."""
-    return palette(bins, mask & sure) + 0.05 * palette(bins, mask)
+    return palette(bins, mask & sure) + _DOUBTFUL * palette(bins, mask)
 
 
 def scene_colours(bins: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """The palette of what lies just around a mask."""
-    return palette(bins, grow(mask, 7) - grow(mask, 1))
+    return palette(bins, grow(mask, _AROUND[1]) - grow(mask, _AROUND[0]))
 
 
 def cut(odds: np.ndarray, planes: np.ndarray, plate: np.ndarray, trust: np.ndarray) -> np.ndarray:
@@ -83,17 +90,23 @@ def cut(odds: np.ndarray, planes: np.ndarray, plate: np.ndarray, trust: np.ndarr
 
 @njit(cache=True, nogil=True)
 def _bin(planes: np.ndarray, tints: np.ndarray) -> np.ndarray:
-    bins = np.empty(planes.shape[1:], np.uint16)
-    for y in range(planes.shape[1]):
-        for x in range(planes.shape[2]):
-            b, g, r = (
-                np.int32(planes[0, y, x]),
-                np.int32(planes[1, y, x]),
-                np.int32(planes[2, y, x]),
-            )
-            light = (b + g + g + r) * _BINS // 1024
-            bins[y, x] = (light * _BINS + tints[255 + r - g]) * _BINS + tints[255 + b - g]
-    return bins
+    levels, bins = planes.reshape(3, -1), np.empty(planes[0].size, np.uint16)
+    for i in range(len(bins)):
+        b, g, r = np.int64(levels[0, i]), np.int64(levels[1, i]), np.int64(levels[2, i])
+        light = (b + g + g + r) * _BINS // 1024
+        red, blue = tints[np.uint64(255 + r - g)], tints[np.uint64(255 + b - g)]
+        bins[i] = (light * _BINS + red) * _BINS + blue
+    return bins.reshape(planes.shape[1:])
+
+
+@njit(cache=True, nogil=True)
+def _count(bins: np.ndarray, where: np.ndarray) -> np.ndarray:
+    counts = np.zeros(_BINS**3, np.float32)
+    for y in range(bins.shape[0]):
+        for x in range(bins.shape[1]):
+            if where[y, x]:
+                counts[bins[y, x]] += 1
+    return counts
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -112,22 +125,25 @@ def _bonds(planes: np.ndarray, plate: np.ndarray, trust: np.ndarray) -> np.ndarr
             g -= known[i] * (_f(behind[1, i]) - _f(behind[1, j]))
             r -= known[i] * (_f(behind[2, i]) - _f(behind[2, j]))
             edge = min(edge, g * g + _f(2) * ((r - g) * (r - g) + (b - g) * (b - g)))
-            bonds[side, i] = _f(0.7) + _f(_COHESION) / (_f(1) + edge * _f(1 / 17**2))
+            bonds[side, i] = _f(_LEAST_BOND) + _f(_COHESION) / (_f(1) + edge * _f(_EDGE**-2))
     return bonds.reshape(2, trust.shape[0], trust.shape[1])
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _messages(odds: np.ndarray, bonds: np.ndarray) -> np.ndarray:
     """What the rest of its column tells each pixel: the exact max-product messages."""
-    height, width = odds.shape
-    total, passed = np.empty((height, width), np.float32), np.zeros(width, np.float32)
-    for y in range(height):
-        for x in range(width):
-            total[y, x] = passed[x]
-            passed[x] = min(max(passed[x] + odds[y, x], -bonds[y, x]), bonds[y, x])
-    passed = np.zeros(width, np.float32)
-    for y in range(height - 2, -1, -1):
-        for x in range(width):
-            passed[x] = min(max(passed[x] + odds[y + 1, x], -bonds[y, x]), bonds[y, x])
-            total[y, x] += passed[x]
+    total, last = np.zeros_like(odds), len(odds) - 1
+    down, up = np.zeros(odds.shape[1], _f), np.zeros(odds.shape[1], _f)
+    for y in range(last):
+        _pass_on(down, odds[y], bonds[y], total[y + 1])
+        _pass_on(up, odds[last - y], bonds[last - y - 1], total[last - y - 1])
     return total
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _pass_on(messages: np.ndarray, odds: np.ndarray, bonds: np.ndarray, total: np.ndarray) -> None:
+    """Take the `messages` through a row of `odds`, and add them to the next row's `total`."""
+    for x in range(len(messages)):
+        message = min(max(messages[x] + odds[x], -bonds[x]), bonds[x])
+        messages[x] = message
+        total[x] += message

@@ -9,6 +9,8 @@ from kinemix.core.cues.silhouette.survey import Survey, survey
 
 _STAGES = (3, 7, 16)  # numbers of pictures at which the background is learned anew
 _SPACING = 0.14  # seconds between pictures, at least
+_GAP, _SHARE = 4, 0.2  # for `main_pieces`: change between two pictures comes in loose strips
+_ARRIVED = 1.5  # a `presence` above which something has come, and nothing has left
 
 
 class Opening:
@@ -27,7 +29,7 @@ class Opening:
         self._time = time
         planes, odds = self._latest.compare(picture, busy)
         changed = despeckle((odds > pixels.CHANGED).view(np.uint8))
-        changed = main_pieces(changed, 4, 0.2, LEAST // 2)
+        changed = main_pieces(changed, _GAP, _SHARE, LEAST // 2)
         if not changed.any():
             return None
         if len(self._pictures) == 1 and self._walks_in(planes, changed):
@@ -45,4 +47,4 @@ class Opening:
     def _walks_in(self, planes: np.ndarray, changed: np.ndarray) -> bool:
         """Whether the change comes over the picture's edge, and only covers what was there."""
         at_edge = np.count_nonzero(changed) > np.count_nonzero(changed[2:-2, 2:-2])
-        return bool(at_edge) and self._latest.presence(planes, changed) > 1.5
+        return bool(at_edge) and self._latest.presence(planes, changed) > _ARRIVED

@@ -17,16 +17,22 @@ _LEVELS = np.arange(256)
 _SCALE = 255 / np.log1p(255 / _BLACK)
 _LINEAR = _BLACK * np.expm1(_LEVELS / _SCALE)  # undoes the logarithm
 _AS_IT_IS = np.array([[1.0, 0.0]] * 3)
-_f = np.float32
+_TAPS = 4  # samples along each side of a reduced pixel
+_STRIDE = 11  # pixels between the samples from which exposure and noise are measured
+_BURNT = 250  # a level that may have been clipped
+_CHUNK = 1024  # pixels that are compared at a time, to stay in the processor's first cache
+# A shadow or a gleam costs a constant, plus its change of level over these spreads, squared.
+_SHADING, _DARKER, _BRIGHTER = 1.8, 20.0, 7.0
+_SLOPE, _PRIOR = 0.35, -1.9  # from that cost to odds
+_f, _u = np.float32, np.uint64  # Numba vectorises single precision and unsigned indices best
 
 
 def reduce(image: np.ndarray) -> np.ndarray:
-    """A BGR picture at the working size. OpenCV averages areas quickly only when it halves."""
-    while (scale := np.sqrt(PIXELS / (image.shape[0] * image.shape[1]))) < 0.95:
-        scale = max(scale, 0.5)
-        size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
-        image = cv2.resize(image, size)
-    return np.ascontiguousarray(image)
+    """A BGR picture at the working size."""
+    image, scale = np.ascontiguousarray(image), (PIXELS * 3 / image.size) ** 0.5
+    if scale >= 0.95:  # near enough, and not worth blurring
+        return image
+    return _average(image, *(max(round(side * scale), 1) for side in image.shape[:2]))
 
 
 def to_planes(picture: np.ndarray, exposure: np.ndarray = _AS_IT_IS) -> np.ndarray:
@@ -34,9 +40,42 @@ def to_planes(picture: np.ndarray, exposure: np.ndarray = _AS_IT_IS) -> np.ndarr
     return _logarithm(picture, exposure)
 
 
+def white_level(exposure: np.ndarray, margin: int = 0) -> np.ndarray:
+    """The planes' levels [3] for a pixel that is `margin` grey levels short of saturating."""
+    return _logarithm(np.full((1, 1, 3), 255 - margin, np.uint8), exposure).ravel()
+
+
 def match_exposure(picture: np.ndarray, plate: np.ndarray, busy: np.ndarray) -> np.ndarray:
     """The exposure that makes `picture` look like the planes `plate`, outside the mask `busy`."""
     return _fit_exposure(picture, plate, busy, _LINEAR)
+
+
+@njit(cache=True, nogil=True)
+def _average(image: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Shrink by averaging a grid of samples in each pixel, three times as fast as OpenCV."""
+    lines, scale = image.reshape(len(image), -1), image.shape[1] / width
+    rows, columns, starts = np.empty(_TAPS, _u), np.empty(_TAPS, _u), np.empty(width, _u)
+    for tap in range(_TAPS):
+        columns[tap] = 3 * int((tap + 0.5) / _TAPS * scale)
+    length = _u(lines.shape[1]) - columns[-1]
+    for x in range(width):
+        starts[x] = min(3 * int(x * scale + 0.5), int(length) - 3)
+    small = np.empty((height, width * 3), np.uint8)
+    sums, means = np.empty(lines.shape[1], np.uint16), np.empty(lines.shape[1], np.uint8)
+    for y in range(height):
+        for tap in range(_TAPS):
+            rows[tap] = (y + (tap + 0.5) / _TAPS) * len(image) / height
+        a, b, c, d = rows
+        for x in range(len(sums)):
+            sums[x] = lines[a, x] + lines[b, x] + lines[c, x] + lines[d, x]
+        a, b, c, d = columns
+        for x in range(length):
+            total = sums[x + a] + sums[x + b] + sums[x + c] + sums[x + d]
+            means[x] = np.uint16(total + _u(_TAPS**2 // 2)) // np.uint16(_TAPS**2)
+        for x in range(width):
+            blue, green, red = means[starts[x]], means[starts[x] + _u(1)], means[starts[x] + _u(2)]
+            small[y, 3 * x], small[y, 3 * x + 1], small[y, 3 * x + 2] = blue, green, red
+    return small.reshape(height, width, 3)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -64,13 +103,13 @@ def _fit_exposure(
 ) -> np.ndarray:
     """Gains and offsets [3, 2]: the median ratio, refined by reweighted least squares."""
     exposure = np.zeros((3, 2))
-    pairs = np.empty((busy.size // 121 + busy.shape[0] + busy.shape[1], 2))
+    pairs = np.empty((busy.size // _STRIDE**2 + busy.shape[0] + busy.shape[1], 2))
     for channel in range(3):
         count, ratios = 0, np.zeros(256, np.int64)
-        for y in range(3, busy.shape[0], 11):
-            for x in range(3, busy.shape[1], 11):
+        for y in range(3, busy.shape[0], _STRIDE):
+            for x in range(3, busy.shape[1], _STRIDE):
                 seen, wanted = picture[y, x, channel], linear[plate[channel, y, x]]
-                if not busy[y, x] and seen < 250 and wanted < 250:
+                if not busy[y, x] and max(seen, wanted) < _BURNT:
                     pairs[count, 0], pairs[count, 1] = seen, wanted
                     ratios[int(256 * (wanted + 4) / (seen + wanted + 8))] += 1
                     count += 1
@@ -95,7 +134,8 @@ def _fit_exposure(
 
 def measure_noise(planes: np.ndarray, others: np.ndarray) -> float:
     """The camera's noise in grey levels, from two views [..., h, w] of mostly the same scene."""
-    gaps = np.abs(_LINEAR.take(planes[..., ::11, ::11]) - _LINEAR.take(others[..., ::11, ::11]))
+    grid = np.s_[..., ::_STRIDE, ::_STRIDE]
+    gaps = np.abs(_LINEAR.take(planes[grid]) - _LINEAR.take(others[grid]))
     return float(gaps[gaps <= 3 * np.median(gaps) + 3].mean())
 
 
@@ -125,29 +165,28 @@ def compare(
     A change of brightness that keeps the colour counts for little: it is a shadow or a gleam.
     `white` [3] is the level at which this frame saturates.
     """
-    height, width = precision.shape
-    odds = np.empty((height, width), np.float32)
-    nearest, light, hue = np.empty(width, _f), np.empty(width, _f), np.empty(width, _f)
-    top_b, top_g, top_r = _f(white[0]), _f(white[1]), _f(white[2])
-    for y in range(height):
-        for x in range(width):
-            nearest[x] = 1e9
-        for k in range(len(samples)):
-            for x in range(width):
-                b = _f(planes[0, y, x]) - min(_f(samples[k, 0, y, x]), top_b)
-                g = _f(planes[1, y, x]) - min(_f(samples[k, 1, y, x]), top_g)
-                r = _f(planes[2, y, x]) - min(_f(samples[k, 2, y, x]), top_r)
+    here, known = planes.reshape(3, -1), samples.reshape(len(samples), 3, -1)
+    weights, odds = precision.reshape(-1), np.empty(precision.size, _f)
+    nearest, light = np.empty(_CHUNK, _f), np.empty(_CHUNK, _f)
+    top_b, top_g, top_r = white[0], white[1], white[2]
+    for start in range(0, len(odds), _CHUNK):
+        count, first = _u(min(_CHUNK, len(odds) - start)), _u(start)
+        nearest[:] = 1e9
+        for k in range(len(known)):
+            for x in range(count):
+                i = first + x
+                b = _f(np.int32(here[0, i] - np.int32(min(known[k, 0, i], top_b))))
+                g = _f(np.int32(here[1, i] - np.int32(min(known[k, 1, i], top_g))))
+                r = _f(np.int32(here[2, i] - np.int32(min(known[k, 2, i], top_r))))
                 change = (b + g + g + r) * _f(0.25)
-                tint = (r - g) * (r - g) + _f(0.6) * (b - g) * (b - g)
-                distance = change * change + tint
-                closer = distance < nearest[x]
-                light[x] = change if closer else light[x]
-                hue[x] = tint if closer else hue[x]
+                distance = change * change + (r - g) * (r - g) + _f(0.6) * (b - g) * (b - g)
+                light[x] = change if distance < nearest[x] else light[x]
                 nearest[x] = min(distance, nearest[x])
-        for x in range(width):
-            square = light[x] * light[x]
-            shade = _f(1.8) + square * (_f(1 / 20**2) if light[x] < 0 else _f(1 / 7**2))
-            shade += hue[x] / (_f(1) / precision[y, x] + _f(4) + _f(0.05) * square)
-            cost = min(nearest[x] * precision[y, x], shade)
-            odds[y, x] = _f(0.35) * cost - _f(1.9)
-    return odds
+        for x in range(count):
+            square, weight = light[x] * light[x], weights[first + x]
+            shade = square * (_f(_DARKER**-2) if light[x] < 0 else _f(_BRIGHTER**-2))
+            # The deeper a shadow, the more it may be tinted.
+            tint = (nearest[x] - square) * weight / (_f(1) + weight * (_f(4) + _f(0.05) * square))
+            cost = min(nearest[x] * weight, _f(_SHADING) + shade + tint)
+            odds[first + x] = _f(_SLOPE) * cost + _f(_PRIOR)
+    return odds.reshape(precision.shape)

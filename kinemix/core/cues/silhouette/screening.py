@@ -44,13 +44,12 @@ def review(figures: list[Figure], is_ghost: Callable[[Figure], bool]) -> None:
             figure.is_person, figure.travel, figure.strikes = False, 0, 0
 
 
-def believe(figure: Figure, likeness: float, elapsed: float) -> bool:
-    """Whether a figure is a whole person, by this frame's log odds and earlier ones."""
+def believe(figure: Figure, likeness: float, elapsed: float) -> None:
+    """Decide whether a figure is a whole person, by this frame's log odds and earlier ones."""
     if np.isnan(figure.likeness):
         figure.likeness = likeness
     figure.likeness += (likeness - figure.likeness) * elapsed / (elapsed + _MEMORY)
     figure.believed = figure.likeness > (_DISBELIEVED if figure.believed else _BELIEVED)
-    return figure.believed
 
 
 def reason(figures: list[Figure]) -> Status:

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -50,3 +51,12 @@ def test_a_shadow_counts_for_less_than_a_change_of_colour():
     assert (odds((wall * 0.7).astype(np.uint8), wall) < 0).all()
     assert (odds((wall * (0.7, 1, 1)).astype(np.uint8), wall) > pixels.CHANGED).all()
     assert (odds((wall * 0.1).astype(np.uint8), wall) > pixels.SURE).all()
+
+
+@pytest.mark.parametrize("size", [(300, 400), (480, 640), (720, 1280), (1920, 1080)])
+def test_reduction_leaves_a_slope_where_it_was(size):
+    y, x = (np.indices(size) + 0.5) / np.reshape(size, (2, 1, 1))
+    image = np.dstack([255 * x, 255 * y, 128 + 100 * np.sin(9 * x)]).round().astype(np.uint8)
+    small = pixels.reduce(image)
+    expected = cv2.resize(image, small.shape[1::-1], interpolation=cv2.INTER_AREA)
+    np.testing.assert_allclose(small, expected, atol=2)
