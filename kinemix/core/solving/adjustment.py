@@ -70,7 +70,7 @@ def adjust(
         up = vertical(world, groups[index], start.shots[index])[0]
         misled[index] = (up[::2] ** 2).sum() / _MISLED**2
     settings = [world.setting(sample.person, sample.shot) for sample in samples]
-    focused = [focus and misled[sample.shot] < 1 for sample in samples]
+    focused = [focus and misled[sample.shot] < 1 and _approaches(sample) for sample in samples]
     systems = each(_reduce, samples, settings, [width] * len(samples), focused)
     for sample, setting, (own, pull, steps) in zip(samples, settings, systems, strict=True):
         # Growing about the eye takes the feet down as lowering the camera does.
@@ -96,12 +96,15 @@ def adjust(
         firm = np.r_[1 / STATURE if person else _FIXED**0.5, [1 / _PROPORTION] * 4]
         grown = np.log(world.skeletons[person].scale) if person else 0
         believe(at, np.diag(firm), firm * np.r_[grown, now - first])
-    # The strides that show a focal length have an error in common, however many there are.
-    variances = np.diag(np.linalg.inv(hessian))
+    # The strides that show a focal length have an error in common, however many there are. On
+    # average they are too short, which the prior's mean makes up for.
+    variances, weights = np.diag(np.linalg.inv(hessian)), world.weights
     for index, at in of_shot.items():
-        firm = np.sqrt(1 + world.weights.stride**2 / variances[at[3:]]) / _LENSES
+        firm = np.sqrt(1 + weights.stride**2 / variances[at[3:]]) / _LENSES
+        mean = weights.shortfall * _LENSES**2 / (variances[at[3:]] + weights.stride**2)
+        mean *= any(f and sample.shot == index for sample, f in zip(samples, focused, strict=True))
         zoom = np.log(world.shots[index].camera.focal / start.shots[index].camera.focal)
-        believe(at[3:], firm[None], firm * zoom)
+        believe(at[3:], firm[None], firm * (zoom - mean))
 
     change = -np.linalg.solve(hessian, gradient)
     for at in of_shot.values():
@@ -115,6 +118,10 @@ def adjust(
         stature = np.clip(skeleton.stature * np.exp(change[at[0]]), *HEIGHTS)
         world.skeletons[person] = _lengthened(skeleton, change[at[1:]]).with_stature(stature)
     return float(np.abs(change).max())
+
+
+def _approaches(sample: Sample) -> bool:
+    return bool(sample.stretch.knots.states[:, state.ANCHOR][:, 2].std() > _APPROACH / 2)
 
 
 def _reduce(
@@ -144,8 +151,7 @@ def _reduce(
     for nudge in _NUDGE * np.eye(3):
         moved = (joints - eye) @ _tilt(nudge).T + eye + nudge[2] * UP
         differ(problem, ["floor"], moved)
-    zoomed, distances = problem, sample.stretch.knots.states[:, state.ANCHOR][:, 2]
-    focus = bool(focus and distances.std() > _APPROACH / 2)
+    zoomed = problem
     if focus:
         longer = replace(setting, shot=_changed(setting.shot, _NUDGE * np.eye(4)[3]))
         zoomed = sample.stretch.problem(longer, sample.contacts, _STEPS)

@@ -42,6 +42,7 @@ class Weights:
     level: float  # m, of its height
     footprint: float  # m, of the error in that height which lasts as long as the contact
     stride: float  # of the log of the strides that the model gives along the ray
+    shortfall: float  # the mean by which that log is too small
     # The stated spread: a factor on the model's deviations, and metres that it cannot know of.
     spread: float
     unmodelled: float
