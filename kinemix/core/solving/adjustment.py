@@ -155,7 +155,7 @@ def _reduce(
     if focus:
         longer = replace(setting, shot=_changed(setting.shot, _NUDGE * np.eye(4)[3]))
         zoomed = sample.stretch.problem(longer, sample.contacts, _STEPS)
-    differ(zoomed, ("mixture", "mixture motion", "image") * focus, joints)
+    differ(zoomed, ("mixture", "mixture motion", "image") if focus else (), joints)
     bones = system.terms["bones"]
     whole = rotate(bones.axes, bones.targets)
     for kind in range(4):
