@@ -10,10 +10,10 @@ from kinemix.core.camera import Camera
 from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.live import Tracker
 from kinemix.core.video.frame import Frame
+from kinemix.training.synthesis.compositing import paste_person
 from kinemix.training.synthesis.demo import Demo
 from kinemix.training.synthesis.looks import BOTTOM, TOP, draw_looks
 from kinemix.training.synthesis.render import render
-from kinemix.training.synthesis.sequences import paste_person
 
 CAMERA = Camera.usual(320, 240)
 RATE = 10

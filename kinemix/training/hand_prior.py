@@ -5,7 +5,7 @@
 Without an output it rebuilds the shipped prior.
 """
 
-import sys
+from argparse import ArgumentParser
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -61,11 +61,15 @@ def learn(motions: Iterable[Motion]) -> HandPrior:
     return HandPrior(angles.mean(0), np.linalg.inv(covariance))
 
 
-def main(folder: str, output: str | Path = PRIOR_FILE) -> None:
-    paths = [path for path in sorted(Path(folder).rglob("*.bvh")) if path.stem not in HELD_OUT]
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("output", type=Path, nargs="?", default=PRIOR_FILE)
+    options = parser.parse_args()
+    paths = [path for path in sorted(options.folder.rglob("*.bvh")) if path.stem not in HELD_OUT]
     prior = learn(from_rig(read_bvh(path), skeleton=hand.FINGERED) for path in paths)
-    np.savez(output, mean=prior.mean, precision=prior.precision)
+    np.savez(options.output, mean=prior.mean, precision=prior.precision)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -17,6 +17,7 @@ from kinemix.models.rows import chunks
 from kinemix.models.spaces import FullSpace, KernelPCASpace, PoseSpace, SpectralSpace
 
 _WILD = 4.0  # deviations; a larger error counts as this in the calibration
+KEPT = state.SIZE - state.POSE.stop  # entries that pass through any pose space unreduced
 KINDS: dict[str, type[PoseSpace]] = {
     "bme": FullSpace,
     "kbme": KernelPCASpace,
@@ -31,7 +32,7 @@ def fit_head(
     guess: Callable[[np.ndarray], FactoredMixture],
 ) -> tuple[BayesianMixtureOfExperts, PoseSpace]:
     """The experts and their space for `features` [N, F]. EM starts from `guess(features)`."""
-    space = KINDS[kind](state.scales(), state.SIZE - state.POSE.stop).fit(states)
+    space = KINDS[kind](state.scales(), KEPT).fit(states)
     if kind == "bme":
         factored = FactoredBME(parts=PARTS, heteroscedastic=True, max_iter=1)
         return factored.fit(features, states, guess), space
@@ -56,6 +57,11 @@ def calibrate(model: PoseModel, descriptors: np.ndarray, states: np.ndarray) -> 
     squares = np.minimum((codes[:, None] - mixture.means) ** 2 / mixture.variances, _WILD**2)
     ratio = (shares * squares).sum(1).mean(0)
     model.experts.scale_noise(ratio)
+
+
+def best_states(model: PoseModel, descriptors: np.ndarray) -> np.ndarray:
+    """The most probable expert's state [N, SIZE] for each of `descriptors` [N, D]."""
+    return model.space.decode(model.predict(descriptors)).best()
 
 
 def joint_error(predicted: np.ndarray, states: np.ndarray) -> float:

@@ -1,9 +1,11 @@
 """Fitting `core.body.limb_prior` to motion capture.
 
-`python -m kinemix.training.limb_prior FOLDER` rewrites the shipped file.
+python -m kinemix.training.limb_prior FOLDER [OUTPUT.npz]
+
+Without an output it rebuilds the shipped prior.
 """
 
-import sys
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -40,5 +42,13 @@ def save_limb_priors(clips: Sequence[Clip], path: Path) -> None:
     np.savez(path, **arrays)
 
 
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("output", type=Path, nargs="?", default=PATH)
+    options = parser.parse_args()
+    save_limb_priors(split(read_clips(options.folder))[0], options.output)
+
+
 if __name__ == "__main__":
-    save_limb_priors(split(read_clips(Path(sys.argv[1])))[0], PATH)
+    main()

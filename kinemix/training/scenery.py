@@ -1,9 +1,11 @@
 """Learning which way is up in a picture of a room or a landscape.
 
-python -m kinemix.training.scenery BACKGROUNDS
+python -m kinemix.training.scenery BACKGROUNDS [OUTPUT.npy]
+
+Without an output it rebuilds the shipped weights.
 """
 
-import sys
+from argparse import ArgumentParser
 from pathlib import Path
 
 import numpy as np
@@ -39,9 +41,16 @@ def fit(turns: np.ndarray) -> np.ndarray:
     return minimize(loss, np.zeros(SIZE), jac=True, method="L-BFGS-B").x
 
 
-if __name__ == "__main__":
-    rng = np.random.default_rng(0)
-    train, test = (describe_crops(part, rng) for part in read_backgrounds(Path(sys.argv[1])))
-    np.save(WEIGHTS, weights := fit(train))
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("backgrounds", type=Path)
+    parser.add_argument("output", type=Path, nargs="?", default=WEIGHTS)
+    options, rng = parser.parse_args(), np.random.default_rng(0)
+    train, test = (describe_crops(part, rng) for part in read_backgrounds(options.backgrounds))
+    np.save(options.output, weights := fit(train))
     scores = test @ weights
     print(f"Upright beats another turn in {(scores[:, :1] > scores[:, 1:]).mean():.0%} of pairs.")
+
+
+if __name__ == "__main__":
+    main()

@@ -15,11 +15,11 @@ from kinemix.core.progress import Progress
 from kinemix.models.arrays import nest, part
 from kinemix.models.rows import chunks
 from kinemix.training.basis import BasisTrainer
-from kinemix.training.heads import calibrate, fit_head, joint_error
+from kinemix.training.heads import best_states, calibrate, fit_head, joint_error
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import Clip, split
 from kinemix.training.recipes.base import Recipe, Schedule
-from kinemix.training.resume import start_from
+from kinemix.training.warm_start import start_from
 
 _SAMPLE, _CALIBRATION = 10_000, 5000  # examples that set the inputs' scales, and the variances
 
@@ -64,7 +64,7 @@ def train(
     descriptors, states = recipe.draw(unseen, min(schedule.examples, _CALIBRATION), rng, arrays)
     calibrate(model, descriptors, states)
     model.save(output)
-    error = joint_error(model.space.decode(model.predict(descriptors)).best(), states)
+    error = joint_error(best_states(model, descriptors), states)
     progress.notify(f"Joint error on held-out subjects: {error * 1000:.0f} mm, in single frames")
     return model
 

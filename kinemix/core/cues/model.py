@@ -134,9 +134,9 @@ class PoseModel:
         if not all(fits):
             raise ValueError("its parts do not fit together")
         if self.cue == "silhouette":
-            from kinemix.core.descriptors.silhouettes import likeness
+            from kinemix.core.descriptors.silhouettes import person_odds
 
-            likeness(self.arrays, descriptor)
+            person_odds(self.arrays, descriptor)
 
 
 def _check_arrays(arrays: dict[str, np.ndarray]) -> None:

@@ -19,6 +19,7 @@ DESCRIPTORS: dict[str, Callable[[np.ndarray, Arrays], np.ndarray]] = {
     "tree": hierarchies.vocabulary_tree,
 }
 CLUTTER = ("rca", "cca")
+_MOST_CHANGE = 0.6  # of a window at one reading; training saw none that was further off
 
 
 def parse_name(name: str) -> tuple[str, str]:
@@ -43,8 +44,8 @@ class Reading:
 class Reader:
     """A descriptor with its arrays.
 
-    Besides its codebooks they hold two affine maps of it: the `gauge`, which gives all of a reading
-    but the descriptor, and with clutter suppression the `projection`.
+    Besides its codebooks they hold two affine maps of it. `gauge` is the linear read-out that gives
+    the rest of a `Reading`, and `projection` suppresses clutter.
     """
 
     def __init__(self, name: str, arrays: Arrays) -> None:
@@ -62,9 +63,10 @@ class Reader:
 
     def read(self, crop: np.ndarray) -> Reading:
         descriptor = self.describe(crop)
-        gauge = _affine(descriptor, self._arrays["gauge"])
-        change = gauge[1:4].clip(-0.6, 0.6)
-        return Reading(self.suppress(descriptor), float(gauge[0]), change, gauge[4:].reshape(-1, 2))
+        values = _affine(descriptor, self._arrays["gauge"])
+        change = values[1:4].clip(-_MOST_CHANGE, _MOST_CHANGE)
+        joints = values[4:].reshape(-1, 2)
+        return Reading(self.suppress(descriptor), float(values[0]), change, joints)
 
 
 def _affine(vectors: np.ndarray, table: np.ndarray) -> np.ndarray:

@@ -32,7 +32,7 @@ def describe(
     return describe_shape(picture, mask, arrays["codebooks"])
 
 
-def likeness(arrays: dict[str, np.ndarray], descriptor: np.ndarray) -> float:
+def person_odds(arrays: dict[str, np.ndarray], descriptor: np.ndarray) -> float:
     """The log odds that a descriptor, with its circumstances, is of one whole person."""
     hidden, verdict = arrays["hidden"], arrays["verdict"]
     return float(np.maximum(descriptor @ hidden[:-1] + hidden[-1], 0) @ verdict[:-1] + verdict[-1])

@@ -118,6 +118,6 @@ def detail_factories(
 
 
 def _built_in(recording: Recording | None) -> str:
-    from kinemix.core.cues.silhouette.cue import is_still
+    from kinemix.core.cues.silhouette.alignment import is_still
 
     return "silhouette" if recording is None or is_still(recording) else "hog"

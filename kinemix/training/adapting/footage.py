@@ -20,11 +20,12 @@ from kinemix.core.video.recording import Recording
 from kinemix.models.adaptation import adapt_experts
 from kinemix.models.manifold import neighbour_graph
 from kinemix.models.rows import Rows
-from kinemix.training.adapting.motion import Adaptation, best_states
-from kinemix.training.heads import joint_error
+from kinemix.training.adapting.result import Adaptation
+from kinemix.training.heads import best_states, joint_error
 
 LEAST_FRAMES, MOST_FRAMES = 30, 10_000  # with a person in them; more are thinned out
 NEIGHBOURS = 4
+_SAME_MOMENT = 0.02  # seconds between a frame and its label
 STIFFNESS, SMOOTHNESS = 0.5, 0.25  # see `adapt_experts`
 # Only the old model keeps unlabelled frames from being smoothed into one pose, so each adds to it.
 STIFFNESS_PER_UNLABELLED = 0.03
@@ -144,6 +145,6 @@ def label(own: Evidence, rows: np.ndarray, teacher: Evidence) -> np.ndarray:
     anchor = states[:, state.ANCHOR]
     anchor[:, :2] = (anchor[:, :2] - window[:, :2]) / window[:, 2:]
     anchor[:, 2] += np.log(window[:, 2])
-    absent = np.abs(take.time[nearest] - time) > 0.02
+    absent = np.abs(take.time[nearest] - time) > _SAME_MOMENT
     states[absent | (np.abs(anchor[:, :2]).max(1) > 0.5)] = np.nan
     return states

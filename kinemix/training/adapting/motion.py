@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemix.core.body.motion import Motion
 from kinemix.core.cues.model import PoseModel
-from kinemix.core.errors import KinemixError
 from kinemix.core.progress import Progress
-from kinemix.training.heads import KINDS, calibrate, fit_head, joint_error
+from kinemix.training.adapting.result import Adaptation
+from kinemix.training.basis import BasisTrainer
+from kinemix.training.heads import KINDS, best_states, calibrate, fit_head, joint_error
 from kinemix.training.mocap.bank import Bank
-from kinemix.training.mocap.clips import RATE, Clip
+from kinemix.training.mocap.clips import Clip, split_takes
 from kinemix.training.recipes.base import Recipe, Schedule
+from kinemix.training.warm_start import start_from
 
-LEAST_SECONDS = 5.0
 VARIATION = 0.3  # of the usual random changes to poses, which would blur what is special here
 _PACE = 0.27  # of the usual learning rate: small steps keep what the model knows
 
@@ -26,19 +26,6 @@ class Effort:
     examples: int = 120_000
     rounds: int = 4
     steps: int = 800  # gradient steps per round
-
-
-@dataclass(frozen=True)
-class Adaptation:
-    """An adapted model, and a joint error in metres on data that it was not adapted to."""
-
-    model: PoseModel
-    before: float
-    after: float
-
-    def summary(self, measure: str) -> str:
-        text = f"{measure}: {self.before * 1000:.0f} mm before, {self.after * 1000:.0f} mm after."
-        return text if self.after < self.before else f"{text} Adapting did not help."
 
 
 def adapt_to_motion(
@@ -56,10 +43,6 @@ def adapt_to_motion(
     The result is a specialist: nothing reminds it of the motion that it first learned.
     """
     progress = progress or Progress()
-    # Adapting to footage uses this module too, and needs no JAX.
-    from kinemix.training.basis import BasisTrainer
-    from kinemix.training.resume import start_from
-
     recipe.check_model(model)
     bank, unseen = (Bank.of(group) for group in split_takes(clips))
     bank, unseen = replace(bank, variation=VARIATION), replace(unseen, variation=0.0)
@@ -88,30 +71,3 @@ def adapt_to_motion(
     result = Adaptation(adapted, *errors)
     progress.notify(result.summary("Joint error on held-out takes"))
     return result
-
-
-def best_states(model: PoseModel, descriptors: np.ndarray) -> np.ndarray:
-    """The most probable expert's state [N, SIZE] for each of `descriptors` [N, D]."""
-    return model.space.decode(model.predict(descriptors)).best()
-
-
-def split_takes(clips: list[Clip]) -> tuple[list[Clip], list[Clip]]:
-    """Takes to learn from and takes to test on: every fifth, or the last fifth of each of a few."""
-    seconds = sum(len(clip.motion.time) for clip in clips) / RATE
-    if seconds < LEAST_SECONDS:
-        raise KinemixError(f"At least {LEAST_SECONDS:g} s of motion are needed, not {seconds:.1f}.")
-    if len(clips) >= 5:
-        return [clip for number, clip in enumerate(clips) if number % 5 != 4], clips[4::5]
-    seen, unseen = [], []
-    for clip in clips:
-        cut = len(clip.motion.time) * 4 // 5
-        if cut < RATE / 2:  # too short to share
-            seen.append(clip)
-            continue
-        seen.append(replace(clip, motion=_span(clip.motion, slice(cut))))
-        unseen.append(replace(clip, motion=_span(clip.motion, slice(cut, None))))
-    return seen, unseen
-
-
-def _span(motion: Motion, rows: slice) -> Motion:
-    return Motion(motion.time[rows], motion.root[rows], motion.rotations[rows], motion.skeleton)

@@ -11,9 +11,8 @@ from kinemix.core.body.skeleton import HIPS
 from kinemix.core.descriptors import silhouettes
 from kinemix.core.descriptors.outline import frame_mask
 from kinemix.models.rows import Rows
-from kinemix.training.adapting.motion import split_takes
 from kinemix.training.mocap.bank import Bank
-from kinemix.training.mocap.clips import HELD_OUT, RATE, Clip
+from kinemix.training.mocap.clips import HELD_OUT, RATE, Clip, split_takes
 from kinemix.training.synthesis.looks import Looks, draw_looks
 from kinemix.training.synthesis.render import render
 from kinemix.training.synthesis.shots import Shots, Staging, draw_shots
@@ -110,10 +109,8 @@ def _sequence(shot: Shots, arrays: dict[str, np.ndarray], rng: np.random.Generat
 
 def _describe(shots: Shots, looks: Looks, arrays: dict[str, np.ndarray], moving: bool) -> Examples:
     """Render and describe `shots`, which are successive frames if `moving`."""
-    points = shots.joints[:, 0, :, :2] / shots.joints[:, 0, :, 2:]
-    low, high = points.min(1), points.max(1)
-    sides = (high - low).max(1, keepdims=True) + 0.42 / shots.joints[:, 0, 0, 2:]
-    people = render(shots, looks, np.hstack([(low + high) / 2, sides]), (_SIDE, _SIDE))
+    windows = shots.windows()
+    people, sides = render(shots, looks, windows, (_SIDE, _SIDE)), windows[:, 2:]
     cut_outs = [
         (*cut, frame_mask(cut[1])) for cut in zip(people.colour, people.mask // 255, strict=True)
     ]
@@ -122,7 +119,7 @@ def _describe(shots: Shots, looks: Looks, arrays: dict[str, np.ndarray], moving:
         for name in ("shape-context", "outline")
     )
     frames = np.array([frame for *_, frame in cut_outs]) * sides / _SIDE
-    frames[:, :2] += (low + high - sides) / 2
+    frames[:, :2] += windows[:, :2] - sides / 2
     motion, lag = np.full_like(frames, np.nan), round(silhouettes.LOOK_BACK * RATE)
     if moving:
         motion[lag:] = silhouettes.frame_motion(frames[lag:], frames[:-lag])

@@ -21,7 +21,8 @@ from kinemix.models.kbme import KernelBME, KernelPCABasis
 from kinemix.models.mixture import MODES, Mixture
 from kinemix.models.spaces import FullSpace, KernelPCASpace, PoseSpace
 from kinemix.training.comparing.activities import ACTIVITIES, Examples, film, headings, select
-from kinemix.training.comparing.spaces import KEPT, compare_spaces
+from kinemix.training.comparing.spaces import compare_spaces
+from kinemix.training.heads import KEPT
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import RATE, Clip, split
 from kinemix.training.recipes.silhouette.recipe import SilhouetteRecipe
@@ -70,7 +71,7 @@ def compare(
         raise KinemixError(f"The folder's index.tsv must describe five takes of one of: {names}.")
     bank, unseen = (Bank.of(group) for group in split(clips))
     progress.notify("Rendering the activities")
-    arrays = SilhouetteRecipe("shape-context").prepare(bank, rng)
+    arrays = SilhouetteRecipe("shape-context").learn_codebooks(bank, rng.spawn(1)[0])
     filming = sizes.examples, sizes.sequences, arrays, rng
     activities = {name: film(chosen, *filming) for name, chosen in takes.items()}
 

@@ -6,11 +6,10 @@ from kinemix.core.body import state
 from kinemix.core.body.skeleton import BODY
 from kinemix.models.mixture import Mixture
 from kinemix.models.spaces import KernelPCASpace, PCASpace, ReducedSpace, SpectralSpace
-from kinemix.training.heads import joint_error
+from kinemix.training.heads import KEPT, joint_error
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.synthesis.shots import Staging, draw_shots
 
-KEPT = state.SIZE - state.POSE.stop
 _LEG = [BODY.index[name] for name in ("LeftLeg", "LeftFoot", "LeftToeBase")]
 _LEG_AXES = [state.AXIS_SOURCES.index((name, 0)) for name in ("LeftUpLeg", "LeftFoot")]
 

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.formats.bvh_reader import read_bvh
 
 RATE = 30.0
+LEAST_SECONDS = 5.0  # of motion, for a fifth of it to be a fair test
 _FEWEST_FRAMES = 3  # a shorter file is a pose, such as a rig's T-pose, and not a motion
 # Walking, running, jumping, basketball, exercises and idling, by people whom training never sees.
 HELD_OUT = frozenset(["cmu/02", "cmu/06", "cmu/07", "cmu/09", "uiprmd/s03", "reactidle/009"])
@@ -68,3 +69,25 @@ def split(clips: list[Clip]) -> tuple[list[Clip], list[Clip]]:
     subjects = sorted({clip.subject for clip in clips})
     held = HELD_OUT.intersection(subjects) or set(subjects[-1::-8])
     return [c for c in clips if c.subject not in held], [c for c in clips if c.subject in held]
+
+
+def split_takes(clips: list[Clip]) -> tuple[list[Clip], list[Clip]]:
+    """Takes to learn from and takes to test on: every fifth, or the last fifth of each of a few."""
+    seconds = sum(len(clip.motion.time) for clip in clips) / RATE
+    if seconds < LEAST_SECONDS:
+        raise KinemixError(f"At least {LEAST_SECONDS:g} s of motion are needed, not {seconds:.1f}.")
+    if len(clips) >= 5:
+        return [clip for number, clip in enumerate(clips) if number % 5 != 4], clips[4::5]
+    seen, unseen = [], []
+    for clip in clips:
+        cut = len(clip.motion.time) * 4 // 5
+        if cut < RATE / 2:  # too short to share
+            seen.append(clip)
+            continue
+        seen.append(replace(clip, motion=_span(clip.motion, slice(cut))))
+        unseen.append(replace(clip, motion=_span(clip.motion, slice(cut, None))))
+    return seen, unseen
+
+
+def _span(motion: Motion, rows: slice) -> Motion:
+    return Motion(motion.time[rows], motion.root[rows], motion.rotations[rows], motion.skeleton)

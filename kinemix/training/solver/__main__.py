@@ -5,7 +5,7 @@ python -m kinemix.training.solver DATA WORK
 DATA holds the mocap and `backgrounds`. The films are kept in WORK, and not made twice.
 """
 
-import sys
+from argparse import ArgumentParser
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,12 @@ from kinemix.training.synthesis.backgrounds import read_backgrounds
 FILMS, STEPS = 100, 300
 
 
-def main(data: Path, work: Path) -> None:
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    options = parser.parse_args()
+    data, work = options.data, options.work
     videos = [work / f"{number:03}.mp4" for number in range(FILMS)]
     if not all(video.with_suffix(".npz").exists() for video in videos):
         clips = [clip for pack in sorted(data.glob("mocap*")) for clip in read_clips(pack)]
@@ -45,4 +50,4 @@ def main(data: Path, work: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main()

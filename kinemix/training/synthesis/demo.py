@@ -9,9 +9,9 @@ import numpy as np
 from kinemix.core.body.rotations import from_vector, unit
 from kinemix.core.camera import Camera
 from kinemix.core.video.frame import Frame
+from kinemix.training.synthesis.compositing import paste_person
 from kinemix.training.synthesis.demo_motion import RATE, routine
 from kinemix.training.synthesis.looks import Looks
-from kinemix.training.synthesis.sequences import paste_person
 from kinemix.training.synthesis.shots import Shots
 
 _SKIN, _HAIR, _WHITE = (0.42, 0.56, 0.78), (0.09, 0.12, 0.18), (0.95, 0.95, 0.95)

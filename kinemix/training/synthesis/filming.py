@@ -14,9 +14,9 @@ from kinemix.core.body.skeleton import BODY, LIMBS
 from kinemix.core.camera import Camera
 from kinemix.core.evaluation import LIMB_NAMES
 from kinemix.core.video.frame import Frame
+from kinemix.training.synthesis.compositing import paste_person
 from kinemix.training.synthesis.looks import Looks, draw_looks
 from kinemix.training.synthesis.room import Room
-from kinemix.training.synthesis.sequences import paste_person
 from kinemix.training.synthesis.shots import Shots
 
 _UP = np.array([0.0, 1.0, 0.0])

@@ -9,7 +9,7 @@ _FIRST_ARM, _FIRST_LEG = BODY.index["LeftShoulder"], BODY.index["LeftUpLeg"]
 
 
 @njit(cache=True, fastmath=True, nogil=True)
-def film(
+def to_camera_frame(
     joints: np.ndarray,
     rotations: np.ndarray,
     turn: np.ndarray,
@@ -38,7 +38,7 @@ def film(
 
 
 @njit(cache=True, fastmath=True, nogil=True)
-def perform(
+def pose_bodies(
     local: np.ndarray,
     feet: np.ndarray,
     cursors: np.ndarray,

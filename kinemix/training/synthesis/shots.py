@@ -18,10 +18,12 @@ from kinemix.core.body.skeleton import (
 from kinemix.models.rows import Rows
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import RATE
-from kinemix.training.synthesis.posing import film, perform
+from kinemix.training.synthesis.posing import pose_bodies, to_camera_frame
 
 _OVERHEAD_PITCH = (0.4, 1.1)  # radians below the horizon
 _LEVEL_PITCH = 0.2  # radians, standard deviation
+_NEAREST = 0.3  # metres; joints nearer to the camera are projected as if they were this far
+_MARGINS = 0.42  # metres that a window adds to the joints' extent, for the crown, hands and feet
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,17 @@ class Shots(Rows):
     offsets: np.ndarray  # [N, J, 3]
     up: np.ndarray  # [N, 3] the floor's normal
     elevation: np.ndarray  # [N] the camera's height: a point p is `p @ up + elevation` high
+
+    def points(self) -> np.ndarray:
+        """The joints [N, T, J, 2] in normalised image coordinates."""
+        return self.joints[..., :2] / np.maximum(self.joints[..., 2:], _NEAREST)
+
+    def windows(self) -> np.ndarray:
+        """Normalised squares [N, 3] of (x, y, side) that hold each body at the first moment."""
+        points = self.points()[:, 0]
+        low, high = points.min(1), points.max(1)
+        sides = (high - low).max(1) + _MARGINS / self.joints[:, 0, 0, 2]
+        return np.column_stack([(low + high) / 2, sides])
 
     def states(self, window: np.ndarray, moment: int = 0) -> np.ndarray:
         """What a model should predict [N, SIZE], given normalised windows [N, 3]."""
@@ -96,7 +109,7 @@ def draw_shots(
         _rest(bends[:, 0], bank, frames, staging.resting, rng)
     sway = 0.6 * np.sin(times * rng.uniform(0, 4, (count, 1))) * (rng.random((count, 1)) < 0.6)
     offsets = draw_bodies(count, rng)
-    joints, rotations = perform(
+    joints, rotations = pose_bodies(
         bank.local,
         bank.feet,
         cursors,
@@ -113,7 +126,7 @@ def draw_shots(
     flip = np.where(mirrored[:, None], [-1, 1, 1], 1).astype(np.float32)
     facing = rotations[:, 0, 0, :, 2] * flip
     turn, eye = _draw_cameras(joints[:, 0] * flip[:, None], facing, rng, staging)
-    film(joints, rotations, turn * flip[:, None], eye * flip, mirrored, BODY.mirror)
+    to_camera_frame(joints, rotations, turn * flip[:, None], eye * flip, mirrored, BODY.mirror)
     return Shots(
         joints,
         rotations,

@@ -14,7 +14,7 @@ from kinemix.core.scene.evidence import Evidence, Sightings
 from kinemix.core.scene.settings import Settings
 from kinemix.models.mixture import Mixture
 from kinemix.training.adapting.footage import Examples, adapt_to_footage, fit_footage, label
-from kinemix.training.adapting.motion import best_states
+from kinemix.training.heads import best_states
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import Clip
 from kinemix.training.recipes.silhouette.recipe import SilhouetteRecipe

@@ -5,20 +5,18 @@ from kinemix.core.cues.model import PoseModel
 from kinemix.core.errors import KinemixError
 from kinemix.core.progress import Progress
 from kinemix.training.adapting.motion import (
-    Adaptation,
     Effort,
     adapt_to_motion,
-    best_states,
-    split_takes,
 )
+from kinemix.training.adapting.result import Adaptation
 from kinemix.training.basis import BasisTrainer
-from kinemix.training.heads import joint_error
+from kinemix.training.heads import best_states, joint_error
 from kinemix.training.mocap.bank import Bank
-from kinemix.training.mocap.clips import Clip
+from kinemix.training.mocap.clips import Clip, split_takes
 from kinemix.training.recipes.base import Schedule
 from kinemix.training.recipes.landmarks.recipe import LandmarksRecipe
-from kinemix.training.resume import start_from
 from kinemix.training.synthesis.demo_motion import routine
+from kinemix.training.warm_start import start_from
 
 CLIP = Clip("routine.bvh", "demo", "", routine())
 

@@ -6,7 +6,7 @@ import pytest
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import BODY
 from kinemix.core.cues.model import PoseModel
-from kinemix.core.descriptors.silhouettes import likeness
+from kinemix.core.descriptors.silhouettes import person_odds
 from kinemix.training.heads import joint_error
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.mocap.clips import Clip
@@ -28,7 +28,7 @@ def test_examples_are_seeded_and_as_many_as_asked(bank, descriptor, size):
     arrays = recipe.prepare(bank, np.random.default_rng(0))
     first, again = (recipe.draw(bank, 61, np.random.default_rng(1), arrays) for _ in range(2))
     assert [part.shape for part in first] == [(61, size), (61, state.SIZE)]
-    assert np.median([likeness(arrays, row) for row in first[0]]) > 0
+    assert np.median([person_odds(arrays, row) for row in first[0]]) > 0
     assert all(np.isfinite(part).all() for part in first)
     assert all(np.array_equal(*pair) for pair in zip(first, again, strict=True))
 

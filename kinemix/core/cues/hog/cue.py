@@ -1,4 +1,4 @@
-"""The HOG cue: a detector proposes people, the descriptor's gauge decides, and poses lead on."""
+"""The HOG cue: a detector proposes people, the descriptor confirms them, and poses follow them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,9 +22,15 @@ _SURE, _LIKELY, _TRUSTED, _KEPT = 7.5, 4.0, 1.5, -1.0
 _PER_SCORE = 2.0  # log odds that each unit of the detector's score adds
 _MEMORY = 0.3  # seconds of that average
 _SMALLEST = 0.6 * SIDE  # pixels along the window's side
-_SNUG = np.array([0.06, 0.06, 0.12])  # twice the framing error that models are trained on
+_WELL_FRAMED = np.array([0.06, 0.06, 0.12])  # twice the framing error that models are trained on
 _OVERLAPPING = (0.15, 0.35, 0.7)  # a change of window within which it shows the same person
-_PROPOSALS = 6
+_PROPOSALS, _LEAST_SCORE = 6, -0.5  # of the detector; its doubtful boxes are checked too
+_MARGIN = 1.15  # a window's side over the height of the detector's box
+_EMPTY = _KEPT - 2  # log odds at which a window is not worth moving
+_FINDING, _FOLLOWING = 4, 3  # readings of one window at most
+# A picture holds many more small windows than large ones, and so more that deceive. Below this
+# share of its height, a window loses these log odds for each factor of e.
+_SMALL, _PER_SHRINKING = 0.6, 1.5
 _IN_PICTURE = 0.6, 0.35  # shares of the joints that must be, to start and to go on
 _KEYPOINTS = np.r_[[BODY.index["Head"]] * 2, SHOULDERS, ELBOWS, WRISTS, HIPS, KNEES, ANKLES]
 
@@ -57,30 +63,28 @@ class HogCue(Cue):
 
     def propose(self, frame: Frame, window: np.ndarray) -> list[Region]:
         regions = [Region.of(window[:2], len(frame.image))]  # where a subject usually stands
-        for left, top, right, bottom, score in find_people(frame.image, threshold=-0.5)[
-            :_PROPOSALS
-        ]:
+        boxes = find_people(frame.image, threshold=_LEAST_SCORE)[:_PROPOSALS]
+        for left, top, right, bottom, score in boxes:
             centre = np.array([left + right, top + bottom]) / 2
-            regions.append(Region.of(centre, 1.15 * (bottom - top), score=score))
+            regions.append(Region.of(centre, _MARGIN * (bottom - top), score=score))
         return regions
 
     def detect(self, frame: Frame, region: Region) -> Detection | None:
-        window, reading = self._read(frame.image, region.window, 4)
+        window, reading = self._read(frame.image, region.window, _FINDING)
         odds = reading.presence
         odds += _PER_SCORE * np.clip(region.score, 0, 2) * _overlap(window, region.window)
-        # A picture holds many more small windows than large ones, and so more that deceive.
-        odds += 1.5 * min(np.log(window[2] / (0.6 * min(frame.image.shape[:2]))), 0)
+        odds += _PER_SHRINKING * min(np.log(window[2] / (_SMALL * min(frame.image.shape[:2]))), 0)
         found = _detection(frame, window, reading, reading.presence, odds > _SURE)
         whole = found.keypoints[:, 2].mean() > _IN_PICTURE[0]
-        return found if odds > _LIKELY and _is_snug(reading) and whole else None
+        return found if odds > _LIKELY and _is_well_framed(reading) and whole else None
 
     def measure(self, frame: Frame, region: Region, near: Detection) -> Detection | None:
         assert isinstance(near, HogDetection)
         fitted = near.region.window
         posed = window_around(self._posed[near]) if near in self._posed else fitted
-        window, reading = self._read(frame.image, (posed + fitted) / 2, 3)
-        novelty = -np.expm1((near.time - frame.time) / _MEMORY)
-        trust = near.trust + (reading.presence - near.trust) * novelty
+        window, reading = self._read(frame.image, (posed + fitted) / 2, _FOLLOWING)
+        share = -np.expm1((near.time - frame.time) / _MEMORY)
+        trust = near.trust + (reading.presence - near.trust) * share
         found = _detection(frame, window, reading, trust, trust > _LIKELY)
         in_picture = found.keypoints[:, 2].mean() > _IN_PICTURE[1]
         return found if reading.presence >= _KEPT and trust >= _TRUSTED and in_picture else None
@@ -91,7 +95,7 @@ class HogCue(Cue):
         """Read `window`, and move it until it fits, unless it is plainly empty."""
         window = np.append(window[:2], np.clip(window[2], 16, 4 * max(image.shape)))
         reading = self._reader.read(crop(image, window))
-        if tries == 1 or _is_snug(reading) or reading.presence < _KEPT - 2:
+        if tries == 1 or _is_well_framed(reading) or reading.presence < _EMPTY:
             return window, reading
         return self._read(image, change_window(window, reading.change), tries - 1)
 
@@ -114,8 +118,8 @@ def _detection(
     )
 
 
-def _is_snug(reading: Reading) -> bool:
-    return bool((np.abs(reading.change) < _SNUG).all())
+def _is_well_framed(reading: Reading) -> bool:
+    return bool((np.abs(reading.change) < _WELL_FRAMED).all())
 
 
 def _overlap(window: np.ndarray, other: np.ndarray) -> bool:

@@ -1,11 +1,39 @@
 """Telling whether the camera has moved, and how."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
+
+from kinemix.core.cues.silhouette import pixels
+from kinemix.core.cues.silhouette.reduction import reduce_picture
+from kinemix.core.video.recording import Recording
 
 STILL = 0.4  # pixels; the background model tolerates a smaller shift
 _FEW = 6  # corners; fewer cannot tell a shift from chance
 _STAYING, _AGREEING = 0.3, 0.4  # shares of the corners that show a still camera, and one motion
+_STILL_SHARE = 0.7  # of the steps between frames from all over a recording
+
+
+def is_still(recording: Recording) -> bool:
+    """Whether a recording suits this cue. A bump or two is allowed; a pan or a shake is not."""
+    planes = [_grey(reduce_picture(frame.image)) for frame in recording.spread(9)]
+    motions = [find_motion(a, b, find_corners(a)) for a, b in pairwise(planes)]
+    steady = [negligible(motion, planes[0].shape, 1.0) for motion in motions]
+    return sum(steady) >= _STILL_SHARE * len(steady)
+
+
+def line_up(pictures: list[np.ndarray]) -> list[np.ndarray]:
+    """The pictures as the first one's camera would see them, without those that cannot be."""
+    first, lined = _grey(pictures[0]), pictures[:1]
+    corners = find_corners(first)
+    for picture in pictures[1:]:
+        motion = find_motion(first, _grey(picture), corners)
+        if negligible(motion, first.shape):
+            lined.append(picture)
+        elif motion is not None:
+            lined.append(warp(picture, cv2.invertAffineTransform(motion), pictures[0]))
+    return lined
 
 
 def find_corners(plane: np.ndarray, where: np.ndarray | None = None) -> np.ndarray:
@@ -56,3 +84,7 @@ def warp(plane: np.ndarray, motion: np.ndarray, onto: np.ndarray) -> np.ndarray:
     return cv2.warpAffine(
         plane, motion, plane.shape[1::-1], onto.copy(), borderMode=cv2.BORDER_TRANSPARENT
     )
+
+
+def _grey(picture: np.ndarray) -> np.ndarray:
+    return pixels.to_planes(picture)[1]

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -12,9 +11,11 @@ from kinemix.core.camera import Camera
 from kinemix.core.cues.appearance import band_colours
 from kinemix.core.cues.base import Cue, Detection, Observation
 from kinemix.core.cues.region import Region
-from kinemix.core.cues.silhouette import alignment, pixels, screening, survey
+from kinemix.core.cues.silhouette import pixels, screening, survey
+from kinemix.core.cues.silhouette.alignment import line_up
 from kinemix.core.cues.silhouette.background import Background
 from kinemix.core.cues.silhouette.figures import Figure
+from kinemix.core.cues.silhouette.reduction import reduce_picture
 from kinemix.core.cues.silhouette.subtractor import UPDATE, Subtractor
 from kinemix.core.descriptors import silhouettes
 from kinemix.core.errors import KinemixError
@@ -25,27 +26,18 @@ from kinemix.core.video.recording import Recording
 from kinemix.core.video.stills import read_image
 
 _FEWEST = 5  # pictures that line up; with fewer, a recording is tracked as if it were live
-_STILL_SHARE = 0.7  # of the steps between frames from all over a recording
 _SAME_SHAPE = 0.03  # the log ratio by which a background picture's aspect may differ
-_REFRESH = 0.12  # seconds for which a person's colours and likeness hold, as they change slowly
+_REFRESH = 0.12  # seconds for which a person's colours and odds hold, as they change slowly
 _MARGIN = 1.25  # a region's side over the figure's height
 # A mask has no keypoints, so those of somebody standing serve: their heights in the region.
 _STANDING = np.outer(np.repeat([-0.35, -0.25, -0.1, 0, 0, 0.2, 0.37], 2), [0, 1, 0])
-
-
-def is_still(recording: Recording) -> bool:
-    """Whether a recording suits this cue. A bump or two is allowed; a pan or a shake is not."""
-    planes = [_grey(pixels.reduce(frame.image)) for frame in recording.spread(9)]
-    motions = [alignment.find_motion(a, b, alignment.find_corners(a)) for a, b in pairwise(planes)]
-    steady = [alignment.negligible(motion, planes[0].shape, 1.0) for motion in motions]
-    return sum(steady) >= _STILL_SHARE * len(steady)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, slots=True)
 class FigureDetection(Detection):
     figure: Figure
     frames: tuple[tuple[float, np.ndarray], ...]  # the times and frames of its last LOOK_BACK
-    refreshed: float  # when its colours and the figure's likeness were last measured
+    refreshed: float  # when its colours and the figure's `person_odds` were last measured
 
     def coincides(self, other: Detection, shift: np.ndarray | float = 0.0) -> bool:
         return isinstance(other, FigureDetection) and other.figure is self.figure
@@ -70,7 +62,7 @@ class SilhouetteCue(Cue):
         self._recording = recording
 
     def prepare(self, frame: Frame, posed: Mapping[Detection, np.ndarray]) -> Status:
-        self._picture, size = pixels.reduce(frame.image), frame.image.shape[1::-1]
+        self._picture, size = reduce_picture(frame.image), frame.image.shape[1::-1]
         changed = (*size, frame.shot) != (self._camera.width, self._camera.height, self._shot)
         if changed or not self._subtractor:
             self._camera, self._shot = (
@@ -102,7 +94,7 @@ class SilhouetteCue(Cue):
         return self._detection(near.figure, frame.time, near)
 
     def warm_up(self) -> None:
-        picture = self._picture = pixels.reduce(np.zeros((480, 640, 3), np.uint8))[:64, :64].copy()
+        picture = self._picture = reduce_picture(np.zeros((480, 640, 3), np.uint8))[:64, :64].copy()
         subtractor = Subtractor(picture, 0.0)
         subtractor.use(subtractor.background, 0.0)
         cv2.drawMarker(picture, (32, 32), (255, 255, 255), cv2.MARKER_CROSS, 40, 6)
@@ -119,11 +111,11 @@ class SilhouetteCue(Cue):
             aspect = self._empty.shape[1] / self._empty.shape[0]
             if abs(np.log(aspect * height / width)) > _SAME_SHAPE:
                 raise KinemixError(f"{self._settings.background} does not have the video's shape.")
-            empty = cv2.resize(pixels.reduce(self._empty), (width, height))
+            empty = cv2.resize(reduce_picture(self._empty), (width, height))
             subtractor.use(Background(pixels.to_planes(empty)), time)
         elif self._recording:
             later = (frame for frame in self._recording.spread(survey.MOST) if frame.time > time)
-            pictures = _line_up([picture, *(pixels.reduce(frame.image) for frame in later)])
+            pictures = line_up([picture, *(reduce_picture(frame.image) for frame in later)])
             if len(pictures) >= _FEWEST:
                 subtractor.adopt(survey.survey(pictures[: survey.MOST]), 0, time)
         return subtractor
@@ -145,7 +137,7 @@ class SilhouetteCue(Cue):
             seen = self._describe(figure, frames)
             if refreshed == time:
                 screening.believe(
-                    figure, silhouettes.likeness(self._arrays, seen.descriptor), elapsed
+                    figure, silhouettes.person_odds(self._arrays, seen.descriptor), elapsed
                 )
             seen = seen if figure.believed else Status.NOT_A_PERSON
         region = self._region(figure)
@@ -179,20 +171,3 @@ class SilhouetteCue(Cue):
         return Observation(
             np.concatenate([shape, rest[0]]), frame[:3], mask=figure.mask * np.uint8(255)
         )
-
-
-def _grey(picture: np.ndarray) -> np.ndarray:
-    return pixels.to_planes(picture)[1]
-
-
-def _line_up(pictures: list[np.ndarray]) -> list[np.ndarray]:
-    """The pictures as the first one's camera would see them, without those that cannot be."""
-    first, lined = _grey(pictures[0]), pictures[:1]
-    corners = alignment.find_corners(first)
-    for picture in pictures[1:]:
-        motion = alignment.find_motion(first, _grey(picture), corners)
-        if alignment.negligible(motion, first.shape):
-            lined.append(picture)
-        elif motion is not None:
-            lined.append(alignment.warp(picture, cv2.invertAffineTransform(motion), pictures[0]))
-    return lined

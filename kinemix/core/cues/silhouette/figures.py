@@ -7,10 +7,10 @@ from operator import itemgetter
 import cv2
 import numpy as np
 
-from kinemix.core.cues.silhouette import cutting
+from kinemix.core.cues.silhouette import palettes
 from kinemix.core.cues.silhouette.alignment import warp
 from kinemix.core.cues.silhouette.blobs import GAP, LEAST, bounds, overlaps, paint, pieces, surround
-from kinemix.core.cues.silhouette.body import judge
+from kinemix.core.cues.silhouette.shapes import judge
 from kinemix.core.descriptors.outline import frame_mask
 from kinemix.core.scene.status import Status
 
@@ -34,12 +34,12 @@ class Figure:
 
     mask: np.ndarray  # spans the picture
     time: float  # when it was last seen
-    colours: np.ndarray = field(default_factory=cutting.empty_palette)
+    colours: np.ndarray = field(default_factory=palettes.empty_palette)
     is_person: bool = False
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))  # pixels per second
     travel: float = 0.0  # the furthest that its frame has been from the first, in pixels
     strikes: int = 0  # grows while it seems not to be a person after all
-    likeness: float = np.nan  # smoothed log odds that it is a whole person, once it is described
+    person_odds: float = np.nan  # smoothed log odds that it is a whole person, once it is described
     believed: bool = False  # by those odds
     crowded: bool = False  # touching another person
 
@@ -150,13 +150,13 @@ def _divide(
 ) -> list[np.ndarray]:
     """Part people who touch, by where each should be and by the colours that each wears."""
     box = surround(piece, 0)
-    bins, inside = cutting.colour_bins(planes[:, *box]), piece[box]
+    bins, inside = palettes.colour_bins(planes[:, *box]), piece[box]
     scores = []
     for figure in people:
         others = np.sum([other.colours for other in people if other is not figure], 0)
         place = warp(figure.mask, np.column_stack([np.eye(2), figure.drift(time)]), 0 * piece)
         away = cv2.distanceTransform(1 - place[box], cv2.DIST_L2, 3)
-        colour = cutting.colour_odds(figure.colours, others).take(bins) * inside
+        colour = palettes.colour_odds(figure.colours, others).take(bins) * inside
         scores.append(
             cv2.blur(colour, (5, 5)) - np.minimum(away * (_STRAYING / figure.frame[2]), 1e3)
         )

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 from numba import njit
 
-PIXELS = 320 * 240  # pictures are reduced to about this many
 CHANGED = 4.0  # odds above which a pixel has changed, though perhaps by a deep shadow
 SURE = 14.0  # odds that no shadow reaches
 WHITE = np.full(3, 255, np.uint8)
@@ -17,22 +16,18 @@ _LEVELS = np.arange(256)
 _SCALE = 255 / np.log1p(255 / _BLACK)
 _LINEAR = _BLACK * np.expm1(_LEVELS / _SCALE)  # undoes the logarithm
 _AS_IT_IS = np.array([[1.0, 0.0]] * 3)
-_TAPS = 4  # samples along each side of a reduced pixel
 _STRIDE = 11  # pixels between the samples from which exposure and noise are measured
 _BURNT = 250  # a level that may have been clipped
+_SPREADS = (40.0, 14.0, 5.0)  # grey levels beyond which a pixel is an outlier, round by round
+_GRAIN = 2.5  # levels of the planes that any pixel may differ by
+_NOISE_GAIN, _LEAST_NOISE = 2.1, 1.2  # from the mean gap between two frames to a safe deviation
+_FLICKER = 0.05  # the share of its contrast by which an edge flickers
+_BLUE = 0.6  # the weight of blue against red in a change of colour, as blue is the noisier
 _CHUNK = 1024  # pixels that are compared at a time, to stay in the processor's first cache
 # A shadow or a gleam costs a constant, plus its change of level over these spreads, squared.
 _SHADING, _DARKER, _BRIGHTER = 1.8, 20.0, 7.0
 _SLOPE, _PRIOR = 0.35, -1.9  # from that cost to odds
 _f, _u = np.float32, np.uint64  # Numba vectorises single precision and unsigned indices best
-
-
-def reduce(image: np.ndarray) -> np.ndarray:
-    """A BGR picture at the working size."""
-    image, scale = np.ascontiguousarray(image), (PIXELS * 3 / image.size) ** 0.5
-    if scale >= 0.95:  # near enough, and not worth blurring
-        return image
-    return _average(image, *(max(round(side * scale), 1) for side in image.shape[:2]))
 
 
 def to_planes(picture: np.ndarray, exposure: np.ndarray = _AS_IT_IS) -> np.ndarray:
@@ -48,34 +43,6 @@ def white_level(exposure: np.ndarray, margin: int = 0) -> np.ndarray:
 def match_exposure(picture: np.ndarray, plate: np.ndarray, busy: np.ndarray) -> np.ndarray:
     """The exposure that makes `picture` look like the planes `plate`, outside the mask `busy`."""
     return _fit_exposure(picture, plate, busy, _LINEAR)
-
-
-@njit(cache=True, nogil=True)
-def _average(image: np.ndarray, height: int, width: int) -> np.ndarray:
-    """Shrink by averaging a grid of samples in each pixel, three times as fast as OpenCV."""
-    lines, scale = image.reshape(len(image), -1), image.shape[1] / width
-    rows, columns, starts = np.empty(_TAPS, _u), np.empty(_TAPS, _u), np.empty(width, _u)
-    for tap in range(_TAPS):
-        columns[tap] = 3 * int((tap + 0.5) / _TAPS * scale)
-    length = _u(lines.shape[1]) - columns[-1]
-    for x in range(width):
-        starts[x] = min(3 * int(x * scale + 0.5), int(length) - 3)
-    small = np.empty((height, width * 3), np.uint8)
-    sums, means = np.empty(lines.shape[1], np.uint16), np.empty(lines.shape[1], np.uint8)
-    for y in range(height):
-        for tap in range(_TAPS):
-            rows[tap] = (y + (tap + 0.5) / _TAPS) * len(image) / height
-        a, b, c, d = rows
-        for x in range(len(sums)):
-            sums[x] = lines[a, x] + lines[b, x] + lines[c, x] + lines[d, x]
-        a, b, c, d = columns
-        for x in range(length):
-            total = sums[x + a] + sums[x + b] + sums[x + c] + sums[x + d]
-            means[x] = np.uint16(total + _u(_TAPS**2 // 2)) // np.uint16(_TAPS**2)
-        for x in range(width):
-            blue, green, red = means[starts[x]], means[starts[x] + _u(1)], means[starts[x] + _u(2)]
-            small[y, 3 * x], small[y, 3 * x + 1], small[y, 3 * x + 2] = blue, green, red
-    return small.reshape(height, width, 3)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -118,7 +85,7 @@ def _fit_exposure(
             middle += 1
             below += ratios[middle]
         gain, offset = (middle + 0.5) / (255.5 - middle) if count else 1.0, 0.0
-        for spread in (40.0, 14.0, 5.0):
+        for spread in _SPREADS:
             # The starting values act as a weak prior, which settles a scene of one colour.
             n, sx, sy, sxx, sxy = 2.0, 200.0, 200 * gain, 40000.0, 40000 * gain
             for i in range(count):
@@ -136,7 +103,7 @@ def measure_noise(planes: np.ndarray, others: np.ndarray) -> float:
     """The camera's noise in grey levels, from two views [..., h, w] of mostly the same scene."""
     grid = np.s_[..., ::_STRIDE, ::_STRIDE]
     gaps = np.abs(_LINEAR.take(planes[grid]) - _LINEAR.take(others[grid]))
-    return float(gaps[gaps <= 3 * np.median(gaps) + 3].mean())
+    return float(gaps[gaps <= 3 * np.median(gaps) + 3].mean())  # the rest is motion
 
 
 def contrast(plane: np.ndarray) -> np.ndarray:
@@ -149,8 +116,8 @@ def precision(plate: np.ndarray, noise: float) -> np.ndarray:
 
     Edges flicker with compression and tiny shifts, so they are allowed more.
     """
-    grain = 2.5**2 + ((2.1 * noise + 1.2) * _SCALE / (_LINEAR + _BLACK)) ** 2
-    flicker = (0.05 * _LEVELS) ** 2
+    grain = _GRAIN**2 + ((_NOISE_GAIN * noise + _LEAST_NOISE) * _SCALE / (_LINEAR + _BLACK)) ** 2
+    flicker = (_FLICKER * _LEVELS) ** 2
     return 1 / (
         cv2.LUT(plate.min(0), grain.astype(_f)) + cv2.LUT(contrast(plate[1]), flicker.astype(_f))
     )
@@ -179,7 +146,7 @@ def compare(
                 g = _f(np.int32(here[1, i] - np.int32(min(known[k, 1, i], top_g))))
                 r = _f(np.int32(here[2, i] - np.int32(min(known[k, 2, i], top_r))))
                 change = (b + g + g + r) * _f(0.25)
-                distance = change * change + (r - g) * (r - g) + _f(0.6) * (b - g) * (b - g)
+                distance = change * change + (r - g) * (r - g) + _f(_BLUE) * (b - g) * (b - g)
                 light[x] = change if distance < nearest[x] else light[x]
                 nearest[x] = min(distance, nearest[x])
         for x in range(count):

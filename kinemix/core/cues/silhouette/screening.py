@@ -17,13 +17,13 @@ _MEMORY = 0.3  # seconds over which the odds of being a whole person are average
 _BELIEVED, _DISBELIEVED = -0.5, -3.5  # log odds; the gap keeps the answer from flickering
 
 
-def admit(figures: list[Figure], is_ghost: Callable[[Figure], bool], vouched: bool) -> bool:
-    """Mark the new people among `figures`, if any. If `vouched` for, they need not move."""
+def admit(figures: list[Figure], is_ghost: Callable[[Figure], bool], at_start: bool) -> bool:
+    """Mark the new people among `figures`, if any. They must move, except `at_start`."""
     largest, any_new = max((figure.area for figure in figures), default=0), False
     for figure in figures:
         if figure.is_person or figure.area < _SLIMMEST * figure.frame[2] ** 2:
             continue
-        given = vouched and figure.verdict == Status.TRACKED and figure.area > _SCRAP * largest
+        given = at_start and figure.verdict == Status.TRACKED and figure.area > _SCRAP * largest
         if (given or (figure.convincing and figure.travel > _TRAVEL)) and not is_ghost(figure):
             figure.is_person = any_new = True
     return any_new
@@ -44,12 +44,12 @@ def review(figures: list[Figure], is_ghost: Callable[[Figure], bool]) -> None:
             figure.is_person, figure.travel, figure.strikes = False, 0, 0
 
 
-def believe(figure: Figure, likeness: float, elapsed: float) -> None:
+def believe(figure: Figure, odds: float, elapsed: float) -> None:
     """Decide whether a figure is a whole person, by this frame's log odds and earlier ones."""
-    if np.isnan(figure.likeness):
-        figure.likeness = likeness
-    figure.likeness += (likeness - figure.likeness) * elapsed / (elapsed + _MEMORY)
-    figure.believed = figure.likeness > (_DISBELIEVED if figure.believed else _BELIEVED)
+    if np.isnan(figure.person_odds):
+        figure.person_odds = odds
+    figure.person_odds += (odds - figure.person_odds) * elapsed / (elapsed + _MEMORY)
+    figure.believed = figure.person_odds > (_DISBELIEVED if figure.believed else _BELIEVED)
 
 
 def reason(figures: list[Figure]) -> Status:

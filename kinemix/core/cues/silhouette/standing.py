@@ -6,7 +6,7 @@ import numpy as np
 from kinemix.core.cues.pedestrians import SURE, find_people
 from kinemix.core.cues.silhouette import pixels
 from kinemix.core.cues.silhouette.blobs import LEAST, surround
-from kinemix.core.cues.silhouette.body import CORE, LIMB
+from kinemix.core.cues.silhouette.zones import CORE, LIMB
 
 _SCORE = 0.4  # of the detector, below which most boxes are clutter
 # Ellipses in a detection, in its heights: how far down the centre is, and the width and height.

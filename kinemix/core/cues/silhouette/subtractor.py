@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from functools import partial, reduce
 
 import numpy as np
-from numba import njit
 
-from kinemix.core.cues.silhouette import body, cutting, pixels, screening
+from kinemix.core.cues.silhouette import cutting, palettes, pixels, screening
 from kinemix.core.cues.silhouette.alignment import negligible, warp
 from kinemix.core.cues.silhouette.background import KNOWN, Background
 from kinemix.core.cues.silhouette.blobs import boxes_around, grow, surround
 from kinemix.core.cues.silhouette.figures import Figure, follow_figures
 from kinemix.core.cues.silhouette.opening import Opening
 from kinemix.core.cues.silhouette.survey import Survey
+from kinemix.core.cues.silhouette.zones import CORE, FAR, LIMB, draw_body, zone_odds
 from kinemix.core.scene.status import Status
 
 UPDATE = 0.19  # seconds between updates of the background
@@ -27,9 +27,6 @@ _SCENE_KEPT, _PEOPLE_KEPT, _OWN_KEPT = 0.8, 0.98, 0.9
 _RELIT = 0.05  # the weight of the people's colours in the frame in which the light changed
 _UNPOSED, _HALO = 6, 3  # pixels around a mask: where limbs may go, and that are never learned
 _SOLID = 0.3  # the share of a loose piece that must be more than shadow
-# Log odds by the zone of the expected body: where the background is unknown, and everywhere.
-_GUESSES = np.array([-3, -1, 0.3, 1.3], np.float32)
-_LEANINGS = np.array([-0.7, 0, 0, 0.8], np.float32)
 
 
 class Subtractor:
@@ -47,7 +44,7 @@ class Subtractor:
         self._trouble = Status.NOBODY, time  # what to report, and until when
         self._started = self._updated = time
         self._covered = np.zeros(background.trust.shape, np.uint8)  # by any figure
-        self._colours, self._scene = cutting.empty_palette(), cutting.empty_palette()
+        self._colours, self._scene = palettes.empty_palette(), palettes.empty_palette()
         self._odds: np.ndarray | None = None  # of those two palettes
 
     def adopt(self, survey: Survey, index: int, time: float) -> None:
@@ -76,7 +73,7 @@ class Subtractor:
         for figure in self.figures:
             self._covered |= figure.mask
         is_ghost = partial(self._is_ghost, planes)
-        newcomers = screening.admit(self.figures, is_ghost, vouched=time == self._started)
+        newcomers = screening.admit(self.figures, is_ghost, at_start=time == self._started)
         if newcomers or time - self._updated >= UPDATE:
             self._updated = time
             screening.review(self.figures, is_ghost)
@@ -114,9 +111,9 @@ class Subtractor:
         ):  # the light has changed, and the people are where they were
             trust = 1 - grow(self._covered, 2).astype(np.float32)
             self.background, self._odds = Background(pixels.to_planes(picture), trust), None
-            bins = cutting.colour_bins(self.background.plate)
-            self._colours = _RELIT * cutting.palette(bins, self._covered)
-            self._scene = cutting.empty_palette()
+            bins = palettes.colour_bins(self.background.plate)
+            self._colours = _RELIT * palettes.palette(bins, self._covered)
+            self._scene = palettes.empty_palette()
         else:
             self._restart(picture, time, Status.LEARNING if still else Status.CAMERA_MOVED)
         return self.background.compare(picture, self._covered)
@@ -124,11 +121,11 @@ class Subtractor:
     def _zones(self, joints: Mapping[Figure, np.ndarray], time: float) -> np.ndarray:
         """Where bodies are expected: see `draw_body`. Without a pose, anywhere may be a limb."""
         if not any(figure in joints for figure in self.figures):
-            return np.full_like(self._covered, body.LIMB)
+            return np.full_like(self._covered, LIMB)
         zones = (
-            body.draw_body(joints[figure] + figure.drift(time), self._covered.shape)
+            draw_body(joints[figure] + figure.drift(time), self._covered.shape)
             if figure in joints
-            else body.LIMB * grow(figure.mask, _UNPOSED)
+            else LIMB * grow(figure.mask, _UNPOSED)
             for figure in self.figures
             if figure.is_person or figure in joints
         )
@@ -139,7 +136,7 @@ class Subtractor:
         foreground = np.zeros(zones.shape, np.uint8)
         for box in boxes_around(odds, pixels.CHANGED, self._covered):
             view, trust = planes[:, *box].copy(), self.background.trust[box].copy()
-            bins, prior = cutting.colour_bins(view), _prior(zones[box].copy(), trust)
+            bins, prior = palettes.colour_bins(view), zone_odds(zones[box].copy(), trust)
             if self._odds is None:
                 self._odds = self._learn_scene(
                     bins, (odds[box] > pixels.CHANGED) | self._covered[box]
@@ -153,24 +150,24 @@ class Subtractor:
 
     def _learn_scene(self, bins: np.ndarray, mask: np.ndarray) -> np.ndarray:
         """Note the colours around `mask`, and return the odds of each colour."""
-        self._scene = _SCENE_KEPT * self._scene + cutting.scene_colours(bins, mask)
-        return cutting.colour_odds(self._colours, self._scene)
+        self._scene = _SCENE_KEPT * self._scene + palettes.scene_colours(bins, mask)
+        return palettes.colour_odds(self._colours, self._scene)
 
     def _learn_colours(self, planes: np.ndarray, odds: np.ndarray, time: float) -> None:
         if not self.figures:
-            self._colours, self._scene = cutting.empty_palette(), cutting.empty_palette()
+            self._colours, self._scene = palettes.empty_palette(), palettes.empty_palette()
             self._odds = None
             return
         box = surround(self._covered, 0.05)
-        bins = cutting.colour_bins(planes[:, *box])
+        bins = palettes.colour_bins(planes[:, *box])
         sure = (odds[box] > pixels.SURE) & (self.background.trust[box] > KNOWN)
         self._colours = _PEOPLE_KEPT * self._colours
         for figure in self.figures:
             if figure.is_person and figure.time == time and not (figure.crowded or figure.strikes):
-                figure.colours = _OWN_KEPT * figure.colours + cutting.palette(
+                figure.colours = _OWN_KEPT * figure.colours + palettes.palette(
                     bins, figure.mask[box]
                 )
-                self._colours += (1 - _PEOPLE_KEPT) * cutting.person_colours(
+                self._colours += (1 - _PEOPLE_KEPT) * palettes.person_colours(
                     bins, figure.mask[box], sure
                 )
         self._odds = self._learn_scene(bins, self._covered[box])
@@ -178,28 +175,15 @@ class Subtractor:
     def _occupied(self, zones: np.ndarray) -> np.ndarray:
         """The mask of what the background must not learn. People stay in it, however still."""
         lively = self.background.stillness < _SETTLING
-        occupied = (zones == body.CORE).view(np.uint8)
+        occupied = (zones == CORE).view(np.uint8)
         for figure in self.figures:
             # What rests beyond a person's reach is furniture, though it may touch them.
-            occupied |= figure.mask & (lively | (zones > body.FAR) if figure.is_person else lively)
+            occupied |= figure.mask & (lively | (zones > FAR) if figure.is_person else lively)
         return grow(occupied, _HALO) & ~(self._covered & ~occupied)
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _prior(zones: np.ndarray, trust: np.ndarray) -> np.ndarray:
-    """The log odds [h, w] of a person, from the expected body alone."""
-    places, trusts, prior = zones.reshape(-1), trust.reshape(-1), np.empty(zones.size, np.float32)
-    for i in range(len(prior)):
-        leaning, guess = _LEANINGS[0], _GUESSES[0]
-        for zone in range(1, len(_GUESSES)):  # a choice vectorises, where a look-up would not
-            leaning = _LEANINGS[zone] if places[i] == zone else leaning
-            guess = _GUESSES[zone] if places[i] == zone else guess
-        prior[i] = leaning + (np.float32(1) - trusts[i]) * guess
-    return prior.reshape(zones.shape)
 
 
 def _is_solid(odds: np.ndarray, zones: np.ndarray, piece: np.ndarray) -> bool:
     """Whether much of a piece is unlike any shadow, or lies where a limb is expected."""
     box = surround(piece, 0)
-    solid = (odds[box] > pixels.SURE) | (zones[box] >= body.LIMB)
+    solid = (odds[box] > pixels.SURE) | (zones[box] >= LIMB)
     return bool(solid[piece[box] > 0].mean() > _SOLID)

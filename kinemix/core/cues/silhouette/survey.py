@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from kinemix.core.cues.silhouette import cutting, pixels
+from kinemix.core.cues.silhouette import cutting, palettes, pixels
 from kinemix.core.cues.silhouette.background import KNOWN, Background
 from kinemix.core.cues.silhouette.blobs import (
     GAP,
@@ -23,8 +23,8 @@ from kinemix.core.cues.silhouette.blobs import (
     pieces,
     surround,
 )
-from kinemix.core.cues.silhouette.body import CORE
 from kinemix.core.cues.silhouette.standing import standing_people
+from kinemix.core.cues.silhouette.zones import CORE
 from kinemix.core.descriptors.outline import frame_mask
 
 MOST = 24  # pictures; each takes one bit of a uint32
@@ -32,6 +32,11 @@ _ROUNDS = 4
 _NEARLY_WHITE = 6  # grey levels below saturation, to which compression spreads what is burnt out
 _ALIKE = -0.4  # mean odds over a neighbourhood, below which two views show the same
 _MOSTLY = 0.7  # the share of the views in which scenery recurs, or from which a rare value differs
+_RECURRING = 0.45  # the share of the views beyond which a value speaks for scenery
+# That share's weight in log odds: in a flat place, and per level of contrast up to a limit.
+_FLAT, _PER_LEVEL, _SHARP = 2.1, 0.09, 50
+_UNLIKELY, _REMOTE = 0.2, 20  # log odds against a person: anywhere, and a picture away from motion
+_BY_ZONE = np.array([-np.inf, -np.inf, -0.5, 2], np.float32)  # the least, on a detected person
 _TRUSTED = 0.2  # the share of the views that must show a value uncovered, for full trust
 _ASIDE = 0.17  # heights by which a figure must move to be clear of where it was
 _LEFT_BEHIND = 4.0  # log odds against a pixel that stays when its figure has gone
@@ -60,7 +65,7 @@ def survey(pictures: list[np.ndarray]) -> Survey:
         moved |= main_pieces(despeckle(changed), GAP, _MOVED_SHARE, LEAST // 2)
 
     plate, trust = first.copy(), np.ones(nowhere.shape, np.float32)
-    masks, colours = np.zeros((count, *moved.shape), np.uint8), cutting.empty_palette()
+    masks, colours = np.zeros((count, *moved.shape), np.uint8), palettes.empty_palette()
     upright = standing_people(pictures[0], views, precision, moving)
     if moved.any() or upright.any():
         box = surround(moved | upright.max(0), 0.2)
@@ -86,16 +91,16 @@ def _separate(
     count = len(views)
     alike, rare = _cross_compare(views, noise)
     support = np.bitwise_count(alike) / np.float32(count)
-    bins = [cutting.colour_bins(view) for view in views]
+    bins = [palettes.colour_bins(view) for view in views]
     seeds, guesses = upright == CORE, _first_guesses(views, support, moved, upright)
-    person = np.sum([cutting.palette(*pair) for pair in zip(bins, rare | seeds, strict=True)], 0)
-    scene = cutting.palette(bins[0], (support[0] > _MOSTLY) & (grow(moved | upright[0], 6) == 0))
+    person = np.sum([palettes.palette(*pair) for pair in zip(bins, rare | seeds, strict=True)], 0)
+    scene = palettes.palette(bins[0], (support[0] > _MOSTLY) & (grow(moved | upright[0], 6) == 0))
 
     numbers = np.arange(count, dtype=np.uint32)[:, None, None]
     plate, trust, masks = views[0], np.zeros(moved.shape, np.float32), np.empty_like(rare)
     left = np.zeros_like(guesses)
     for _ in range(_ROUNDS):
-        colours, precision = cutting.colour_odds(person, scene), pixels.precision(plate, noise)
+        colours, precision = palettes.colour_odds(person, scene), pixels.precision(plate, noise)
         person, scene = 0 * person, 0 * scene
         for n, view in enumerate(views):
             odds = pixels.compare(view, plate[None], precision, pixels.WHITE)
@@ -104,8 +109,8 @@ def _separate(
             masks[n] = _moving_pieces(cutting.cut(evidence, view, plate, trust), rare[n])
             if n % 2 == 0:
                 sure = (odds > pixels.SURE) & (trust > KNOWN) if trust.any() else rare[n]
-                person += cutting.person_colours(bins[n], masks[n], sure | seeds[n])
-                scene += cutting.scene_colours(bins[n], masks[n])
+                person += palettes.person_colours(bins[n], masks[n], sure | seeds[n])
+                scene += palettes.scene_colours(bins[n], masks[n])
         left = np.maximum(left, np.float32(_LEFT_BEHIND) * _left_behind(masks, alike))
         free = np.array([1 - grow(mask, 1) for mask in masks])
         votes = np.bitwise_count(alike & (free << numbers).sum(0, np.uint32)) * free
@@ -121,9 +126,9 @@ def _first_guesses(
     """The odds [T, h, w] of a person, before colours are known."""
     remote = np.minimum(cv2.distanceTransform(1 - moved, cv2.DIST_L2, 3) / max(moved.shape), 1)
     # A value that recurs is likelier to be scenery, above all on an edge: people always sway.
-    edges = np.minimum([pixels.contrast(view[1]) for view in views], 50) * np.float32(0.09) + 2.1
-    least = np.array([-np.inf, -np.inf, -0.5, 2], np.float32).take(upright)
-    return np.maximum((0.45 - support) * edges - (0.2 + 20 * remote), least)
+    contrast = np.minimum([pixels.contrast(view[1]) for view in views], _SHARP)
+    odds = (_RECURRING - support) * (contrast * np.float32(_PER_LEVEL) + _FLAT)
+    return np.maximum(odds - (_UNLIKELY + _REMOTE * remote), _BY_ZONE.take(upright))
 
 
 def _cross_compare(views: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:

@@ -19,6 +19,8 @@ SEARCHING = np.array([0.1, 0.1, 0.22])  # when the detector has proposed it
 _STAGING = Staging(distance=(1.8, 7.0), wild_roll=0.3)
 _FINE = 4 * SIDE // 3  # people are rendered at this size, then shrunk
 _BATCH, _SCENES = 64, 6
+_NOISE = np.random.default_rng(0).normal(128, 20, (2 * SIDE, SIDE, 3)).clip(0, 255).astype(np.uint8)
+_PLACES = (np.indices((SIDE, SIDE), np.float32).T + 0.5) * (_FINE / SIDE) - 0.5
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,11 @@ def draw_crops(
     absent: float = 0.0,
     views: int = 1,
 ) -> Iterator[Crops]:
-    """`count` people, in batches. The shares `searching` and `absent` are framed badly and not."""
+    """`count` people, in batches. A share `searching` is framed badly, and `absent` is missed."""
     for done in range(0, count, _BATCH):
         size = min(_BATCH, count - done)
         shots = draw_shots(bank, size, np.zeros(1), rng, _STAGING)
-        points = shots.joints[:, 0, :, :2] / shots.joints[:, 0, :, 2:]
+        points = shots.points()[:, 0]
         error = np.where(rng.random((size, 1)) < searching, SEARCHING, FOLLOWING)
         error = error * rng.standard_normal((size, 3)).clip(-2.5, 2.5)
         present = rng.random(size) >= absent
@@ -88,9 +90,6 @@ def _roughen(
     layer = cv2.remap(soft, places[..., 0], places[..., 1], cv2.INTER_LINEAR)
     clear = cv2.cvtColor(255 - layer[..., 3], cv2.COLOR_GRAY2BGR)
     return cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR), clear
-
-
-_PLACES = (np.indices((SIDE, SIDE), np.float32).T + 0.5) * (_FINE / SIDE) - 0.5
 
 
 def _over(colour: np.ndarray, clear: np.ndarray, behind: np.ndarray) -> np.ndarray:
@@ -141,9 +140,6 @@ def _degrade(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     start, grain = rng.integers(SIDE), 0.25 * rng.random() ** 2
     noise = _NOISE[start : start + SIDE]
     return cv2.addWeighted(cv2.LUT(image, curve.astype(np.uint8)), 1, noise, grain, -128 * grain)
-
-
-_NOISE = np.random.default_rng(0).normal(128, 20, (2 * SIDE, SIDE, 3)).clip(0, 255).astype(np.uint8)
 
 
 def _truncate(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -142,12 +142,12 @@ def _loss(
     chances = jnp.exp(logs)
     pointing = (2 * near + jax.lax.stop_gradient(0.3 * chances)) * misses
     each = (pointing - near * logs).sum(-1) + 1.2 * jnp.abs(shape - shapes).sum(-1)
-    doubt = jax.nn.softplus(presence * (1 - 2 * present))
+    detection = jax.nn.softplus(presence * (1 - 2 * present))
     guesses = (levels[0] @ weights["regions"] + weights["regions.bias"]).swapaxes(1, 2)
     guesses = jax.nn.log_softmax(guesses.reshape(len(cells), 4, -1, GRID * GRID), 2)
     truth = jax.nn.one_hot(regions, guesses.shape[2], axis=2)
-    confusion = -(truth * guesses).sum(2).mean((1, 2))
-    loss = (present * (each @ _IMPORTANCE + 10 * confusion) + 2 * doubt).mean()
+    segmentation = -(truth * guesses).sum(2).mean((1, 2))
+    loss = (present * (each @ _IMPORTANCE + 10 * segmentation) + 2 * detection).mean()
     errors = jnp.linalg.norm((chances[:, :, None] * places).sum(-1) - joints, axis=-1)
     return loss, present @ errors @ _IMPORTANCE / present.sum()
 

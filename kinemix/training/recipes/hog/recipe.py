@@ -28,7 +28,7 @@ class HogRecipe(Recipe):
         width=256, blocks=2, features=128, rounds=4, examples=25_000, kept=4, steps=800, batch=256
     )
     part_steps = 11_600  # gradient steps that go into the part filters
-    calibration = 10_000  # crops for the gauge, and people for RCA and CCA
+    calibration = 10_000  # crops for the read-out, and people for RCA and CCA
 
     def __init__(self, descriptor: str = "parts", backgrounds: Path | None = None) -> None:
         self.descriptor = descriptor
@@ -42,7 +42,7 @@ class HogRecipe(Recipe):
     def prepare(self, bank: Bank, rng: np.random.Generator) -> dict[str, np.ndarray]:
         arrays = self.learn_descriptor(bank, rng)
         reader = Reader(self.descriptor, arrays)
-        arrays["gauge"] = self._fit_gauge(reader, bank, rng)
+        arrays["gauge"] = self._fit_read_out(reader, bank, rng)
         if self._clutter:
             batches = draw_crops(bank, self.photos, self.calibration, rng, views=VIEWS)
             chunklets = [[reader.describe(v) for v in views] for c in batches for views in c.images]
@@ -69,7 +69,7 @@ class HogRecipe(Recipe):
             states.append(crops.shots.states(crops.windows))
         return np.concatenate(descriptors), np.concatenate(states)
 
-    def _fit_gauge(self, reader: Reader, bank: Bank, rng: np.random.Generator) -> np.ndarray:
+    def _fit_read_out(self, reader: Reader, bank: Bank, rng: np.random.Generator) -> np.ndarray:
         """The affine map [D + 1, 4 + 2J] from a descriptor to the rest of its `Reading`."""
         columns = [
             ([*map(reader.describe, crops.images[:, 0])], crops.joints, crops.present)
@@ -78,7 +78,9 @@ class HogRecipe(Recipe):
         descriptors, joints, present = (np.concatenate(c) for c in zip(*columns, strict=True))
         change = window_change(np.array([0.0, 0.0, 1.0]), window_around(joints))
         targets = np.hstack([change, joints.reshape(len(joints), -1)])
-        judge = LogisticRegression(C=0.05, max_iter=300).fit(descriptors, present)
-        ruler = Ridge(10).fit(descriptors[present], targets[present])
-        tables = [np.vstack([model.coef_.T, model.intercept_]) for model in (judge, ruler)]
+        classifier = LogisticRegression(C=0.05, max_iter=300).fit(descriptors, present)
+        regression = Ridge(10).fit(descriptors[present], targets[present])
+        tables = [
+            np.vstack([model.coef_.T, model.intercept_]) for model in (classifier, regression)
+        ]
         return np.hstack(tables, dtype=np.float32)

@@ -61,9 +61,8 @@ class Faults:
     def measure(cls, readings: Readings, seed: int = 0) -> "Faults":
         from sklearn.cluster import KMeans
 
-        body = place_sites(readings.joints[:, None], readings.rotations[:, None], OFFSET[None])[
-            :, 0
-        ]
+        joints, rotations = readings.joints[:, None], readings.rotations[:, None]
+        body = place_sites(joints, rotations, OFFSET[None])[:, 0]
         distance, (upright, keys) = body[:, SHOULDERS, 2:].mean(1, keepdims=True), _appearance(body)
         true, points = body[..., :2] / body[..., 2:], readings.points.copy()
         sides = _swap_back(points, true, np.ones(len(USED), bool))

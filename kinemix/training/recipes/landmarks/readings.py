@@ -44,7 +44,7 @@ def take_readings(
     for rows in chunks(count, 500):
         shots = draw_shots(bank, rows.stop - rows.start, _EXPOSURE, rng, _STAGING)
         joints, looks = shots.joints[:, 0], draw_looks(len(shots.up), rng)
-        flat = joints[..., :2] / joints[..., 2:]
+        flat = shots.points()[:, 0]
         hips = flat[:, HIPS].mean(1)
         radius = np.linalg.norm(flat - hips[:, None], axis=-1).max(1) + _CROWN / joints[:, 0, 2]
         windows = np.column_stack([hips, radius / _RIM])

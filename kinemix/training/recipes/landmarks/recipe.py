@@ -62,9 +62,8 @@ class LandmarksRecipe(Recipe):
         (own,) = rng.spawn(1)
         parts = []
         for shots, descriptors, window, usable in _film(bank, self.rate_examples, 0.0, own):
-            usable &= (shots.inside & (shots.joints[:, :, :6, 2] > _NEAREST).all(2))[
-                :, _BESIDE
-            ].all(1)
+            in_front = (shots.joints[:, :, :6, 2] > _NEAREST).all(2)
+            usable &= (shots.inside & in_front)[:, _BESIDE].all(1)
             before, after, now = (
                 shots.states(window, m)[usable, state.POSE] for m in (*_BESIDE, 0)
             )
@@ -100,7 +99,7 @@ def _film(
         staging, cropping = _PICTURES[number % len(_PICTURES)]
         shots = draw_shots(bank, len(chunk), MOMENTS, rng, staging, chunk)
         points = detect(shots, MOMENTS, rng, cropping, faults if number % _GAUSSIAN_EVERY else None)
-        points[..., 2] *= _known_moments(shots, recorded, rng)[..., None]
+        points[..., landmarks.VISIBILITY] *= _known_moments(shots, recorded, rng)[..., None]
         _move_camera(points, rng)
         zoom = np.exp(rng.normal(0, _FOCAL_ERROR, (len(chunk), 1))).astype(np.float32)
         points[..., :2] *= zoom[..., None, None]

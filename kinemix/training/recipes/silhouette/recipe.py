@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from sklearn.cluster import KMeans
 
 from kinemix.core.body.skeleton import ANKLES, BODY, HIPS
 from kinemix.core.descriptors import shape_context, silhouettes
@@ -14,7 +15,7 @@ from kinemix.core.descriptors.outline import frame_mask, frame_moments, mirror_o
 from kinemix.training.mocap.bank import Bank
 from kinemix.training.recipes.base import Recipe, Schedule
 from kinemix.training.recipes.silhouette.faults import spoil
-from kinemix.training.recipes.silhouette.impostors import draw_impostors, learn_likeness
+from kinemix.training.recipes.silhouette.negatives import draw_negatives, learn_person_odds
 from kinemix.training.synthesis.backgrounds import draw_scene, read_backgrounds
 from kinemix.training.synthesis.looks import draw_looks, draw_paints
 from kinemix.training.synthesis.render import floor_shadows, render
@@ -42,20 +43,21 @@ class SilhouetteRecipe(Recipe):
 
     def prepare(self, bank: Bank, rng: np.random.Generator) -> dict[str, np.ndarray]:
         (own,) = rng.spawn(1)
-        arrays = {} if self.descriptor == "outline" else self._learn_codebooks(bank, own)
+        arrays = {} if self.descriptor == "outline" else self.learn_codebooks(bank, own)
         count = self.schedule.examples // 3
         shapes, frames = [], []
-        for picture, mask in islice(draw_impostors(bank, self._scenery, own), count):
+        for picture, mask in islice(draw_negatives(bank, self._scenery, own), count):
             frames.append(frame_mask(mask))
             shapes.append(silhouettes.describe(self.descriptor, arrays, picture, mask, frames[-1]))
         bounds = np.tile([-np.inf, -np.inf, np.inf, np.inf], (count, 1))
         rest = silhouettes.circumstances(np.array(frames), bounds, np.zeros((count, 4)))
         people = self.draw(bank, count, own, arrays)[0]
-        return arrays | learn_likeness(people, np.hstack([shapes, rest]), int(own.integers(2**31)))
+        return arrays | learn_person_odds(
+            people, np.hstack([shapes, rest]), int(own.integers(2**31))
+        )
 
-    def _learn_codebooks(self, bank: Bank, rng: np.random.Generator) -> dict[str, np.ndarray]:
-        from sklearn.cluster import KMeans
-
+    def learn_codebooks(self, bank: Bank, rng: np.random.Generator) -> dict[str, np.ndarray]:
+        """The arrays that the shape context needs."""
         shots = draw_shots(bank, 400, np.zeros(1), rng)
         contexts = [shape_context.point_contexts(*cut[:2]) for cut in self._cut_outs(shots, rng)]
         means = KMeans(shape_context.WORDS, random_state=rng.integers(2**31))
@@ -92,10 +94,9 @@ class SilhouetteRecipe(Recipe):
         These are the picture's corner, its pixel pitch, and the bounds of the camera's view.
         """
         count = len(shots.joints)
-        points, metres = _project(shots.joints[:, 0]), 1 / shots.joints[:, 0, 0, 2]
-        low, high = points.min(1), points.max(1)
-        sides = (high - low).max(1) + 0.42 * metres
-        windows = np.column_stack([(low + high) / 2, sides])
+        points, metres = shots.points()[:, 0], 1 / shots.joints[:, 0, 0, 2]
+        windows = shots.windows()
+        sides = windows[:, 2]
         corners, pitches = windows[:, :2] - sides[:, None] / 2, sides / _SIDE
         bounds = _draw_bounds(points, metres, rng)
         cuts = (
@@ -149,10 +150,6 @@ def _mirror(shots: Shots) -> Shots:
     )
 
 
-def _project(joints: np.ndarray) -> np.ndarray:
-    return joints[..., :2] / np.maximum(joints[..., 2:], 0.3)
-
-
 def _draw_bounds(points: np.ndarray, metres: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The edges [N, 4] of views of joints `points` [N, J, 2]. Some cut off legs, head or a side."""
     count = len(points)
@@ -170,7 +167,7 @@ def _draw_bounds(points: np.ndarray, metres: np.ndarray, rng: np.random.Generato
 
 def _draw_motion(shots: Shots, rng: np.random.Generator) -> np.ndarray:
     """Each body's `frame_motion` [N, 4], as noisy as masks make it, and sometimes unknown."""
-    points = _project(shots.joints)
+    points = shots.points()
     centres = _AREAS @ points
     variances = (
         _AREAS @ (points - centres[:, :, None]) ** 2 + (0.05 / shots.joints[:, :, 0, 2:]) ** 2

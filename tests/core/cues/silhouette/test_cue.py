@@ -4,7 +4,8 @@ import pytest
 
 from kinemix import track_everyone
 from kinemix.core import evaluation
-from kinemix.core.cues.silhouette.cue import SilhouetteCue, is_still
+from kinemix.core.cues.silhouette.alignment import is_still
+from kinemix.core.cues.silhouette.cue import SilhouetteCue
 from kinemix.core.errors import KinemixError
 from kinemix.core.scene.settings import Settings
 from kinemix.core.scene.status import Status

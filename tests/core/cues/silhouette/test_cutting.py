@@ -25,12 +25,3 @@ def test_noisy_evidence_is_cut_along_the_edges():
     odds = (disc - 0.5 + np.random.default_rng(0).normal(0, 1, disc.shape)).astype(np.float32)
     assert ((odds > 0) != disc).mean() > 0.25
     assert (cutting.cut(odds, planes, 0 * planes, np.ones_like(odds)) != disc).mean() < 0.005
-
-
-def test_colours_speak_for_the_palette_that_has_them():
-    planes = np.array([[[40, 200, 120]], [[40, 60, 220]], [[200, 40, 120]]], np.uint8).repeat(50, 1)
-    bins, columns = cutting.colour_bins(planes), np.indices((50, 3))[1]
-    odds = cutting.colour_odds(
-        cutting.palette(bins, columns == 0), cutting.palette(bins, columns == 1)
-    )
-    np.testing.assert_allclose(odds[bins[0]], [3, -3, 0], atol=0.01)

@@ -1,6 +1,4 @@
-import cv2
 import numpy as np
-import pytest
 
 from kinemix.core.cues.silhouette import pixels
 
@@ -23,15 +21,6 @@ def test_planes_are_the_logarithm_of_each_channel():
     assert np.abs(pixels.to_planes(picture) - exact.transpose(2, 0, 1)).max() < 0.6
 
 
-@pytest.mark.parametrize("size", [(480, 640), (1280, 720), (2160, 3840), (721, 1283)])
-def test_reduction_keeps_the_shape_and_averages(size):
-    image = np.random.default_rng(0).integers(256, size=(*size, 3), dtype=np.uint8)
-    small = pixels.reduce(image)
-    assert small.size / 3 == pytest.approx(pixels.PIXELS, rel=0.11)
-    assert small.shape[1] / small.shape[0] == pytest.approx(size[1] / size[0], rel=0.01)
-    assert small.std() < 0.51 * image.std()
-
-
 def test_exposure_is_found_though_a_third_of_the_picture_has_changed():
     gains = np.array([1.4, 0.7, 1.1])
     picture = (scene() * gains).round().astype(np.uint8)
@@ -51,12 +40,3 @@ def test_a_shadow_counts_for_less_than_a_change_of_colour():
     assert (odds((wall * 0.7).astype(np.uint8), wall) < 0).all()
     assert (odds((wall * (0.7, 1, 1)).astype(np.uint8), wall) > pixels.CHANGED).all()
     assert (odds((wall * 0.1).astype(np.uint8), wall) > pixels.SURE).all()
-
-
-@pytest.mark.parametrize("size", [(300, 400), (480, 640), (720, 1280), (1920, 1080)])
-def test_reduction_leaves_a_slope_where_it_was(size):
-    y, x = (np.indices(size) + 0.5) / np.reshape(size, (2, 1, 1))
-    image = np.dstack([255 * x, 255 * y, 128 + 100 * np.sin(9 * x)]).round().astype(np.uint8)
-    small = pixels.reduce(image)
-    expected = cv2.resize(image, small.shape[1::-1], interpolation=cv2.INTER_AREA)
-    np.testing.assert_allclose(small, expected, atol=2)

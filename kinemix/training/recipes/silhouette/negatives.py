@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
 
 from kinemix.core.body.skeleton import BODY, ELBOWS, KNEES, WRISTS
 from kinemix.core.cues.silhouette.blobs import main_pieces
@@ -26,7 +28,7 @@ _SPOTS = [
 ]
 
 
-def draw_impostors(
+def draw_negatives(
     bank: Bank, scenery: np.ndarray, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Pictures and masks without end, as subtraction gives them when only something small moves."""
@@ -50,12 +52,11 @@ def draw_impostors(
                 yield cv2.GaussianBlur(picture, (3, 3), 0.6), mask
 
 
-def learn_likeness(people: np.ndarray, impostors: np.ndarray, seed: int) -> dict[str, np.ndarray]:
-    """The arrays of `silhouettes.likeness`, from descriptors [N, D] of both kinds."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.neural_network import MLPClassifier
-
-    inputs = np.vstack([people, impostors])
+def learn_person_odds(
+    people: np.ndarray, negatives: np.ndarray, seed: int
+) -> dict[str, np.ndarray]:
+    """The arrays of `silhouettes.person_odds`, from descriptors [N, D] of both kinds."""
+    inputs = np.vstack([people, negatives])
     centre, used = inputs.mean(0), np.ones(inputs.shape[1], np.float32)
     used[silhouettes.WHEREABOUTS] = 0
     network = MLPClassifier([64], alpha=0.02, max_iter=10, random_state=seed)
