@@ -1,10 +1,12 @@
 """Tracking a performance that several cameras filmed."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations, zip_longest
 from typing import Any
 
+from kinemix.core import memory
 from kinemix.core.errors import KinemixError
 from kinemix.core.progress import Progress
 from kinemix.core.scene.scene import Scene
@@ -36,6 +38,8 @@ def track_views(
     own = Settings(settings.cue, settings.model, height=settings.height, networks=settings.networks)
     own, further = replace(own, quality=settings.quality), []
     for recording in others:
+        gc.collect()  # the last video's networks, which hold each other
+        memory.give_back()
         try:
             if not progress.cancelled:
                 further.append(track_scene(recording, own, progress=progress))

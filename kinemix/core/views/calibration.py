@@ -5,11 +5,10 @@ triangulated anew for every trial of them. Rays alone leave the angle between tw
 open, and the scale; bones that keep their length, and the poses that each view suggests, fix both.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from kinemix.core.body.rotations import from_vector, nearest_rotation, unit
 from kinemix.core.body.skeleton import ANKLES, BODY, LIMBS, TOES
@@ -20,6 +19,7 @@ from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import Shot, View
 from kinemix.core.solving.knots import MARKS, sample
 from kinemix.models.rows import Rows
+from kinemix.models.surfaces import clipped
 
 # The face and the feet add rays, each with the joint that is nearest to it.
 _MARKS = MARKS + landmarks.NOSE + landmarks.EYES + landmarks.HEELS + landmarks.TOES
@@ -31,6 +31,12 @@ _INSTANTS = 60  # at which the joints are compared, for each further view
 # A clock is moved by following each landmark's speed, which is good for `_LINEAR` seconds. So the
 # fit is repeated until it moves by less than `_SETTLED`.
 _ROUNDS, _LINEAR, _SETTLED = 4, 0.1, 0.008
+_STEPS, _TOLERANCE = (
+    12,
+    1e-3,
+)  # of Gauss-Newton at most, and the share of cost that each gains
+_STRIDE, _SHARES = 1.0, (1.0, 0.3, 0.1)  # a step's greatest length, and the parts of it to try
+_NUDGE = 1e-6  # of a parameter, for its derivative
 _STEP = 0.03  # seconds to each side, over which speeds are taken
 _INDEPENDENT = 0.4  # seconds for which a landmark's error lasts
 _MOST_INDEPENDENT = 30  # instants; beyond that, errors are the network's habits and do not average
@@ -42,6 +48,7 @@ _POSE = np.array([0.08, 0.08, 0.2])  # metres right, down and away, of one view'
 _BONE = 0.04  # metres, of a triangulated bone about its usual length
 _PLACE = 0.7  # metres, of where one view alone puts a joint
 _SIZE = 0.002  # of the log of the bones' lengths, which the given height fixes
+_START = 10.0  # of each parameter about its start, which only keeps an unseen one from drifting
 _FOCAL = 0.2  # of the log of a focal length that nobody gave
 
 
@@ -53,21 +60,25 @@ class Calibration:
 
 
 def calibrate(
-    tracks: Sequence[Track], offsets: Sequence[float], clock_error: Sequence[float], fixed: bool
+    tracks: Sequence[Track],
+    offsets: Sequence[float],
+    clock_error: Sequence[float],
+    fixed: bool,
+    tolerance: float = _TOLERANCE,
 ) -> Calibration:
     """The views of one person's single-view `tracks`, starting from their clocks' `offsets`.
 
     `clock_error` is how many seconds each offset may be off. `fixed` holds the first focal length.
+    The fit ends when a step gains less than the share `tolerance`.
     """
-    errors, moved = np.array(clock_error) + 1e-6, np.zeros(len(tracks))
+    errors, moved, miss = np.array(clock_error) + 1e-6, np.zeros(len(tracks)), np.inf
     for _ in range(_ROUNDS):
         problem = _Bundle(tracks, offsets + moved, moved, errors, fixed)
-        start = np.zeros(8 * len(tracks) - 7)
-        fit = least_squares(problem.residuals, start, x_scale=0.1, ftol=1e-3, max_nfev=12)
-        found = problem.result(fit.x)
+        found = problem.result(_gauss_newton(problem.residuals, 8 * len(tracks) - 7, tolerance))
         change = np.array([view.offset for view in found.views]) - offsets - moved
         moved += change.clip(-_LINEAR, _LINEAR)
-        if np.abs(change).max() < _SETTLED:
+        miss, before = found.miss.mean(), miss
+        if np.abs(change).max() < _SETTLED or miss > (1 - tolerance) * before:
             break
     return found
 
@@ -177,7 +188,7 @@ class _Bundle:
         priors = (
             (zoom + self._zoomed) / self._focal_error,
             (self._moved + delay) / self._clock_error,
-            parameters * 0.1,
+            parameters / _START,
             [size / _SIZE],
         )
         return np.concatenate([*(self._weight * _robust(term).ravel() for term in terms), *priors])
@@ -223,6 +234,23 @@ class _Samples(Rows):
             joints[1],
             (joints[2] - joints[0]) / (2 * _STEP),
         )
+
+
+def _gauss_newton(
+    residuals: Callable[[np.ndarray], np.ndarray], size: int, tolerance: float
+) -> np.ndarray:
+    """The parameters [size], from zero. Importing SciPy's solver takes longer than this does."""
+    point = np.zeros(size)
+    values = residuals(point)
+    for _ in range(_STEPS):
+        slopes = (np.array([*map(residuals, point + _NUDGE * np.eye(size))]) - values) / _NUDGE
+        step = clipped(-np.linalg.solve(slopes @ slopes.T, slopes @ values), _STRIDE)
+        trials = ((point + share * step, residuals(point + share * step)) for share in _SHARES)
+        cost = values @ values
+        point, values = next((t for t in trials if t[1] @ t[1] < cost), (point, values))
+        if values @ values > (1 - tolerance) * cost:
+            break
+    return point
 
 
 def _rigid_fit(

@@ -13,6 +13,7 @@ from kinemix.core.scene.track import Track
 from kinemix.core.solving.knots import MARKS, sample
 from kinemix.core.views.correlation import correlate, peaks_of
 
+PERFECT = 0.999  # the greatest correlation that is believed
 _RATE = 30.0  # samples a second of the motion
 _LEAST_OVERLAP = 3.0  # seconds, or half of the shorter take; less can match by chance
 _DISTINCT = 0.3  # seconds between offsets that count as two answers
@@ -48,7 +49,7 @@ def match_motion(first: Track, second: Track) -> list[Match]:
     )
     enough = count >= min(_LEAST_OVERLAP * _RATE, has_a.sum() / 2, has_b.sum() / 2)
     # Fisher's z, which weighs a close match against a long one.
-    strength = np.where(enough, np.arctanh(correlation.clip(0, 0.999)) * np.cbrt(count), 0)
+    strength = np.where(enough, np.arctanh(correlation.clip(0, PERFECT)) * np.cbrt(count), 0)
     offsets = (np.arange(len(count)) - len(b) + 1) / _RATE + first.time[0] - second.time[0]
     return [
         Match(float(offsets[peak]), float(correlation[peak]), float(strength[peak]))

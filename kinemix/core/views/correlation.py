@@ -1,13 +1,13 @@
 """Comparing two signals at every shift."""
 
 import numpy as np
-from scipy import fft
+from numpy import fft
 
 
 def correlate(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """For each shift from 1 - len(b) to len(a) - 1, the sum of a[t + shift] * conj(b[t])."""
     count = len(a) + len(b) - 1
-    size = fft.next_fast_len(count)
+    size = 1 << count.bit_length()
     return fft.ifft(fft.fft(a, size) * fft.fft(b[::-1].conj(), size))[:count]
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from kinemix.core.body.skeleton import HIPS
 from kinemix.core.errors import AmbiguousOffsetError, KinemixError
@@ -13,18 +12,20 @@ from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import Shot, View
 from kinemix.core.solving.knots import sample
 from kinemix.core.views.calibration import calibrate, shared_times
-from kinemix.core.views.clocks import match_motion
+from kinemix.core.views.clocks import PERFECT, match_motion
 
 # Seconds by which an offset may be wrong. Sound takes 3 ms a metre, and phones' sound and picture
 # are a little apart.
 MOTION_ERROR, SOUND_ERROR = 0.1, 0.015
 _TYPED_ERROR = 0.3  # seconds by which the user's offset may be wrong
 _TRIALS = 4  # offsets and people for which the cameras are fitted
+_ROUGHLY = 0.02  # the tolerance of those fits, which need only tell how far the rays miss
 _WEAK = 0.6  # of the best correlation; a weaker match is not tried
 _UNRELATED = 0.45  # the correlation below which two motions are not one, unless the sound says so
 # Metres by which rays may miss, at the joints' mean speeds in m/s. In calm motion those of one
 # performance miss by under 14 mm, and those of two by over 18. Fast motion is tracked less exactly.
 _SPEEDS, _MISSES = (0.6, 1.6), (0.016, 0.03)
+_LEAST_MISS = 0.005  # metres; the landmarks are no better, so a smaller miss is chance
 _DECISIVE = 1.15  # the factor by which the next offset must fit worse
 _SAME_PLACE = 0.5  # metres across a ray, within which two views show one person
 _DEPTH_ERROR = 0.2  # of the distance, by which one view may misplace a person along its ray
@@ -37,6 +38,15 @@ class Alignment:
     error: float  # seconds by which that may be wrong
     strength: float = 1.0  # of the motions' match there, as in `Match`
     correlation: float = 1.0
+
+    def merits(self, miss: float) -> np.ndarray:
+        """With and without regard to the overlap's length, if the rays `miss` by these metres."""
+        closeness = np.arctanh(min(self.correlation, PERFECT))
+        return np.array([self.strength, closeness]) / np.sqrt(max(miss, _LEAST_MISS))
+
+    def beats(self, miss: float, other: "Alignment", other_miss: float) -> bool:
+        """A longer overlap is not enough, since a wrong repeat may have it."""
+        return bool((self.merits(miss) > _DECISIVE * other.merits(other_miss)).all())
 
 
 def align(
@@ -87,6 +97,10 @@ def pair_people(
 
     The pair `held` is known.
     """
+    if len(first) == 1 or len(others) == 1:
+        return dict([held])
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
     (shot,), costs = view.shots, np.full((len(first), len(others)), _SAME_PLACE)
     for row, track in enumerate(first):
         for column, other in enumerate(others):
@@ -120,12 +134,13 @@ def _best_fitting(
     main: Track, others: Sequence[Track], trials: Sequence[Alignment]
 ) -> list[Alignment]:
     """The best of the trials under which the rays meet, and then those nearly as good."""
-    merits = {}
+    misses: dict[Alignment, float] = {}
     for trial in trials:
         other = others[trial.person]
-        if len(shared_times(main, other, trial.offset)):
-            found = calibrate([main, other], [0, trial.offset], [0, trial.error], fixed=False)
+        beaten = any(fit.beats(miss, trial, _LEAST_MISS) for fit, miss in misses.items())
+        if not beaten and len(shared_times(main, other, trial.offset)):
+            found = calibrate([main, other], [0, trial.offset], [0, trial.error], False, _ROUGHLY)
             if found.miss.mean() < np.interp(found.speed, _SPEEDS, _MISSES):
-                merits[trial] = trial.strength / np.sqrt(found.miss.mean())
-    ranked = sorted(merits, key=lambda trial: -merits[trial])
-    return [trial for trial in ranked if merits[trial] * _DECISIVE > merits[ranked[0]]]
+                misses[trial] = found.miss.mean()
+    ranked = sorted(misses, key=lambda trial: -trial.merits(misses[trial])[0])
+    return [each for each in ranked if not ranked[0].beats(misses[ranked[0]], each, misses[each])]

@@ -12,6 +12,7 @@ from kinemix.core.errors import AmbiguousOffsetError, KinemixError
 from kinemix.core.scene.status import Status
 from kinemix.core.solving.solve import solve_scene
 from kinemix.core.views.combining import combine
+from kinemix.core.views.matching import Alignment
 from kinemix.training.synthesis.demo_motion import hop
 from kinemix.training.synthesis.filming import Actor
 from tests.core.views.cameras import altered, motion_of, path_at, scene_from, seen_from
@@ -123,6 +124,12 @@ def test_repeats_are_not_guessed_at():
         assert both(first, second, **known).views[1].offset == pytest.approx(
             period + 0.2, abs=0.012
         )
+
+
+def test_a_repeat_does_not_win_by_a_longer_overlap_alone():
+    longer, shorter = (Alignment(0, 0, 0.1, strength, 0.8) for strength in (8, 4))
+    assert not longer.beats(0.008, shorter, 0.008)
+    assert longer.beats(0.008, shorter, 0.016)
 
 
 def test_people_are_matched_whatever_their_order():
