@@ -43,6 +43,7 @@ from .core.formats.export import check_character as check_character
 from .core.formats.export import check_output as check_output
 from .core.formats.figure import FAINTEST as FAINTEST
 from .core.formats.figure import NEAR as NEAR
+from .core.formats.figure import SAME_POSE as SAME_POSE
 from .core.formats.figure import TRAIL as TRAIL
 from .core.formats.figure import Figure as Figure
 from .core.formats.figure import Lens as Lens

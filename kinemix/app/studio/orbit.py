@@ -9,12 +9,14 @@ from kinemix.toolkit import NEAR, Lens, from_vector
 
 # Degrees around the figure from its front, and above it.
 VIEWS = {"front": (0.0, 4.0), "side": (90.0, 4.0), "top": (0.0, 89.0)}
-NAMED_VIEWS = (*VIEWS, "camera", "close")
-_CLOSE = 2.3  # metres from the chest, which shows the head and both hands
+NAMED_VIEWS = (*VIEWS, "camera", "close-up")
+_CLOSE = 2.0  # metres from the chest, which shows the head and both hands
 _CHEST = BODY.index["Spine2"]
 _FOCAL = 1.9  # in heights of the view
 _LEASH = 0.3  # metres that the figure may stray before the view follows
 _COMPANY = 6.0  # metres within which other people are kept in view
+_EASE = 0.2  # the share of a change in the group's size that each frame takes up
+_TIGHTEST = 1.05  # times the room that it has, which a group may need meanwhile
 _VISIBLE = 0.8  # metres to each side of the target that show at the usual distance
 
 
@@ -45,7 +47,7 @@ class Orbit:
         group = group[np.linalg.norm(group - group[0], axis=1) < _COMPANY]
         hips = (group.min(0) + group.max(0)) / 2
         room = max(np.linalg.norm(group - hips, axis=1).max() / _VISIBLE, 1)
-        self._room += (room - self._room) * 0.2
+        self._room = max(self._room + (room - self._room) * _EASE, room / _TIGHTEST)
         away = np.array([hips[0], max(hips[1] - _LEASH, 0.88), hips[2]]) - self.target
         if self._close:
             away = poses.joints[_CHEST] - self.target
@@ -55,11 +57,11 @@ class Orbit:
     def look(self, view: str) -> None:
         """Look from the figure's front, side or top, from the camera, or if "" as at first.
 
-        "close" is its upper body from the front.
+        "close-up" is its upper body from the front.
         """
         self.reset()
         self.view = view
-        if view == "close":
+        if view == "close-up":
             view, self._close, self.distance = "front", True, _CLOSE
             self.target = self._poses.joints[_CHEST].astype(float) if self._poses else self.target
         if view in VIEWS:

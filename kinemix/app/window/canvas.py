@@ -13,6 +13,7 @@ from kinemix.toolkit import BONE_PAINT, LEFT, PALETTE, RIGHT
 
 CENTRED = Qt.AlignmentFlag.AlignCenter
 SIDES = {LEFT: QColor(*PALETTE[LEFT].tolist()), RIGHT: QColor(*PALETTE[RIGHT].tolist())}
+_EVERY_JOINT = np.ones(len(BODY), bool)
 
 
 class Canvas(QWidget):
@@ -76,20 +77,37 @@ def draw_pill(
     painter.drawText(box.adjusted(0.7 * size, 0, -0.7 * size, 0), flags, text)
 
 
+def draw_number(painter: QPainter, above: np.ndarray, person: int, selected: bool) -> None:
+    """A person's number, just `above` a pixel [2], but within the widget."""
+    at = QPointF(above[0], max(above[1] - 11, 11))
+    draw_pill(
+        painter, at, str(person), QColor("white"), colour("accent" if selected else "faint"), 9
+    )
+
+
 def draw_sticks(
-    painter: QPainter, pixels: np.ndarray, width: float, ink: QColor, sides: bool = False
+    painter: QPainter,
+    pixels: np.ndarray,
+    width: float,
+    ink: QColor,
+    sides: bool = False,
+    shown: np.ndarray = _EVERY_JOINT,
 ) -> None:
-    """A stick figure through `pixels` [J, 2], optionally with left and right in their colours."""
+    """A stick figure through `pixels` [J, 2], optionally with left and right in their colours.
+
+    It has the bones that end at the joints that are `shown` [J].
+    """
     paints = BONE_PAINT[1:] * sides
     for paint in np.unique(paints).tolist():
-        bones = 1 + np.flatnonzero(paints == paint)
+        bones = 1 + np.flatnonzero((paints == paint) & shown[1:])
         path = QPainterPath()  # one stroke, so that translucent bones do not darken at the joints
         for x, y, u, v in np.hstack([pixels[BODY.parents[bones]], pixels[bones]]).tolist():
             if path.currentPosition() != QPointF(x, y):
                 path.moveTo(x, y)
             path.lineTo(u, v)
         painter.strokePath(path, pen(SIDES.get(paint, ink), width))
-    neck, head = pixels[BODY.index["Neck"]], pixels[BODY.index["Head"]]
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(ink)
-    painter.drawEllipse(QPointF(*(head + 0.8 * (head - neck))), 1.6 * width, 1.6 * width)
+    if shown[BODY.index["Head"]]:
+        neck, head = pixels[BODY.index["Neck"]], pixels[BODY.index["Head"]]
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(ink)
+        painter.drawEllipse(QPointF(*(head + 0.8 * (head - neck))), 1.6 * width, 1.6 * width)

@@ -206,7 +206,7 @@ class Commands(dict[str, QAction]):
             self._add_replay(f"{name.lower()}_doubt", f"{name} place worth a look", seek, key)
         self._add_replay(
             "loop",
-            "L&oop",
+            "&Repeat",
             lambda r: r.playhead.toggle_loop(),
             "L",
             "loop",
@@ -228,10 +228,10 @@ class Commands(dict[str, QAction]):
 
     def _view(self) -> None:
         for number, view in enumerate(NAMED_VIEWS, 1):
-            where = "closely at the upper body" if view == "close" else f"from the {view}"
+            where = "at the upper body" if view == "close-up" else f"from the {view}"
             tip = f"Look {where}. Drag to turn, right-drag to pan, scroll to zoom"
             look, looking = partial(self._look, view), partial(self._looking, view)
-            self._add(view, view.title(), look, f"Ctrl+{number}", tip=tip, checked=looking)
+            self._add(view, view.capitalize(), look, f"Ctrl+{number}", tip=tip, checked=looking)
         self._add("reset", "&Reset the view", partial(self._look, ""), "Ctrl+0")
         for layers in (PICTURE_LAYERS, SCENE_LAYERS):
             self._menu.addSeparator()

@@ -1,33 +1,20 @@
 """The window's questions. None blocks, so the picture and the pose go on behind them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 from PyQt5.QtCore import Qt
 from PyQt5.QtGui import QKeySequence
-from PyQt5.QtWidgets import (
-    QAction,
-    QDialog,
-    QFileDialog,
-    QGridLayout,
-    QLayout,
-    QWidget,
-)
+from PyQt5.QtWidgets import QAction, QDialog, QFileDialog, QGridLayout, QLayout, QWidget
 
 from kinemix import ExportOptions
+from kinemix.app.studio.character import CHARACTER_SUFFIXES, JOINT_MAP_SUFFIXES
 from kinemix.app.studio.preferences import CHOICES
 from kinemix.app.studio.studio import Studio
 from kinemix.app.studio.take import Take
-from kinemix.app.window.controls import (
-    STRETCH,
-    button,
-    column,
-    label,
-    row,
-    styled,
-)
+from kinemix.app.window.controls import STRETCH, button, column, label, row, styled
 from kinemix.app.window.export_form import ExportForm
 from kinemix.toolkit import VIDEO_SUFFIXES, WITH_CHARACTER
 
@@ -37,32 +24,22 @@ class Dialogs:
         self._window, self._studio = window, studio
 
     def open(self) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in sorted([*VIDEO_SUFFIXES, ".npz"]))
-        kinds = f"Videos and tracks ({patterns});;All files (*)"
-        dialog = QFileDialog(self._window, "Open a video or a saved track", "", kinds)
-        dialog.setFileMode(QFileDialog.ExistingFile)
-        dialog.setOption(QFileDialog.HideNameFilterDetails)
-        dialog.fileSelected.connect(self._studio.open)
-        _show(dialog)
+        kinds = f"Videos and tracks ({_patterns({*VIDEO_SUFFIXES, '.npz'})});;All files (*)"
+        self._choose("Open a video or a saved track", kinds, self._studio.open)
 
     def add_view(self) -> None:
-        if take := self._studio.take:
-            patterns = " ".join(f"*{suffix}" for suffix in sorted(VIDEO_SUFFIXES))
-            folder, kinds = take.video.path.parent if take.video else "", f"Videos ({patterns})"
-            dialog = QFileDialog(self._window, "Another video of this take", str(folder), kinds)
-            dialog.setFileMode(QFileDialog.ExistingFile)
-            dialog.setOption(QFileDialog.HideNameFilterDetails)
-            dialog.fileSelected.connect(
-                lambda path: self._studio.library.add_view(take, Path(path))
+        if (take := self._studio.take) and take.video:
+            self._choose(
+                "Another video of this take",
+                f"Videos ({_patterns(VIDEO_SUFFIXES)})",
+                lambda path: self._studio.library.add_view(take, Path(path)),
+                str(take.video.path.parent),
             )
-            _show(dialog)
 
     def open_character(self) -> None:
-        kinds = "Characters (*.glb *.vrm);;Joint maps (*.txt *.csv *.tsv)"
-        dialog = QFileDialog(self._window, "Open a character", "", kinds)
-        dialog.setFileMode(QFileDialog.ExistingFile)
-        dialog.fileSelected.connect(lambda path: self._studio.character.open(Path(path)))
-        _show(dialog)
+        kinds = f"Characters ({_patterns(CHARACTER_SUFFIXES)})"
+        kinds += f";;Joint maps ({_patterns(JOINT_MAP_SUFFIXES)})"
+        self._choose("Open a character", kinds, lambda p: self._studio.character.open(Path(p)))
 
     def export(self, suffix: str, options: ExportOptions | None = None) -> None:
         """Ask where to write the current take. A saved track is always whole."""
@@ -101,7 +78,8 @@ class Dialogs:
 
     def confirm_discard(self, names: list[str], verb: str, then: Callable[[], None]) -> None:
         listed = map(label, [*names[:6], "…"] if len(names) > 6 else names)
-        self._sheet("This is not saved", column(*listed), ("Keep it", None), (verb, then))
+        advice = label("Only File > Save track keeps all of a take.", "muted")
+        self._sheet("This is not saved", column(*listed, advice), ("Keep it", None), (verb, then))
 
     def discard(self, take: Take) -> None:
         def remove() -> None:
@@ -133,6 +111,16 @@ class Dialogs:
         ]
         self._sheet("About kinemix", column(*map(label, lines)), ("Close", None))
 
+    def _choose(
+        self, title: str, kinds: str, then: Callable[[str], None], folder: str = ""
+    ) -> None:
+        """Ask for a file that exists."""
+        dialog = QFileDialog(self._window, title, folder, kinds)
+        dialog.setFileMode(QFileDialog.ExistingFile)
+        dialog.setOption(QFileDialog.HideNameFilterDetails)
+        dialog.fileSelected.connect(then)
+        _show(dialog)
+
     def _sheet(
         self, title: str, body: QLayout, *answers: tuple[str, Callable[[], None] | None]
     ) -> None:
@@ -148,6 +136,10 @@ class Dialogs:
         dialog.setLayout(column(*parts, gap=18, margins=(24, 20)))
         _show(dialog)
         buttons[0].setFocus()
+
+
+def _patterns(suffixes: Iterable[str]) -> str:
+    return " ".join(f"*{suffix}" for suffix in sorted(suffixes))
 
 
 def _show(dialog: QDialog) -> None:

@@ -40,7 +40,7 @@ class EditList(QWidget):
             widget.setEnabled(replay.take.ready)
         track = replay.take.finished.track if replay.take.finished else None
         edits = track.edits if track else ()
-        if replay.take.ready:
+        if not editor.pending:
             self.smoothing.show_value(smoothing(edits))
         if (editor, edits) != self._shown:
             self._shown = editor, edits

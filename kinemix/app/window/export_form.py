@@ -1,5 +1,7 @@
 """The choices of Export as. They are kept in the preferences."""
 
+from collections.abc import Iterator, Sequence
+
 from PyQt5.QtWidgets import QFormLayout
 
 from kinemix import ExportOptions
@@ -26,6 +28,7 @@ class ExportForm(QFormLayout):
         self._preferences = preferences = studio.preferences
         self._character = studio.character.loaded
         self._several = bool(take.finished and take.finished.others)
+        self._person = take.finished.person + 1 if take.finished else 1
         tip = "Sets the format and the frame rate"
         self._preset = Picker(CHOICES["export_preset"], self._use_preset, tip)
         self._preset.setObjectName("export_preset")
@@ -83,6 +86,18 @@ class ExportForm(QFormLayout):
         for name, box in self._switches.items():
             applies = {"together": can_join, "loop": of_one, "clips": of_one}.get(name, True)
             box.setEnabled(applies and suffix != ".npz")
-        character = self._character if suffix in WITH_CHARACTER else None
-        onto = f"The motion goes onto {character.path.name}. " if character else ""
-        self._advice.setText(onto + (preset.advice if preset else ""))
+        lines = [*self._contents(suffix, can_join), *([preset.advice] if preset else [])]
+        self._advice.setText(" ".join(lines))
+
+    def _contents(self, suffix: str, can_join: bool) -> Iterator[str]:
+        """Whose motion goes into the file, and on what, where the screen shows more than that."""
+        if self._several and not can_join:
+            yield f"Only person {self._person}: {_listed(SEVERAL_PEOPLE)} hold everybody."
+        if self._character and suffix in WITH_CHARACTER:
+            yield f"The motion goes onto {self._character.path.name}."
+        elif self._character:
+            yield f"Without the character: {_listed(WITH_CHARACTER)} take it."
+
+
+def _listed(suffixes: Sequence[str]) -> str:
+    return f"{', '.join(suffixes[:-1])} and {suffixes[-1]}"

@@ -17,6 +17,7 @@ from kinemix.app.window.theme import colour
 from kinemix.toolkit import CHAINS, LIMB_NAMES, limb_of
 
 _JOINTS = np.r_[CHAINS[:, 1:].ravel(), BODY.index["Head"], BODY.index["Hips"]]
+_GLOW = 7, 20  # pixels: the least and the greatest width of the glow around a limb
 _GRIP = 9  # pixels from a joint or a bone within which the pointer is on it
 
 
@@ -85,7 +86,7 @@ class Handles(QObject):
                 ink = colour("doubt", (0.3 + 0.35 * doubts[limb]) * opacity)
             else:
                 continue
-            painter.setPen(pen(ink, max(size / 22, 7)))
+            painter.setPen(pen(ink, float(np.clip(size / 22, *_GLOW))))
             painter.drawPolyline(QPolygonF([QPointF(*place) for place in places[chain]]))
 
     def draw(self, painter: QPainter) -> None:

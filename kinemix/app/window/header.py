@@ -28,6 +28,8 @@ class Header(QWidget):
             title = studio.live.feed.name if studio.live.feed else "Connecting…"
             cue = studio.live.cue
         facts = ["Replay" if studio.replay else "Live"]
+        if (task := studio.replay and studio.replay.take.task) and task.fraction is not None:
+            facts = [f"{task.text} {task.fraction:.0%}"]
         if picture := studio.moments[0]:
             facts.append(f"{picture.camera.width} by {picture.camera.height}")
         if cue:

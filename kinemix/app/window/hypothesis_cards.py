@@ -17,6 +17,7 @@ from kinemix.models.mixture import MODES
 from kinemix.toolkit import differences
 
 _CAPTION = 38  # pixels under the figure
+_ROOMY = 430  # pixels for all the cards, from which their captions are in full
 
 
 class HypothesisCards(QWidget):
@@ -125,5 +126,6 @@ class _Card(QAbstractButton):
             painter.drawText(caption, CENTRED, percent(poses.weights[index]))
             painter.setPen(colour("muted"))
             set_font(painter, 11)
-            note = f"{100 * apart:.0f} cm" + " apart" * (width > 84) if self.rank else "selected"
+            roomy = self._owner.width() > _ROOMY
+            note = f"{100 * apart:.0f} cm" + " apart" * roomy if self.rank else "selected"
             painter.drawText(caption.translated(0, 15), CENTRED, note)

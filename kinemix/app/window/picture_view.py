@@ -11,13 +11,14 @@ from kinemix import BODY, Move, Poses
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.studio import Studio
 from kinemix.app.studio.zoom import Zoom
-from kinemix.app.window.canvas import CENTRED, Canvas, draw_pill, set_font
+from kinemix.app.window.canvas import CENTRED, Canvas, draw_number, draw_pill, set_font
 from kinemix.app.window.controls import clock
 from kinemix.app.window.handles import Handles
 from kinemix.app.window.theme import colour
 from kinemix.toolkit import Figure, draw_overlay
 
 _WHITE, _SHADE = QColor("white"), QColor(12, 14, 18, 200)
+_HEAD = 2.5  # lengths of the neck from the head's joint to above the hair
 
 
 class PictureView(Canvas):
@@ -27,7 +28,7 @@ class PictureView(Canvas):
         self._given: Moment | None = None  # `moment`, as the first view has it
         self.moment: Moment | None = None
         self._studio = studio
-        self.setMinimumSize(120, 70)
+        self.setMinimumSize(60, 40)
         self.setAccessibleName("Picture")
         self._handles = Handles(studio, self)
         self._zoom, self._zoomed = Zoom(), studio.replay
@@ -135,12 +136,10 @@ class PictureView(Canvas):
     def _draw_number(self, painter: QPainter, place: QRect, figure: Figure, chosen: bool) -> None:
         assert self.moment
         neck, head = figure.poses.pixels[[BODY.index["Neck"], BODY.index["Head"]]]
-        x, y = (3 * head - 2 * neck) * place.width() / self.moment.camera.width
+        crown = head - [0, _HEAD * np.linalg.norm(head - neck)]
+        x, y = crown * place.width() / self.moment.camera.width
         x = place.width() - x if self._studio.mirrored else x
-        at = QPointF(place.left() + x, place.top() + max(y - 12, 12))
-        draw_pill(
-            painter, at, str(figure.person), _WHITE, colour("accent") if chosen else _SHADE, 11
-        )
+        draw_number(painter, np.array([place.left() + x, place.top() + y]), figure.person, chosen)
 
     def _draw_recording(self, painter: QPainter, place: QRect, elapsed: float) -> None:
         if elapsed >= 0:

@@ -11,18 +11,38 @@ from kinemix.app.studio import doubt
 from kinemix.app.studio.moment import Moment
 from kinemix.app.studio.orbit import Orbit
 from kinemix.app.studio.studio import Studio
-from kinemix.app.window.canvas import SIDES, Canvas, draw_pill, draw_sticks, lines, pen, set_font
+from kinemix.app.window.canvas import (
+    SIDES,
+    Canvas,
+    draw_number,
+    draw_pill,
+    draw_sticks,
+    lines,
+    pen,
+    set_font,
+)
 from kinemix.app.window.controls import percent
 from kinemix.app.window.figure_renderer import FigureRenderer
 from kinemix.app.window.handles import Handles
 from kinemix.app.window.theme import colour
-from kinemix.toolkit import ANKLES, ELBOWS, FAINTEST, KNEES, NEAR, WRISTS, Figure, Lens, floor_lines
+from kinemix.toolkit import (
+    ANKLES,
+    ELBOWS,
+    FAINTEST,
+    KNEES,
+    NEAR,
+    SAME_POSE,
+    WRISTS,
+    Figure,
+    Lens,
+    departures,
+    floor_lines,
+)
 
 _SHADES = 6
 _PYRAMID, _SIGNPOST = 0.3, 1.1  # metres: the depth of a drawn camera, and the way to its label
 _LIVE_SHARE = 0.35  # of the time that drawing a character may take from live tracking
-_UNCERTAIN = np.r_[ELBOWS, WRISTS, KNEES, ANKLES]
-_UNCERTAIN = np.r_[_UNCERTAIN, BODY.index["Head"]]
+_UNCERTAIN = np.r_[ELBOWS, WRISTS, KNEES, ANKLES, BODY.index["Head"]]
 
 
 class SceneView(Canvas):
@@ -115,9 +135,8 @@ class SceneView(Canvas):
             if not self._character:
                 self._draw_legend(painter)
         for each in visible if len(everybody) > 1 else ():
-            above = lens.project(each.poses.joints[BODY.index["Head"]] + [0, 0.32, 0])[0]
-            fill = colour("accent" if each is figure else "panel")
-            draw_pill(painter, QPointF(*above), str(each.person), QColor("white"), fill, 11)
+            crown = lens.project(each.poses.joints[BODY.index["Head"]] + [0, 0.22, 0])[0]
+            draw_number(painter, crown, each.person, each is figure)
         middle = QPointF(self.rect().center())
         if self._message:
             draw_pill(painter, middle, self._message, colour("muted"), colour("sky"), 14)
@@ -203,9 +222,12 @@ class SceneView(Canvas):
         labels: list[tuple[QPointF, str]] = []
         opacities = figure.ghosts() * self._studio.preferences.ghosts
         pixels = lens.project(poses.hypotheses)[0]
+        apart = departures(poses) > SAME_POSE  # other bones would stick out of a character
         for ghost in np.flatnonzero(opacities > FAINTEST):
             ink = colour("ghost", 0.6 * opacities[ghost])
-            draw_sticks(painter, pixels[ghost], 0.045 * _metre(lens, figure), ink)
+            draw_sticks(
+                painter, pixels[ghost], 0.045 * _metre(lens, figure), ink, shown=apart[ghost]
+            )
             gaps = np.linalg.norm(pixels[ghost, :, None] - pixels[0], axis=-1).min(1)
             place = QPointF(*pixels[ghost, gaps.argmax()]) - QPointF(0, 16)
             free = all((place - other).manhattanLength() > 44 for other, _ in labels)

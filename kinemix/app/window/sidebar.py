@@ -48,13 +48,13 @@ class Sidebar(QScrollArea):
         self.angle = Picker(
             angles, lambda _: None, "Plot a joint's angle over time, with its uncertainty"
         )
-        self._live_parts = self._camera(), self._avatar()
+        self._live_parts = self._avatar(), self._camera()
         self.angle.setAccessibleName("Plot")
         plot = _section("Plot", yielding(self.angle))  # its names need the whole width
         self.edits = EditList(studio)
         self._editing = _section("Edits", _field("Smooth", self.edits.smoothing), self.edits)
         lists = _section("Takes", takes), self.people
-        sections = *lists, self._tracking(), plot, self._editing, *self._live_parts
+        sections = *lists, self._tracking(), self._editing, *self._live_parts, plot
         self.setWidget(holding(column(*sections, STRETCH, gap=18, margins=(14, 14))))
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.NoFrame)

@@ -40,7 +40,7 @@ class StartPage(QScrollArea):
         self.url.returnPressed.connect(self._connect)
         stream = row(self.url, button("Connect", self._connect), gap=6)
 
-        hint = label("Drop a video, a saved track or a character here", "muted", wrap=True)
+        hint = label("Or drop a video, a track or a character", "muted", wrap=True)
         hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.drop_zone = holding(column(hint, margins=(12, 12)), styled(QFrame(), "drop"))
         self.drop_zone.setMinimumHeight(84)

@@ -64,9 +64,9 @@ class Workspace(QWidget):
             gap=4,
         )
         left.setStretchFactor(self.pictures, 1)
-        tools = *chips([*NAMED_VIEWS]), STRETCH, *chips([*SCENE_LAYERS])
+        tools = *chips([*NAMED_VIEWS]), STRETCH, 12, *chips([*SCENE_LAYERS])
         right = column(
-            _heading(label("3D", "section"), 8, *tools), self.scene, self._plot_area, gap=4
+            _heading(label("3D", "section"), 4, *tools), self.scene, self._plot_area, gap=4
         )
         right.setStretchFactor(self.scene, 1)
         panes = QSplitter()
@@ -83,8 +83,7 @@ class Workspace(QWidget):
     def show_moments(self) -> None:
         """What changes with every frame."""
         picture, scene = self._studio.moments
-        self.picture.show_moment(picture)
-        self.pictures.show_further()
+        self.pictures.show_moments(picture, self._studio.further_moments)
         self.scene.show_moment(scene)
         if self._studio.replay:
             self.replay_bar.timeline.show_replay(self._studio.replay)

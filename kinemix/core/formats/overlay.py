@@ -34,7 +34,7 @@ def draw_overlay(
     multiplied by `scale`, for a picture that has been resized. `mask` [h, w] spans the picture at
     any resolution.
     """
-    width = max(round(max(picture.shape[:2]) / 400), 1)
+    width = max(round(max(picture.shape[:2]) / 400), 2)
     if mask is not None:
         inside = cv2.resize((mask > 0).astype(np.uint8) * 255, picture.shape[1::-1]) > 127
         picture[inside] = picture[inside] * 0.55 + np.array(_MASK) * 0.45

@@ -34,7 +34,7 @@ def test_camera_view_has_the_shape_of_the_picture():
 
 
 def test_the_close_view_fills_the_picture_with_the_upper_body():
-    pixels = seen(70, "close")[0]
+    pixels = seen(70, "close-up")[0]
     upper = np.delete(pixels[1 : HIPS[0]], BODY.index["LeftHand"] - 1, 0)  # which waves far aside
     assert ((upper > 0) & (upper < 600)).all()
     assert np.ptp(upper[:, 1]) > 1.8 * np.ptp(seen(70, "front")[0][1 : HIPS[0], 1])

@@ -135,6 +135,7 @@ class User:
         )[0]
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
+        self.window.redraw()
 
     def open(self, path):
         self.press("Ctrl+O")
