@@ -13,22 +13,25 @@ from kinemix.core.people.budget import InferenceBudget
 from kinemix.core.people.identity import is_new
 from kinemix.core.people.selection import PROBATION
 from kinemix.core.people.tracklet import Tracklet
-from kinemix.core.video.frame import Frame
-from kinemix.core.video.sizes import shrink
+from kinemix.core.video.frame import SMALL, Frame
 
 WATCH = 1.0  # seconds for which a lost person's place is watched, and a new shot is searched
 # Steps a second while there is reason to look, and seconds between steps while there is none:
 _ALONE, _IN_COMPANY = (20.0, 0.25), (1.3, 2.0)  # with nobody followed, and with somebody
 _AFTER_LOSS = 4.0  # times as many steps in company, while somebody else has just been lost
 _TIRING, _WEARY = 15, 0.4  # steps in vain that halve the rate, and the least share of it
+_SETTLING, _LONGEST_PAUSE = (
+    10.0,
+    4.0,
+)  # seconds in which a pause in company grows by one, and to what
 _BURST = 12.0  # steps that can be saved up
 _OPENING = 7  # proposals at the start of a shot: the whole picture, and about half the tiles
 _KNOWN = 0.13  # sides within which a proposal is somebody who is followed already
 _BLOB_TURNS = (0, 1, 0, 2)
 _TILE = 0.55  # of the picture's longer side
 _ZOOM = 1.5  # a window's side over that of the box that it looks at
-_SMALL, _LATELY, _CHANGE = 160, 0.3, 18  # for motion: pixels a side, seconds, and grey levels
-_LEAST_MOTION = 25  # pixels of that picture
+_LATELY, _CHANGE = 0.3, 18  # seconds and grey levels that make motion
+_LEAST_MOTION = 25  # pixels, at half the size of `Frame.small`
 
 
 class MotionMap:
@@ -39,8 +42,8 @@ class MotionMap:
         self._changed, self._scale = np.zeros((1, 1), np.uint8), 1.0
 
     def update(self, frame: Frame) -> None:
-        self._scale = max(_SMALL / max(frame.image.shape), 1 / min(frame.image.shape[:2]))
-        small = shrink(frame.image, self._scale)
+        small = cv2.resize(frame.small, None, fx=0.5, fy=0.5)
+        self._scale = max(small.shape[:2]) / max(frame.image.shape[:2])
         if self._before.shape == small.shape:
             gain = (sum(cv2.mean(small)) + 1) / (sum(cv2.mean(self._before)) + 1)  # of exposure
             change = cv2.absdiff(small, cv2.convertScaleAbs(self._before, alpha=gain))
@@ -62,7 +65,7 @@ class MotionMap:
             points = tracklet.last.keypoints[:, :2] * self._scale
             margin = 0.15 * tracklet.last.region.side * self._scale  # for hands, hair and lag
             corners = np.array([points.min(0) - margin, points.max(0) + margin])
-            (left, top), (right, bottom) = corners.clip(0, 2 * _SMALL).astype(int)
+            (left, top), (right, bottom) = corners.clip(0, SMALL).astype(int)
             changed[top:bottom, left:right] = 0
         if cv2.countNonZero(changed) < _LEAST_MOTION / 2:
             return []
@@ -119,6 +122,8 @@ class Search:
         # A shadow or a fan moves all the time, so the search tires of motion that shows nobody.
         keenness = _AFTER_LOSS if loss else max(1 / (1 + self._in_vain / _TIRING), _WEARY)
         self._budget.earn(time, keenness if company else 1)
+        if company:  # whoever was there all along has been found by now, and newcomers move
+            pause *= min(1 + (time - self._start) / _SETTLING, _LONGEST_PAUSE)
         eager = loss or self._moving or (time - self._start < WATCH and self._proposed < _OPENING)
         return self._budget.saved >= cost and bool(eager or time - self._searched >= pause * cost)
 

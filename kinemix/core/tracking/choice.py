@@ -96,24 +96,20 @@ def choose_cue(
         fetch_heavy(folder, progress, download=settings.networks is None)
         landmarker = HEAVY
     networks = PoseNetworks.load(folder, landmarker)
-    # With look-ahead the detail trackers run side by side, and live one after the other.
-    threads = 1 if recording and not settings.causal else 2
-    return Choice(model, networks, detail_factories(settings, progress, threads))
+    return Choice(model, networks, detail_factories(settings, progress))
 
 
-def detail_factories(
-    settings: Settings, progress: Progress, threads: int
-) -> tuple[DetailFactory, ...]:
-    """A maker for each detail tracker that `settings` ask for, with `threads` for its network."""
+def detail_factories(settings: Settings, progress: Progress) -> tuple[DetailFactory, ...]:
+    """A maker for each detail tracker that `settings` ask for."""
     factories: list[DetailFactory] = []
     if settings.hands:
         from kinemix.core.cues.hands.tracker import hand_trackers
 
-        factories.append(hand_trackers(settings, progress, threads))
+        factories.append(hand_trackers(settings, progress))
     if settings.face:
         from kinemix.core.cues.face.tracker import face_trackers
 
-        factories.append(face_trackers(settings, progress, threads))
+        factories.append(face_trackers(settings, progress))
     return tuple(factories)
 
 

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
+from kinemix.core import cores
 from kinemix.core.cues.details import DetailFactory, DetailTracker
 from kinemix.core.people.tracklet import Tracklet
 from kinemix.core.video.frame import Frame
@@ -32,7 +33,7 @@ class DetailRunner:
         }
         for tracklet, trackers in self._trackers.items():
             steps = [
-                thread.submit(tracker.step, frame, landmarks[tracklet])
+                thread.submit(cores.busy()(tracker.step), frame, landmarks[tracklet])
                 for thread, tracker in zip(self._threads, trackers, strict=True)
             ]
             self._pending.append((tracklet, frame.time, steps))

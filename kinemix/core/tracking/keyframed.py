@@ -53,9 +53,10 @@ class KeyframedPass(Gathering):
         on which thread is faster.
         """
         sparse = deque([False] * LEAD)
+        rough = not self._choice.details and self.settings.quality != "best"
 
         def decoded() -> Iterator[Latent]:
-            for latent in recording.latents(lambda: sparse[0]):
+            for latent in recording.latents(lambda: sparse[0], rough):
                 yield latent
                 sparse.popleft()
 

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
+from kinemix.core import cores
+
 Item = TypeVar("Item")
 _BATCH, _DEPTH = 4, 3
 LEAD = _BATCH * (_DEPTH + 1)  # no item is read before the caller is done with that this far back
@@ -13,7 +15,8 @@ LEAD = _BATCH * (_DEPTH + 1)  # no item is read before the caller is done with t
 
 def read_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
     def read() -> list[Item]:
-        return list(islice(items, _BATCH))
+        with cores.busy():
+            return list(islice(items, _BATCH))
 
     with ThreadPoolExecutor(1, "decoder") as pool:
         pending = deque(pool.submit(read) for _ in range(_DEPTH))

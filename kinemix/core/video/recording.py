@@ -109,13 +109,15 @@ class Recording:
     def __iter__(self) -> Iterator[Frame]:
         return _developed(self.latents())
 
-    def latents(self, sparse: Sparse = False) -> Iterator[Latent]:
+    def latents(self, sparse: Sparse = False, rough: bool = False) -> Iterator[Latent]:
         """Every frame's time, with a call that pays for its picture: later, and from any thread.
 
         With `sparse`, frames that no other builds on are not even decoded, and come with None.
-        They are about every second one in most videos, and none in some.
+        They are about every second one in most videos, and none in some. `rough` leaves out the
+        deblocking of B-frames, which changes them faintly and saves a sixth of the decoding.
         """
-        return self._adjusted(number_shots(self._reader.scan(sparse=sparse), self._reader.scan))
+        frames = self._reader.scan(sparse=sparse, rough=rough)
+        return self._adjusted(number_shots(frames, self._reader.scan))
 
     def spread(self, count: int) -> Iterator[Frame]:
         """Up to `count` frames from all over the recording, in order. They tell no shot."""

@@ -48,7 +48,9 @@ class FrameFolder:
             self.warning = f"{folder} is cut short at {self._paths.pop().name}."
         self.expected_frames: int | None = len(self._paths)
 
-    def scan(self, start: float = 0.0, sparse: Sparse = False) -> Iterator[Decoded]:
+    def scan(
+        self, start: float = 0.0, sparse: Sparse = False, rough: bool = False
+    ) -> Iterator[Decoded]:
         """The frames from `start` on. Pictures are read only on demand, so all are offered."""
         last, stride = len(self._paths) - 1, _LUMA_STRIDE if sparse else 1
         for index in range(min(int(start * self.rate), last), last + 1):

@@ -59,10 +59,14 @@ class VideoFile:
         self.scale = self._developer.scale
         self.expected_frames = round(self._duration / self._period) or None
 
-    def scan(self, start: float = 0.0, sparse: Sparse = False) -> Iterator[Decoded]:
-        """The frames from about `start` on. `sparse` passes over those that no other builds on."""
+    def scan(
+        self, start: float = 0.0, sparse: Sparse = False, rough: bool = False
+    ) -> Iterator[Decoded]:
+        """The frames from about `start` on. See `Recording.latents` for the rest."""
         with self._open() as container:
             stream = container.streams.video[0]
+            if rough:
+                stream.codec_context.options = {"skip_loop_filter": "bidir"}
             seeking = start > 0 and not self._bare
             if seeking:
                 container.seek(int((self._origin + start) / self._tick), stream=stream)

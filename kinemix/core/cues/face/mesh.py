@@ -27,7 +27,7 @@ _FIRST_IRIS, _IRIS_POINTS = 468, 5
 class FaceMesh:
     """Finds one face's landmarks in a crop. Not thread-safe."""
 
-    def __init__(self, folder: Path, threads: int = 2) -> None:
+    def __init__(self, folder: Path) -> None:
         model = (folder / FACE).read_bytes()
         operators = map(read_graph(model).Operators, _BOX_OPERATORS)
         options = (flexbuffers.Loads(bytes(each.CustomOptionsAsNumpy())) for each in operators)
@@ -36,7 +36,7 @@ class FaceMesh:
             for each in options
         ]
         first = cut_out(model, [_PICTURE], [_MESH, _PRESENCE, _FEATURES])
-        self._first = Network(first, 0, cv2.BORDER_REPLICATE, threads)
+        self._first = Network(first, 0, cv2.BORDER_REPLICATE)
         self._second = start(cut_out(model, _PATCHES, _CONTOURS + _IRISES), threads=1)
 
     def __call__(self, image: np.ndarray, crop: np.ndarray) -> tuple[np.ndarray, float]:

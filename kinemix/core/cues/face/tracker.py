@@ -84,9 +84,9 @@ class FaceTracker:
         return face if odds > least and _belongs(face, body) else None
 
 
-def face_trackers(settings: Settings, progress: Progress, threads: int) -> DetailFactory:
+def face_trackers(settings: Settings, progress: Progress) -> DetailFactory:
     """A maker of trackers that share one network."""
-    mesh = FaceMesh(find_networks(settings.networks, progress, [FACE]), threads)
+    mesh = FaceMesh(find_networks(settings.networks, progress, [FACE]))
     return partial(FaceTracker, mesh, FaceModel.load())
 
 

@@ -31,8 +31,8 @@ class Hand:
 class HandNetwork:
     """Not thread-safe."""
 
-    def __init__(self, path: Path, threads: int = 2) -> None:
-        self._network = Network(path.read_bytes(), 0, cv2.BORDER_REPLICATE, threads)
+    def __init__(self, path: Path) -> None:
+        self._network = Network(path.read_bytes(), 0, cv2.BORDER_REPLICATE)
 
     def __call__(self, image: np.ndarray, crop: np.ndarray) -> Hand:
         network = self._network

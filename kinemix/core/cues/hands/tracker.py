@@ -38,11 +38,11 @@ _SOONEST, _LATEST = 0.09, 0.4  # seconds between keyframes
 _CARRIED = 0.25  # of its keyframe's weight, for a frame that looks just like it
 
 
-def hand_trackers(settings: Settings, progress: Progress, threads: int) -> DetailFactory:
+def hand_trackers(settings: Settings, progress: Progress) -> DetailFactory:
     """Loads the network once, for everybody's hands."""
     best = settings.quality == "best"
     name = BEST_HAND if best else HAND
-    network = HandNetwork(find_networks(settings.networks, progress, [name]) / name, threads)
+    network = HandNetwork(find_networks(settings.networks, progress, [name]) / name)
     return lambda: HandTracker(network, every_frame=best)
 
 

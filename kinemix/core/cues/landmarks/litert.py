@@ -4,11 +4,13 @@ import os
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+from numba import njit
 
 from kinemix.core import cores
 
@@ -18,13 +20,14 @@ _SIGNATURES = 18  # of a model
 
 
 class Network:
-    def __init__(self, model: bytes, black: float, border: int, threads: int = 2) -> None:
+    def __init__(self, model: bytes, black: float, border: int) -> None:
         """Its input runs from `black` to 1, and is filled out by OpenCV's `border`."""
-        self.interpreter = start(model, min(cores.available(), threads))
-        self._levels, self._border = np.linspace(black, 1, 256, dtype=np.float32), border
-        (details,) = self.interpreter.get_input_details()
-        self.input, self.size = details["index"], int(details["shape"][1])
-        self.outputs = [output["index"] for output in self.interpreter.get_output_details()]
+        self._start = cache(partial(start, model))
+        self._interpreter = self._start(1)
+        self._black, self._border = float(black), border
+        (details,) = self._interpreter.get_input_details()
+        self._input, self.size = details["index"], int(details["shape"][1])
+        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
 
     def run(self, image: np.ndarray, matrix: np.ndarray) -> None:
         """Run on the part of `image` that `matrix` maps the unit square to."""
@@ -33,12 +36,23 @@ class Network:
         warp[:, 2] += warp[:, :2].sum(1) / 2 - 0.5
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         patch = cv2.warpAffine(image, warp, (self.size,) * 2, flags=flags, borderMode=self._border)
-        pixels = cv2.LUT(cv2.cvtColor(patch, cv2.COLOR_BGR2RGB), self._levels)
-        self.interpreter.set_tensor(self.input, pixels[None])
-        self.interpreter.invoke()
+        # A second thread nearly halves the time on a free core, and doubles it on a busy one. The
+        # result is the same.
+        self._interpreter = self._start(2 if cores.spare() else 1)
+        _fill(self._interpreter.tensor(self._input)().ravel(), patch.ravel(), self._black)
+        self._interpreter.invoke()
 
     def output(self, number: int) -> np.ndarray:
-        return self.interpreter.get_tensor(self.outputs[number])[0]
+        return self._interpreter.get_tensor(self._outputs[number])[0]
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _fill(rgb: np.ndarray, bgr: np.ndarray, black: float) -> None:
+    """Write flat 8-bit pixels as floats from `black` to 1."""
+    low, step = np.float32(black), np.float32((1 - black) / 255)
+    for n in range(len(bgr) // 3):
+        for channel in range(3):
+            rgb[3 * n + channel] = low + step * np.float32(bgr[3 * n + 2 - channel])
 
 
 def start(model: bytes, threads: int) -> Any:

@@ -52,7 +52,7 @@ def find_networks(
         if faulty := _faulty(folder, wanted):
             raise KinemixError(f"{folder / faulty[0]} is missing, or is not the expected network.")
         return folder
-    cache = _cache()
+    cache = cache_folder()
     if _faulty(cache, wanted):
         try:
             cache.mkdir(parents=True, exist_ok=True)
@@ -68,12 +68,12 @@ def find_networks(
 
 def networks_at_hand(folder: Path | None) -> Path | None:
     """The same for the body's networks, if that takes no download."""
-    folder = folder or _cache()
+    folder = folder or cache_folder()
     usable = importlib.util.find_spec("ai_edge_litert") and not _faulty(folder, BODY_NETWORKS)
     return folder if usable else None
 
 
-def _cache() -> Path:
+def cache_folder() -> Path:
     return user_cache_path("kinemix", appauthor=False) / "networks"
 
 
