@@ -38,7 +38,8 @@ class MotionMap:
     """What has changed in the picture lately."""
 
     def __init__(self) -> None:
-        self._before, self._since = np.zeros((0, 0, 3), np.uint8), -np.inf
+        self._before: np.ndarray = np.zeros((0, 0, 3), np.uint8)
+        self._since = -np.inf
         self._changed, self._scale = np.zeros((1, 1), np.uint8), 1.0
 
     def update(self, frame: Frame) -> None:

@@ -21,8 +21,8 @@ def quantise(model: bytes, statistics: Mapping[int, np.ndarray], black: float) -
     """A TFLite `model` in which the tensors that have `statistics` are integers.
 
     Those give each channel's mean and greatest size [2, C]. The input runs from `black`, which is
-    0 or -1, to 1. The tensors must be the input and whatever convolutions, pads and sums make of that up to some depth,
-    and only convolutions may read them from beyond.
+    0 or -1, to 1. The tensors must be the input and whatever convolutions, pads and sums make of
+    it up to some depth, and only convolutions may read them from beyond.
     """
     graph = Graph(model)
     units, signed = _units(graph, statistics, black)
