@@ -48,8 +48,10 @@ class Subtractor:
         self._odds: np.ndarray | None = None  # of those two palettes
 
     def adopt(self, survey: Survey, index: int, time: float) -> None:
-        """Start afresh on a survey, whose picture `index` is the next to come."""
+        """Start afresh on a survey, whose picture `index` is the next to come. People go on."""
+        people = [figure for figure in self.figures if figure.is_person and figure.believed]
         self.use(survey.background, time)
+        self.figures = people
         self._covered, self._colours = survey.masks[index], survey.colours / len(survey.masks)
 
     def step(self, picture: np.ndarray, time: float, joints: Mapping[Figure, np.ndarray]) -> Status:

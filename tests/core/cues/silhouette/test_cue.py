@@ -236,3 +236,11 @@ def test_the_shipped_model_recovers_the_demo_routine():
     found = np.array([pose.joints for pose in poses])[:, evaluation.LIMBS]
     error = evaluation.pose_error(found, demo().joints[moments[20:]][:, evaluation.LIMBS])
     assert error < 0.05  # measured: 0.039
+
+
+def test_somebody_who_was_there_from_the_start_is_not_lost_by_later_surveys():
+    tracker = Tracker(Settings("silhouette"))
+    estimates = map(tracker.step, Film(map(picture, SQUAT * 2)))
+    tracklets = [seen.tracklet for estimate in estimates for seen in estimate.people.values()]
+    assert len(tracklets) > len(SQUAT)
+    assert len(set(tracklets)) == 1
