@@ -15,6 +15,7 @@ ARMS = np.c_[SHOULDERS, ELBOWS, WRISTS]
 WRIST_LIMIT = np.radians(90)  # between the hand and the forearm
 _OUTWARDS = np.array([[1.0], [-1.0]])  # along each arm's X axis
 _STRAIGHT = 0.1  # the sine of a bend that shows an elbow's hinge as well as the upper arm does
+_FALLBACK = 3.0  # the weight of the upper arm's hinge, for each unit of sine below that
 _FOLDED = 0.25  # of an arm's length, from shoulder to wrist at the least
 
 
@@ -29,7 +30,7 @@ def reach(arms: np.ndarray, spans: np.ndarray, skeleton: Skeleton) -> np.ndarray
     first, second = np.linalg.norm(skeleton.offsets[ARMS[:, 1:]], axis=-1).T[..., None]
     upper, lower = (arms[..., bone, :, 0] * _OUTWARDS for bone in (0, 1))
     hinge, bend = -arms[..., 0, :, 1] * _OUTWARDS, cross(upper, lower)
-    hinge = bend + hinge * np.maximum(_STRAIGHT - _dot(bend, bend) ** 0.5, 0) * 3
+    hinge = bend + hinge * np.maximum(_STRAIGHT - _dot(bend, bend) ** 0.5, 0) * _FALLBACK
     inwards = unit(cross(hinge, upper))
     length = np.clip(_dot(spans, spans) ** 0.5, _FOLDED * (first + second), first + second)
     cosine = np.minimum((length**2 - first**2 - second**2) / (2 * first * second), 1)

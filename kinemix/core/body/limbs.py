@@ -1,5 +1,7 @@
 """The four limbs, each a chain of two bones."""
 
+from typing import Any
+
 import numpy as np
 
 from kinemix.core.body.rotations import unit
@@ -18,6 +20,12 @@ def limb_of(joint: int) -> int | None:
             return CHAINS[:, 1].tolist().index(joint)
         joint = BODY.parents[joint]
     return None
+
+
+def middle_joint(upper: Any, lower: Any, span: Any) -> tuple[Any, Any]:
+    """How far along a `span`, and how far aside from it, two bones of these lengths meet."""
+    along = (upper**2 - lower**2 + span**2) / (2 * span)
+    return along, np.sqrt(np.maximum(upper**2 - along**2, 0))
 
 
 def chain_angle(chains: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kinemix.core.body.limbs import CHAINS, limb_of
+from kinemix.core.body.limbs import CHAINS, limb_of, middle_joint
 from kinemix.core.body.rotations import swing, unit
 from kinemix.core.body.skeleton import BODY, HIPS, ancestry
 
@@ -101,7 +101,7 @@ def _bend(joints: np.ndarray, chain: np.ndarray, goal: Goal) -> None:
     target = goal.within(base, _FOLDED * (upper + lower), upper + lower, end)
     span, way = np.linalg.norm(target - base), unit(target - base)
     carried = swing(end - base, way) @ (middle - base)
-    along = (upper**2 - lower**2 + span**2) / (2 * span)
-    aside = unit(carried - (carried @ way) * way) * np.sqrt(max(upper**2 - along**2, 0))
+    along, aside = middle_joint(upper, lower, span)
+    aside = aside * unit(carried - (carried @ way) * way)
     _aim(joints, chain[0], chain[1], Goal(base + along * way + aside))
     _aim(joints, chain[1], chain[2], Goal(target))

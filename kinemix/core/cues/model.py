@@ -128,7 +128,8 @@ class PoseModel:
             mixture.means.shape == (MODES, state.SIZE),
             (np.abs(mixture.means) < _WILD).all(),
             (mixture.variances > 0).all() and (mixture.variances < _WILD**2).all(),
-            (self.space.scales > 0).all(),
+            self.space.scales.dtype.kind == "f" and (self.space.scales > 0).all(),
+            (self.basis.arrays["scale"] > 1 / _LARGEST).all(),
             rates is None or rates.shape[1] < size,
         ]
         if not all(fits):

@@ -43,9 +43,11 @@ def _whole(excerpt: Excerpt, curves: Animator) -> Curves:
         if excerpt.loop:  # go round once, so that the feet start as they end
             curves(samples.motion, lock)
         part = curves(samples.motion, lock)
-        if len(part.rotations) * excerpt.count > MAX_KEYS:
-            most = MAX_KEYS // len(part.rotations)
-            raise KinemixError(f"This format takes at most {most:,} frames of this skeleton.")
+        # A morph's weight takes a quarter of the room of a joint's quaternion.
+        keys = len(part.rotations) + sum(w.shape[1] for w in part.morphs.values()) // 4
+        if keys * excerpt.count > MAX_KEYS:
+            most = MAX_KEYS // keys
+            raise KinemixError(f"This format takes at most {most:,} frames of this rig.")
         for stored, new in zip(vars(whole).values(), vars(part).values(), strict=True):
             for node, values in new.items():
                 if node not in stored:

@@ -9,6 +9,7 @@ import numpy as np
 
 from kinemix.core.body.hand import FINGERED
 from kinemix.core.body.legs import sole_heights
+from kinemix.core.body.limbs import middle_joint
 from kinemix.core.body.motion import Motion
 from kinemix.core.body.rigs.foot_lock import FootLock
 from kinemix.core.body.rigs.humanoid import Humanoid
@@ -122,8 +123,8 @@ def _reach(
     span = np.clip(_length(goal)[..., None], np.abs(first - second) + 1e-9, first + second)
     outward = upper + 1e-3 * first * pole
     outward = rotate(swing(line, goal), unit(outward - line * (outward * line).sum(-1)[..., None]))
-    along = (first**2 - second**2 + span**2) / (2 * span)
-    middle = along * unit(goal) + np.sqrt(np.maximum(first**2 - along**2, 0)) * outward
+    along, aside = middle_joint(first, second, span)
+    middle = along * unit(goal) + aside * outward
     rotations[:, tops] = swing(upper, middle) @ rotations[:, tops]
     rotations[:, tops + 1] = swing(lower, span * unit(goal) - middle) @ rotations[:, tops + 1]
 

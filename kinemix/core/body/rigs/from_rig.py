@@ -10,7 +10,7 @@ from kinemix.core.body.rigs.axes import body_axes, leg_length, levelling, stands
 from kinemix.core.body.rigs.matching import bone_ends, match_joints
 from kinemix.core.body.rigs.rest_pose import has_palm, rest_pose
 from kinemix.core.body.rigs.rig import AnimatedRig
-from kinemix.core.body.rigs.soles import foot_alignment
+from kinemix.core.body.rigs.soles import FLOOR, foot_alignment
 from kinemix.core.body.rotations import rotate, swing, unit
 from kinemix.core.body.skeleton import (
     ANKLE_HEIGHT,
@@ -25,7 +25,6 @@ from kinemix.core.body.skeleton import (
     pair,
 )
 
-_FLOOR = 10  # the percentile of the lower ankle's heights at which it stands on the floor
 _UNBENT = 0.003  # the mean cubed sine of a limb's bend below which it keeps the roll that it has
 _TRUNK = [BODY.index[name] for name in ("Hips", "Spine", "Spine1", "Spine2")]
 _LOOSE = [BODY.index["Neck"], BODY.index["Head"], *pair("Shoulder"), *TOES]
@@ -61,7 +60,7 @@ def from_rig(
     root = positions[:, ANKLES].mean(1) * leg_length(joints[0]) / leg_length(rest[match])
     root -= joints[:, ANKLES].mean(1)
     lowest = (joints[:, ANKLES, 1] + root[:, None, 1]).min(1)
-    root[:, 1] += ANKLE_HEIGHT * skeleton.scale - np.percentile(lowest, _FLOOR)
+    root[:, 1] += ANKLE_HEIGHT * skeleton.scale - np.percentile(lowest, FLOOR)
     return Motion(np.arange(len(root)) * rig.frame_time, root, rotations, skeleton)
 
 

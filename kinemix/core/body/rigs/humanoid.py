@@ -9,7 +9,7 @@ import numpy as np
 
 from kinemix.core.body.hand import FINGERED
 from kinemix.core.body.rigs.axes import body_axes, leg_length
-from kinemix.core.body.rigs.matching import bone_ends, complete_match
+from kinemix.core.body.rigs.matching import bone_ends, cannot_place, complete_match
 from kinemix.core.body.rigs.names import EYES
 from kinemix.core.body.rigs.rest_pose import rest_pose
 from kinemix.core.body.rigs.rig import Rig
@@ -123,12 +123,14 @@ def _attached(
         named["Hips"] = max([skinned[0], *holding], key=spine.index)
     if (hips := named.get("Hips")) is None:
         return rig, named
+    if hips == top or _below(rig, hips, top):
+        raise cannot_place(["Hips"])
 
     def hang(joint: int, above: int) -> None:
         if joint != above and not _below(rig, joint, above) and not _below(rig, above, joint):
             rig.parents[joint] = above
 
-    hang(next(joint for joint in [*spine, top] if not _below(rig, hips, joint)), hips)
+    hang(next((joint for joint in spine if not _below(rig, hips, joint)), top), hips)
     for name, parent in zip(FINGERED.names[HEAD:], FINGERED.parents[HEAD:], strict=True):
         while FINGERED.names[parent] not in named and parent != _CHEST:
             parent = FINGERED.parents[parent]

@@ -30,7 +30,7 @@ def complete_match(rig: Rig, named: Mapping[str, int], skeleton: Skeleton) -> np
     if "Head" in found:
         found.setdefault("Neck", found["Head"])
     if missing := _unplaced(rig, found):
-        raise _cannot_place(missing)
+        raise cannot_place(missing)
     found.setdefault("Head", found["Neck"])
     for side in SIDES:
         _borrow_child(rig, found, side + "ToeBase", side + "Foot")
@@ -38,7 +38,7 @@ def complete_match(rig: Rig, named: Mapping[str, int], skeleton: Skeleton) -> np
             found[side + "ToeBase"] = found[side + "Foot"]
     left, right = (rig.ancestors(found[side + "UpLeg"]) for side in SIDES)
     if not (shared := [joint for joint in left if joint in right]):
-        raise _cannot_place(["Hips"])
+        raise cannot_place(["Hips"])
     if found.get("Hips") not in shared:
         found["Hips"] = shared[-1]
     below = [*rig.ancestors(found["Hips"]), found["Hips"]]
@@ -72,7 +72,7 @@ def bone_ends(rig: Rig, match: np.ndarray, skeleton: Skeleton) -> np.ndarray:
     return ends
 
 
-def _cannot_place(names: list[str]) -> KinemixError:
+def cannot_place(names: list[str]) -> KinemixError:
     return KinemixError(f"Cannot place {', '.join(names)} in the rig. Give a joint map.")
 
 

@@ -18,6 +18,7 @@ _LEANING = 0.25  # radians, of the shin and the thigh
 _SLOPES = (-0.1, 0.75)  # sines of the slope from ankle to toes, in the flat feet of any rig
 # Seconds of stance that a guess is worth: one from a flat-looking rest pose, and one from bones.
 _REST_WORTH, _BONES_WORTH = 0.01, 0.0001
+FLOOR = 10  # the percentile of an ankle's heights at which it stands on the floor
 
 
 def foot_alignment(
@@ -49,7 +50,7 @@ def foot_alignment(
     possible = (leaning < 4 * _LEANING) & (_SLOPES[0] < slope) & (slope < _SLOPES[1])
     if len(ups) < 2 or not possible.any():
         return foot_pose(guess, ahead)
-    floor = np.minimum(positions[:, ANKLES, 1].min(1), np.percentile(ankle[possible, 1], 10))
+    floor = np.minimum(positions[:, ANKLES, 1].min(1), np.percentile(ankle[possible, 1], FLOOR))
     raised = (ankle[:, 1] - floor) / leg_length(positions[0])
     turning = np.linalg.norm(np.gradient(ups, frame_time, axis=0), axis=-1)
     distance = (raised / _RAISED) ** 2 + (turning / _TURNING) ** 2 + (leaning / _LEANING) ** 2

@@ -150,13 +150,18 @@ def _add_skin(
     skin, record = objects.add("Deformer", "Skin", "Deformer", "Skin")
     record.add_all(Version=101, Link_DeformAcuracy=50.0)
     objects.connect(skin, geometry)
+    vertices, slots = np.nonzero(mesh.weights)
+    # By node and then by vertex, with the slots that name the same node added up.
+    pairs = mesh.joints[vertices, slots].astype(np.int64) * len(mesh.vertices) + vertices
+    pairs, inverse = np.unique(pairs, return_inverse=True)
+    weights = np.bincount(inverse, mesh.weights[vertices, slots])
+    nodes, vertices = np.divmod(pairs, len(mesh.vertices))
     for node, bone in bones.items():
-        weights = (mesh.weights * (mesh.joints == node)).sum(1, dtype=float)
-        rows = np.flatnonzero(weights).astype(np.int32)
+        own = slice(*np.searchsorted(nodes, [node, node + 1]))
         cluster, record = objects.add("Deformer", names[node], "SubDeformer", "Cluster")
         record.add_all(Version=100).add("UserData", "", "")
-        if len(rows):
-            record.add_all(Indexes=rows, Weights=weights[rows])
+        if len(weights[own]):
+            record.add_all(Indexes=vertices[own].astype(np.int32), Weights=weights[own])
         record.add_all(Transform=np.linalg.pinv(rest[node]).T, TransformLink=rest[node].T)
         objects.connect(cluster, skin)
         objects.connect(bone, cluster)

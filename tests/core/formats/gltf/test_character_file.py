@@ -119,6 +119,23 @@ def test_a_damaged_character_is_refused_or_usable(changed, seed):
     assert 0 < used < 20
 
 
+def test_morphs_count_towards_the_length_that_a_format_takes(tmp_path, monkeypatch):
+    path = write_character(tmp_path / "hero.glb", BODY, morphs=["jawOpen"] * 40)
+    monkeypatch.setattr("kinemix.core.formats.animation.MAX_KEYS", 2 * (22 + 10))
+    with pytest.raises(KinemixError, match="at most 2 frames"):
+        export(TRACK, tmp_path / "out.glb", ExportOptions(character=path))
+
+
+def test_hips_that_are_named_in_the_head_are_refused(tmp_path):
+    path = write_character(tmp_path / "hero.glb", BODY)
+    tree, binary = read_glb(path)
+    tree["nodes"][BODY.index["Head"]]["children"] = [len(tree["nodes"])]
+    tree["nodes"].append({"name": "Hat", "translation": [0, 0.2, 0]})
+    (names := tmp_path / "map.txt").write_text("Hips = Hat")
+    with pytest.raises(KinemixError, match="Cannot place Hips"):
+        load_character(write_glb(path, tree, binary), names)
+
+
 def test_a_number_too_large_for_a_float_is_not_written_back_as_infinity(changed):
     path = changed(("asset", "extras", 1e300))
     path.write_bytes(path.read_bytes().replace(b"1e+300", b"1e+999"))
