@@ -7,6 +7,7 @@ The *camera frame* is OpenCV's: x right, y down, z forward. *Normalised* image c
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 # Webcams and the main cameras of phones cover 60 to 72 degrees along their long side.
 USUAL_FOCAL = 0.76
@@ -42,7 +43,17 @@ class Camera:
 
 def ray_frame(position: np.ndarray) -> np.ndarray:
     """Rotations [..., 3, 3] to the camera frame from those of normalised points [..., 2]."""
-    z = 1 / np.sqrt(1 + position[..., 0] ** 2 + position[..., 1] ** 2)
-    x, y, k = position[..., 0] * z, position[..., 1] * z, 1 / (1 + z)
-    entries = [1 - k * x * x, -k * x * y, x, -k * x * y, 1 - k * y * y, y, -x, -y, z]
-    return np.moveaxis(np.array(entries), 0, -1).reshape(*position.shape[:-1], 3, 3)
+    rows = np.array(position, np.result_type(position, np.float32), order="C").reshape(-1, 2)
+    return _ray_frames(rows).reshape(*position.shape[:-1], 3, 3)
+
+
+@njit(cache=True, nogil=True)
+def _ray_frames(positions: np.ndarray) -> np.ndarray:
+    frames = np.empty((len(positions), 9), positions.dtype)
+    for n in range(len(positions)):
+        z = 1 / np.sqrt(1.0 + positions[n, 0] ** 2 + positions[n, 1] ** 2)
+        x, y, k = positions[n, 0] * z, positions[n, 1] * z, 1 / (1 + z)
+        entries = 1 - k * x * x, -k * x * y, x, -k * x * y, 1 - k * y * y, y, -x, -y, z
+        for at, entry in enumerate(entries):
+            frames[n, at] = entry
+    return frames

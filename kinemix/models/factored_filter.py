@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+from numba import njit
 
 from kinemix.models.factored import FactoredMixture, Parts
 from kinemix.models.filter import Dynamics, MixtureFilter
-from kinemix.models.mixture import Mixture, share_out, softmax
+from kinemix.models.mixture import Mixture
 
 _USUAL = Dynamics()
 _LIMB_RENEWAL = 0.5  # per s; more keeps a limb's weak modes heavier, but makes the limb shake
@@ -39,10 +40,9 @@ class FactoredFilter:
             moving = None if rates is None else rates[:, entries[entries < rates.shape[1]]]
             own = self._limbs[limb].step(time, own, moving)
             gates[limb], means[:, entries], variances[:, entries] = vars(own).values()
-        # By Bayes' rule, from how well each of a limb's modes suits each mode of the whole.
-        fits = (whole.log_densities(means) @ parts.pooling).T[1:]  # [L, K whole, K limb]
-        trunks = share_out((fits + np.log(whole.weights + 1e-300)[:, None]).swapaxes(1, 2))[0]
-        links = softmax(trunks.swapaxes(1, 2) + np.log(gates + 1e-300)[:, None])
+        links = _link(
+            whole.weights, whole.means, whole.variances, gates, means, parts.owners, parts.powers
+        )
         return FactoredMixture(whole.weights, means, variances, links, parts)
 
     def _limb_filters(self, parts: Parts) -> list[MixtureFilter]:
@@ -51,3 +51,42 @@ class FactoredFilter:
             MixtureFilter(self._scales[entries], 1 / parts.powers[entries].mean(), dynamics)
             for entries in parts.entries[1:]
         ]
+
+
+@njit(cache=True, nogil=True)
+def _link(
+    weights: np.ndarray,
+    means: np.ndarray,
+    variances: np.ndarray,
+    gates: np.ndarray,
+    limbs: np.ndarray,
+    owners: np.ndarray,
+    powers: np.ndarray,
+) -> np.ndarray:
+    """[L, K, K] the chance of each limb's mode j, given the whole's mode k, by Bayes' rule.
+
+    It goes by how well the means `limbs` [K, D], of weights `gates` [L, K], suit those modes.
+    """
+    count = len(weights)
+    logs = np.zeros((len(gates), count, count))
+    for k, d in np.ndindex(means.shape):
+        if owners[d]:
+            constant = np.log(variances[k, d])
+            for j in range(count):
+                square = (limbs[j, d] - means[k, d]) ** 2 / variances[k, d]
+                logs[owners[d] - 1, k, j] -= powers[d] * (square + constant) / 2
+    for limb in range(len(gates)):
+        for j in range(count):
+            total = -np.inf
+            for k in range(count):
+                logs[limb, k, j] += np.log(weights[k] + 1e-300)
+                total = np.logaddexp(total, logs[limb, k, j])
+            for k in range(count):
+                logs[limb, k, j] += np.log(gates[limb, j] + 1e-300) - total
+        for k in range(count):
+            total = -np.inf
+            for j in range(count):
+                total = np.logaddexp(total, logs[limb, k, j])
+            for j in range(count):
+                logs[limb, k, j] -= total
+    return np.exp(logs)

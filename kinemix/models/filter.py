@@ -8,12 +8,12 @@ The motion model may depend on r_t too: given the speed and acceleration that r_
 smooths a swinging limb without falling behind it.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from numba import njit
 
-from kinemix.models.mixture import LONGEST_GAP, MEMORY, Mixture, novelty
+from kinemix.models.mixture import LONGEST_GAP, MEMORY, Mixture
 
 # A mode's rows: the mean and covariance of position and speed, and the experts' own variance.
 _X, _V, _XX, _XV, _VV, _ERROR = range(6)
@@ -41,8 +41,8 @@ class MixtureFilter:
     def __init__(
         self, scales: np.ndarray, temperature: float, dynamics: Dynamics = Dynamics()
     ) -> None:
-        self._scales, self._temperature = scales.astype(float), temperature
-        self._dynamics = dynamics
+        self._scales = scales.astype(float)
+        self._constants = np.array([*astuple(dynamics), temperature], float)
         self._time = -np.inf
         self.shares = np.zeros(0)  # [K] the experts' probabilities after the last step
         self._weights, self._modes = np.zeros(0), np.zeros((0, 6, len(scales)))
@@ -57,25 +57,48 @@ class MixtureFilter:
         `rates` [2, L] are the speed and acceleration of the first L entries, if they are known.
         The variances add the experts' to the filter's own, since their errors last.
         """
-        elapsed, dynamics = time - self._time, self._dynamics
+        elapsed = float(time - self._time)
         if elapsed > LONGEST_GAP:
             elapsed, self._weights, self._modes = MEMORY, self._weights[:0], self._modes[:0]
         self._time = time
-        known = _NO_RATES if rates is None else rates
-        weights, means, variances, rates = (
-            np.ascontiguousarray(array, float)
-            for array in (experts.weights, experts.means, experts.variances, known)
+        given = (
+            experts.weights,
+            experts.means,
+            experts.variances,
+            _NO_RATES if rates is None else rates,
         )
-        modes, noise = self._modes, dynamics.noise / elapsed
-        _predict(modes, elapsed, self._scales, dynamics.calm, dynamics.agility)
-        _steer(modes, elapsed, rates, noise, dynamics.speed_error, dynamics.speed_share)
-        misfits, candidates = _update(modes, means, variances, noise, self._scales)
-        fresh = float(novelty(elapsed)), dynamics.renewal * elapsed
-        chances, self.shares = _weigh(self._weights, weights, misfits / self._temperature, *fresh)
-        self._weights, self._modes = _reduce(chances, candidates, len(means))
+        self._weights, self._modes, self.shares = _step(
+            self._weights,
+            self._modes,
+            tuple([np.ascontiguousarray(array, float) for array in given]),
+            elapsed,
+            self._scales,
+            self._constants,
+        )
         return Mixture(
             self._weights, self._modes[:, _X].copy(), self._modes[:, _ERROR] + self._modes[:, _XX]
         )
+
+
+@njit(cache=True, nogil=True)
+def _step(
+    weights: np.ndarray,
+    modes: np.ndarray,
+    given: tuple[np.ndarray, ...],
+    elapsed: float,
+    scales: np.ndarray,
+    constants: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The next weights and modes, and the experts' shares."""
+    gates, means, variances, rates = given
+    calm, agility, noise, renewal, speed_error, speed_share, temperature = constants
+    _predict(modes, elapsed, scales, calm, agility)
+    _steer(modes, elapsed, rates, noise / elapsed, speed_error, speed_share)
+    misfits, candidates = _update(modes, means, variances, noise / elapsed, scales)
+    new = min(elapsed / MEMORY, 1.0)
+    chances, shares = _weigh(weights, gates, misfits / temperature, new, renewal * elapsed)
+    weights, modes = _reduce(chances, candidates, len(means))
+    return weights, modes, shares
 
 
 @njit(cache=True, nogil=True)

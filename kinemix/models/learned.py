@@ -1,16 +1,20 @@
 """Basis functions learned by gradient descent: a residual network."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+from kinemix.models.rowwise import PackedMatrix
 
 
 def forward(weights: Mapping[str, Any], inputs: Any) -> Any:
     """Features [N, F] of inputs [N, D]. Only operators are used, so JAX arrays work too."""
     hidden = inputs @ weights["in"] + weights["in_bias"]
     for block in range(sum(name.startswith("down") for name in weights)):
-        normal = hidden * ((hidden * hidden).mean(-1, keepdims=True) + 1e-4) ** -0.5
+        squares = (hidden * hidden).sum(-1, keepdims=True)
+        normal = hidden * (squares / hidden.shape[-1] + 1e-4) ** -0.5
         inner = normal @ weights[f"up{block}"] + weights[f"bias{block}"]
         # A smooth rectifier, so that poses change smoothly with the picture.
         hidden = hidden + (inner + (inner * inner + 0.25) ** 0.5 - 0.5) @ weights[f"down{block}"]
@@ -34,7 +38,12 @@ class LearnedBasis:
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        return forward(self.arrays, (X - self.arrays["centre"]) / self.arrays["scale"])
+        weights = self._packed if X.ndim == 1 else self.arrays
+        return forward(weights, (X - self.arrays["centre"]) / self.arrays["scale"])
+
+    @cached_property
+    def _packed(self) -> dict[str, Any]:
+        return {name: PackedMatrix(a) if a.ndim == 2 else a for name, a in self.arrays.items()}
 
     def widened(self, size: int) -> "LearnedBasis":
         """The same functions of a descriptor that has grown to `size` entries at its end."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import field, fields
+from types import NoneType
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -19,7 +20,7 @@ class Rows:
 
     def __post_init__(self) -> None:
         columns = vars(self)
-        if any(column is None for column in columns.values()):
+        if NoneType in map(type, columns.values()):
             first = next(iter(columns.values()))
             lead = first.shape[: first.ndim - self.ROW_AXES]
             for column in fields(self):  # type: ignore[arg-type]
@@ -28,6 +29,9 @@ class Rows:
 
     def __getitem__(self, rows: Any) -> Self:
         return type(self)(*(array[rows] for array in vars(self).values()))
+
+    def copy(self) -> Self:
+        return type(self)(*(array.copy() for array in vars(self).values()))
 
     @classmethod
     def join(cls, parts: Iterable[Self]) -> Self:

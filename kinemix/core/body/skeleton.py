@@ -50,7 +50,7 @@ class Skeleton:
         )
         return np.array([self.index[name] for name in swapped])
 
-    @property
+    @cached_property
     def stature(self) -> float:
         """Metres from sole to crown."""
         return float(statures(self.offsets))
@@ -69,8 +69,9 @@ class Skeleton:
     def joints(self, root: np.ndarray, rotations: np.ndarray) -> np.ndarray:
         """Forward kinematics: joints [..., J, 3] from `Hips` [..., 3] and world rotations."""
         offsets = self.offsets.astype(rotations.dtype)
-        bones = np.einsum("...jab,...jb->...ja", rotations[..., self.parents, :, :], offsets)
-        return root[..., None, :] + ancestry(tuple(self.parents)).astype(bones.dtype) @ bones
+        bones = np.einsum("...jab,...jb->...ja", rotations.take(self.parents, -3), offsets)
+        paths = ancestry(tuple(self.parents.tolist())).astype(bones.dtype, copy=False)
+        return root[..., None, :] + paths @ bones
 
     def standing(self) -> np.ndarray:
         """Joints [J, 3] with no rotation, the soles on the floor and the hips above the origin."""

@@ -120,7 +120,7 @@ class PoseModel:
     def _try_out(self) -> None:
         """Raise unless a usual descriptor gives a mixture that can be filtered."""
         descriptor = self.basis.arrays["centre"] + self.basis.arrays["scale"]
-        codes = self.predict(descriptor)
+        codes = self.predict(descriptor[None])[0]
         mixture, size = self.space.decode(codes), len(self.space.scales)
         rates = self.rates(descriptor, mixture.means[0])
         fits = [

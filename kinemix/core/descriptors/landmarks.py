@@ -20,7 +20,7 @@ _NEIGHBOUR = np.array([list(USED).index(point) for point in _NEIGHBOURS])
 
 # Seconds from the described frame. Live, the future is left blank.
 MOMENTS = np.array([0, -0.07, -0.17, -0.33, -0.6, -1.2, 0.07, 0.17, 0.33, 0.6, 1.2])
-_LIMB_COUNT = len(LIMBS)
+_LIMB_COUNT, _FRAMING_COUNT = len(LIMBS), len(LIMBS + EYES + EARS)
 # Models of version 1 read this many entries. The network's confidence comes after them.
 FIRST_SIZE = 6 * len(USED) + (len(MOMENTS) - 1) * (2 * _LIMB_COUNT + 3) + 3
 SIZE = FIRST_SIZE + 1 + len(USED) + 2 * _LIMB_COUNT
@@ -42,26 +42,33 @@ def describe(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     seen = presence(points[..., VISIBILITY])
     confidence = points[:, 0, :, CONFIDENCE:][..., :1].sum(-1)
-    # Eyes and ears frame a face that is seen without its shoulders.
-    framing = seen[:, 0, : _LIMB_COUNT + len(EYES + EARS)].copy()
-    framing[:, _LIMB_COUNT:] *= 1 - framing[:, 1:3].max(1, keepdims=True)
-    window = _windows(points[:, 0, : framing.shape[1], :2], framing[..., None])
+    window = _windows(points, seen)
     frames = ray_frame(window[:, :2])
     return _describe(points, seen, confidence, window, frames, _NEIGHBOUR), window
 
 
 def presence(visibility: np.ndarray) -> np.ndarray:
     """How much landmarks count: mere guesses fade out, so that none pops in or out."""
-    return np.clip((visibility - _GUESSED) / (_SEEN - _GUESSED), 0, 1)
+    return ((visibility - _GUESSED) / (_SEEN - _GUESSED)).clip(0, 1)
 
 
+@njit(cache=True, fastmath=True, nogil=True)
 def _windows(points: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """The centre and four times the spread of points [N, L, 2] with weights [N, L, 1]."""
-    weights = seen + np.float32(1e-6)
-    weights /= weights.sum(1, keepdims=True)
-    centre = (weights * points).sum(1)
-    spread = np.sqrt((weights * (points - centre[:, None]) ** 2).sum((1, 2)))
-    return np.concatenate([centre, 4 * spread[:, None] + np.float32(1e-3)], 1)
+    """The centre and four times the spread [N, 3] of the present moment's points."""
+    windows = np.empty((len(points), 3), points.dtype)
+    for n in range(len(points)):
+        # Eyes and ears frame a face that is seen without its shoulders.
+        headless = 1 - max(seen[n, 0, 1], seen[n, 0, 2])
+        total = x = y = square = 0.0
+        for j in range(_FRAMING_COUNT):
+            weight = seen[n, 0, j] * (1 if j < _LIMB_COUNT else headless) + 1e-6
+            across, down = float(points[n, 0, j, 0]), float(points[n, 0, j, 1])
+            total, x, y = total + weight, x + weight * across, y + weight * down
+            square += weight * (across**2 + down**2)
+        x, y = x / total, y / total
+        windows[n, 0], windows[n, 1] = x, y
+        windows[n, 2] = 4 * np.sqrt(max(square / total - x * x - y * y, 0)) + 1e-3
+    return windows
 
 
 @njit(cache=True, fastmath=True, nogil=True)

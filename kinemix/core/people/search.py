@@ -13,6 +13,7 @@ from kinemix.core.people.budget import InferenceBudget
 from kinemix.core.people.identity import is_new
 from kinemix.core.people.selection import PROBATION
 from kinemix.core.people.tracklet import Tracklet
+from kinemix.core.video.camera_motion import STILL_PERIOD
 from kinemix.core.video.frame import SMALL, Frame
 
 WATCH = 1.0  # seconds for which a lost person's place is watched, and a new shot is searched
@@ -93,7 +94,7 @@ class Search:
     ) -> list[Detection] | None:
         """Newly found people, or None if no step is due. `lost` are those who have just gone."""
         cue, self._frame = self._cue, frame
-        if cue.search_cost and frame.time - self._watched > _LATELY / 3:
+        if cue.search_cost and frame.time - self._watched >= STILL_PERIOD:
             self._watched = frame.time
             self._motion.update(frame)
             self._moving = self._motion.unexplained(followed)

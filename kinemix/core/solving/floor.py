@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
-from kinemix.core.body.rotations import cross, unit
+from kinemix.core.body import triples
+from kinemix.core.body.rotations import unit
 
 SIZES = 0.55, 1.3  # of 1.70 m; who would be beyond them on the floor stands on something else
 FOOTPRINT = (0.02, 0.03)  # metres of error in its height, and per metre that the camera is above
@@ -15,15 +17,16 @@ _DROP = 0.4  # metres; a level so much lower needs a fifth of the contacts, as a
 _SHARE, _ENOUGH = 0.1, 1.0  # of all contacts, or seconds of them, that make a level the floor
 
 
+@njit(cache=True)
 def level(up: np.ndarray) -> np.ndarray:
     """The rotation from a camera frame, whose vertical is `up`, to the world.
 
     The camera looks along -Z, so that someone who faces it faces +Z.
     """
-    up = unit(up)
+    above = triples.unit(triples.of(up))
     # Looking straight down, the picture's top stands in for the way ahead.
-    right = unit(cross(np.array([0, 0.2 * up[2] ** 3, 1.0]), up))
-    return np.array([right, up, cross(right, up)])
+    right = triples.unit(triples.cross((0.0, 0.2 * above[2] ** 3, 1.0), above))
+    return np.array((right, above, triples.cross(right, above)))
 
 
 def floor_height(heights: np.ndarray, seconds: np.ndarray) -> float:

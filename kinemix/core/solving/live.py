@@ -45,14 +45,14 @@ class LiveWorld:
         """The next frame begins another shot."""
         self.eye: np.ndarray | None = None  # in the world
         self._up, self._watched = np.zeros(3), 0.0
-        self._turn, self._turned = np.zeros(3), -np.inf
+        self._turn, self._turned, self._steady = np.zeros(3), -np.inf, np.eye(3)
         self._guide: tuple[object, float] = None, -np.inf
 
     def orient(self, time: float, turn: np.ndarray, up: np.ndarray, elapsed: float) -> np.ndarray:
         """The rotation from the camera frame to the world, given one more pose's vertical in it."""
-        if not np.array_equal(turn, self._turn):
-            self._turn, self._turned = turn, time
-        steady, self._watched = from_vector(turn), self._watched + elapsed
+        if (turn != self._turn).any():
+            self._turn, self._turned, self._steady = turn, time, from_vector(turn)
+        steady, self._watched = self._steady, self._watched + elapsed
         self._up += (steady @ up - self._up) * min(elapsed / min(self._watched, _VERTICAL), 1)
         return level(self._up) @ steady
 

@@ -16,6 +16,7 @@ from kinemix.models.mixture import MEMORY
 FREE = [0, 10, 11]  # of `points.POINTS`: the anchor and the ankles
 _POINTS, _LINK = points.POINTS[FREE], points.link()[:, FREE]
 _SIZE = 3 * len(FREE)
+_IDENTITY, (_ROWS, _COLUMNS) = np.eye(3 * _SIZE), np.tril_indices(2 * _SIZE)
 _EFFORT = np.full((1, 1), 4.0)  # m/s^2; a recording shows how hard the body is about to push
 _WIDTH = 3.0  # of the robust losses, which are weighed once, before the step
 # Factors on the deviations, set on renders. The live filter has averaged the anchor's distance and
@@ -87,9 +88,8 @@ class Recursion:
         terms["planted"].shares[2, FEET] = terms["floor"].shares[2, FEET] = share * support.feet
 
         system = Linearised(Problem(self._time, joints, _LINK, dict(terms)), joints, _WIDTH)
-        hessian = system.blocks(3)[0]
-        hessian[: 2 * _SIZE, : 2 * _SIZE] += self._information
-        covariance = np.linalg.inv(hessian)
+        system.band[_COLUMNS, _ROWS - _COLUMNS] += self._information[_ROWS, _COLUMNS]
+        covariance = system.solve(_IDENTITY)
         joints -= _LINK @ (covariance @ system.gradient.ravel()).reshape(3, -1, 3)
         self._information, self._seen = np.linalg.inv(covariance[_SIZE:, _SIZE:]), seen
         return joints[-1]

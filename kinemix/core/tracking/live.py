@@ -197,7 +197,7 @@ class Tracker:
         self, frame: Frame, person: Person, seen: Observation, blank: Sightings
     ) -> PersonEstimate:
         assert self._camera
-        tracklet, model, sighting = person.tracklets[-1], self._model, blank[[0]]
+        tracklet, model, sighting = person.tracklets[-1], self._model, blank.copy()
         if tracklet not in self._filters:
             self._filters = {t: kept for t, kept in self._filters.items() if t.open}
             self._filters[tracklet] = _new_filter(model), [make() for make in self.choice.details]

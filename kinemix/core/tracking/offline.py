@@ -156,7 +156,8 @@ class _EveryFramePass(EstimateLog):
         self._watch = watch
 
     def frames(self, recording: Recording) -> Generator[Latent, None, None]:
-        return read_ahead(recording.latents())
+        """Every picture is needed, so the decoder's thread converts them too."""
+        return read_ahead(Latent(f.time, f.image.view, f.shot) for f in recording)
 
     def add_frame(self, latent: Latent) -> None:
         assert latent.develop

@@ -7,6 +7,7 @@ from kinemix.core.body.rotations import unit
 from kinemix.core.camera import Camera
 from kinemix.core.video.frame import SMALL, Frame
 
+_PERIOD, STILL_PERIOD = 0.025, 0.15  # seconds between looks at a moving camera and a still one
 _STILL = 0.35  # pixels of `Frame.small`; a smaller shift is noise
 _FAINT = 4e-4  # a corner weaker than this is noise on a plain wall
 _NOISE, _MOST = 1, 0.7  # grey levels by which that share of corners changes under a still camera
@@ -40,8 +41,7 @@ class CameraMotion:
         before = self.turn
         if len(self._corners) < _FEW or not (self._unchanged(grey) or self._measure(grey, box)):
             self._renew(grey, box)
-        # A camera that holds still is checked only now and then.
-        self._due = frame.time + (0.15 if np.array_equal(before, self.turn) else 0.025)
+        self._due = frame.time + (STILL_PERIOD if np.array_equal(before, self.turn) else _PERIOD)
         return self.turn
 
     def _unchanged(self, grey: np.ndarray) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 
 from kinemix.core.descriptors.landmarks import LIMBS, USED
 
-_SIZE = 256  # of the patch, in pixels
+_SIZE = 256  # pixels along the patch's longer side
 _DRAG = 1.15  # the still background around a limb holds its flow back by about this much
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 # Points too small to follow on their own move with a neighbour in USED.
@@ -23,7 +23,8 @@ class Flow:
         seen = points[points[:, 2] > 0.15, :2]
         low, high = seen.min(0), seen.max(0)
         self._scale = min(float(1.5 * (high - low).max() + 40) / _SIZE, *image.shape[:2])
-        corners = (low + high + np.array([[-1], [1]]) * _SIZE * self._scale) / 2
+        margin = (_SIZE * self._scale - (high - low).max()) / 2
+        corners = low - margin, high + margin
         # Far faster to cut than a square that may reach beyond the picture.
         size = np.array(image.shape[1::-1])
         first = np.clip(corners[0], 0, np.maximum(size - self._scale, 0)).astype(int)
