@@ -6,6 +6,7 @@ A cue measures people in pictures. Where and when it looks, and who is who, is u
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -31,6 +32,8 @@ class Observation:
 @dataclass(frozen=True, eq=False, kw_only=True, slots=True)
 class Detection:
     """A person as a cue measured them in one frame. Each cue's subclass adds what it needs."""
+
+    steady: ClassVar[bool] = True  # whether the keypoints stay put on a body that does
 
     time: float
     region: Region

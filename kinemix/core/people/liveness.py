@@ -47,7 +47,7 @@ class Liveness:
             # Where the pictures could be matched, a shift of the whole is the camera's.
             seen = np.minimum(detection.keypoints[:, 2], first.keypoints[:, 2]) > 0.5
             moved = np.linalg.norm(shifts[seen] - (0 if sways is None else shift), axis=1)
-            trusted = detection.sure or (sways is None and not crowded)
+            trusted = (detection.sure and detection.steady) or (sways is None and not crowded)
             moves = sways or (trusted and (moved > _GESTURE * first.region.side).any())
             self._score = max(self._score + (1 if moves else -1), 0)
         return self._score >= _PROOF

@@ -1,7 +1,8 @@
 """The HOG cue: a detector proposes people, the descriptor confirms them, and poses follow them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -25,6 +26,9 @@ _SMALLEST = 0.6 * SIDE  # pixels along the window's side
 _WELL_FRAMED = np.array([0.06, 0.06, 0.12])  # twice the framing error that models are trained on
 _OVERLAPPING = (0.15, 0.35, 0.7)  # a change of window within which it shows the same person
 _PROPOSALS, _LEAST_SCORE = 6, -0.5  # of the detector; its doubtful boxes are checked too
+# Whoever is this much larger than a sure person gains this score, or a bystander would be followed
+# while the subject waits for the next search.
+_NEARER, _NEARER_SCORE = 1.25, 1.0
 _MARGIN = 1.15  # a window's side over the height of the detector's box
 _EMPTY = _KEPT - 2  # log odds at which a window is not worth moving
 _FINDING, _FOLLOWING = 4, 3  # readings of one window at most
@@ -37,6 +41,8 @@ _KEYPOINTS = np.r_[[BODY.index["Head"]] * 2, SHOULDERS, ELBOWS, WRISTS, HIPS, KN
 
 @dataclass(frozen=True, eq=False, kw_only=True, slots=True)
 class HogDetection(Detection):
+    steady: ClassVar[bool] = False
+
     trust: float  # the running average of the log odds
 
     def coincides(self, other: Detection, shift: np.ndarray | float = 0.0) -> bool:
@@ -67,7 +73,14 @@ class HogCue(Cue):
         for left, top, right, bottom, score in boxes:
             centre = np.array([left + right, top + bottom]) / 2
             regions.append(Region.of(centre, _MARGIN * (bottom - top), score=score))
-        return regions
+        found = [(region, seen) for region in regions if (seen := self.detect(frame, region))]
+        smallest = min((seen.region.side for _, seen in found if seen.sure), default=np.inf)
+        return [
+            replace(region, score=max(region.score, 0) + _NEARER_SCORE)
+            if seen.region.side > _NEARER * smallest
+            else region
+            for region, seen in found
+        ]
 
     def detect(self, frame: Frame, region: Region) -> Detection | None:
         window, reading = self._read(frame.image, region.window, _FINDING)

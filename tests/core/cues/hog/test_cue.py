@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from kinemix import track, track_everyone
 from kinemix.core.cues.hog.cue import HogCue
 from kinemix.core.cues.model import PoseModel
 from kinemix.core.cues.pedestrians import find_people
@@ -98,3 +99,15 @@ def test_a_click_chooses_the_person(pair):
 def test_arrays_of_another_descriptor_are_refused(model):
     with pytest.raises(KinemixError, match="does not fit"):
         HogCue("hmax", model.arrays).warm_up()
+
+
+def test_a_poster_is_not_a_person(data):
+    (woman,) = track_everyone(data / "faults/poster.mp4", Settings("hog"))
+    assert not woman.tracked[woman.time < 6].any()
+    assert woman.tracked[woman.time > 10].all()
+
+
+def test_a_subject_who_is_hard_to_see_is_preferred_to_a_distant_bystander(data):
+    # The bystander stands at the picture's left edge.
+    take = track(data / "reference/pose2sim/cam01.mp4", Settings("hog"))
+    assert (take.evidence.sightings.window[:, 0] > 250).all()
