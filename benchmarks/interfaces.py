@@ -1,6 +1,6 @@
 """Each feature through the API, the command line and the window, on a short and a long video.
 
-    uv run python -m benchmarks.interfaces ../shared/data [--seconds 4 24] [--only TEXT]
+    uv run python -m benchmarks.interfaces ../shared/data [--seconds 3 20] [--only PATTERN]
 
 Every figure is a whole process, from its start to the file being written. Needs ffmpeg and Xvfb.
 """
@@ -8,8 +8,10 @@ Every figure is a whole process, from its start to the file being written. Needs
 import argparse
 import json
 import os
+import re
 import sys
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from PyQt5.QtWidgets import QApplication
 from benchmarks.common import KINEMIX, SCRATCH, ffmpeg, header, looped, row, run
 from tests.app.window.display import start_xvfb
 
+_SECOND_VIEW = SCRATCH / "second.mp4"
 _EDIT = """
 def edit_of(take):
     frame = int(take.tracked.nonzero()[0][30])
@@ -66,41 +69,65 @@ main(arguments)
 @dataclass(frozen=True)
 class Feature:
     name: str
-    source: Path
+    source: str  # which of the `Inputs`
     suffix: str
     settings: dict[str, Any] = field(default_factory=dict)  # of `Settings`
     options: dict[str, Any] = field(default_factory=dict)  # of `ExportOptions`
     edited: bool = False
 
 
-def features(data: Path, seconds: int) -> list[Feature]:
-    def padded(name: str, clip: str) -> Path:
-        return looped(name, data / clip, "-2:720,pad=1280:720:-1", seconds)
+@dataclass(frozen=True)
+class Inputs:
+    """Videos and saved tracks that last `seconds`, each made when it is first needed."""
 
-    video = padded("video", "clips/bodypose3d/cam0_test.mp4")
-    first, other = (padded(f"view{n}", f"reference/pose2sim/cam0{n}.mp4") for n in (1, 2))
-    twice = "crop=640:720,split[a][b];[b]hflip,hue=h=120[c];[a][c]hstack"
-    pair = ffmpeg("pair", "-i", video, "-filter_complex", twice, "-preset", "veryfast")
-    squats = padded("squats", "reference/opencap-lab/squat.mp4")
-    saved, repeating = SCRATCH / "saved.npz", SCRATCH / "repeating.npz"
-    run(*KINEMIX, "track", video, "--hands", "--face", "-o", saved, "--force")
-    run(*KINEMIX, "track", squats, "-o", repeating, "--force")
+    data: Path
+    seconds: int
+
+    def _video(self, name: str, clip: str) -> Path:
+        return looped(name, self.data / clip, "-2:720,pad=1280:720:-1", self.seconds)
+
+    def _tracked(self, video: Path, *options: str) -> Path:
+        run(*KINEMIX, "track", video, *options, "-o", video.with_suffix(".npz"), "--force")
+        return video.with_suffix(".npz")
+
+    @cached_property
+    def video(self) -> Path:
+        return self._video("video", "clips/bodypose3d/cam0_test.mp4")
+
+    @cached_property
+    def views(self) -> Path:
+        self._video(_SECOND_VIEW.stem, "reference/pose2sim/cam02.mp4")
+        return self._video("first", "reference/pose2sim/cam01.mp4")
+
+    @cached_property
+    def pair(self) -> Path:
+        twice = "crop=640:720,split[a][b];[b]hflip,hue=h=120[c];[a][c]hstack"
+        return ffmpeg("pair", "-i", self.video, "-filter_complex", twice, "-preset", "veryfast")
+
+    @cached_property
+    def saved(self) -> Path:
+        return self._tracked(self.video, "--hands", "--face")
+
+    @cached_property
+    def squats(self) -> Path:
+        return self._tracked(self._video("squats", "reference/opencap-lab/squat.mp4"))
+
+
+def features(data: Path) -> list[Feature]:
     character = {"character": str(data / "characters/human_male_vrm1beta.vrm")}
+    second = {"views": [str(_SECOND_VIEW)], "view_offsets": [0]}
     return [
-        Feature("video to .bvh", video, ".bvh"),
-        Feature("with the silhouette cue", video, ".bvh", {"cue": "silhouette"}),
-        Feature("with hands and face", video, ".bvh", {"hands": True, "face": True}),
-        Feature("at the best quality", video, ".bvh", {"quality": "best"}),
-        Feature("with a second view", first, ".bvh", {"views": [str(other)], "view_offsets": [0]}),
-        Feature("two people together, to .glb", pair, ".glb", options={"together": True}),
-        Feature("saved track onto a character", saved, ".glb", options=character),
-        *(
-            Feature(f"saved track to {suffix}", saved, suffix)
-            for suffix in (".fbx", ".vrma", ".mp4")
-        ),
-        Feature("a loop", repeating, ".glb", options={"loop": True}),
-        Feature("clips", saved, ".glb", options={"clips": True}),
-        Feature("an edit", saved, ".bvh", edited=True),
+        Feature("video to .bvh", "video", ".bvh"),
+        Feature("with the silhouette cue", "video", ".bvh", {"cue": "silhouette"}),
+        Feature("with hands and face", "video", ".bvh", {"hands": True, "face": True}),
+        Feature("at the best quality", "video", ".bvh", {"quality": "best"}),
+        Feature("with a second view", "views", ".bvh", second),
+        Feature("two people together, to .glb", "pair", ".glb", options={"together": True}),
+        Feature("saved track onto a character", "saved", ".glb", options=character),
+        *(Feature(f"saved track to {end}", "saved", end) for end in (".fbx", ".vrma", ".mp4")),
+        Feature("a loop", "squats", ".glb", options={"loop": True}),
+        Feature("clips", "saved", ".glb", options={"clips": True}),
+        Feature("an edit", "saved", ".bvh", edited=True),
     ]
 
 
@@ -116,10 +143,10 @@ def flags(values: dict[str, Any]) -> list[str]:
     return words
 
 
-def measure(feature: Feature) -> None:
-    source, output = str(feature.source), str(SCRATCH / f"out{feature.suffix}")
+def measure(feature: Feature, inputs: Inputs, warm_up: bool) -> None:
+    source, output = str(getattr(inputs, feature.source)), str(SCRATCH / f"out{feature.suffix}")
     settings, options = feature.settings, feature.options
-    verb = "export" if feature.source.suffix == ".npz" else "track"
+    verb = "export" if source.endswith(".npz") else "track"
     everybody = ["--person=all"] * ("together" in options)
     command = verb, source, *flags(settings | options), *everybody, "-o", output, "--force"
     # The window takes a further view, and the options of an export, once it is open.
@@ -132,6 +159,8 @@ def measure(feature: Feature) -> None:
 
     # Hands and face are on in the window, unless it remembers otherwise.
     (SCRATCH / "kinemix/window.json").write_text('{"hands": false, "face": false}')
+    if warm_up:  # Numba may have to compile
+        run(*script(_API, source))
     api = run(*script(_API, source))
     line = None if feature.edited else run(*KINEMIX, *command)
     window = run(*script(_WINDOW, ["gui", source, *flags(at_start)]))
@@ -142,8 +171,8 @@ def measure(feature: Feature) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--seconds", type=int, nargs="*", default=[4, 24])
-    parser.add_argument("--only", default="", help="the features whose name holds this")
+    parser.add_argument("--seconds", type=int, nargs="*", default=[3, 20])
+    parser.add_argument("--only", default="", help="the features whose name matches this")
     options = parser.parse_args()
     if not start_xvfb():
         parser.error("Xvfb is not installed")
@@ -152,9 +181,10 @@ def main() -> None:
     (SCRATCH / "kinemix").mkdir()
     for seconds in options.seconds:
         header(f"{seconds} s of 720p", "API", "Command line", "Window", "Window over command line")
-        for feature in features(options.data, seconds):
-            if options.only in feature.name:
-                measure(feature)
+        inputs = Inputs(options.data, seconds)
+        for feature in features(options.data):
+            if re.search(options.only, feature.name):
+                measure(feature, inputs, warm_up=seconds == options.seconds[0])
     client.quit()
 
 

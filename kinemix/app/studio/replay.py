@@ -12,6 +12,8 @@ from kinemix.app.studio.take import Take, Version
 from kinemix.app.studio.tasks import Tasks
 from kinemix.toolkit import Lens, camera_at, segments
 
+_JUMP = 2.0  # seconds between the picture and the playhead that playing does not explain
+
 
 class Replay:
     """`scene` follows the playhead at once; `picture` follows when its frame has been decoded."""
@@ -28,7 +30,8 @@ class Replay:
         self.seamless = False  # whether to play the best cycle, as it would be exported
         self._loop: LoopPreview | None = None
         self._loop_of: object = None  # the version and span that it was last sought in
-        self._unplayed: float | None = self.playhead.position  # until it has played or been moved
+        self._waiting_at: float | None = self.playhead.position  # where playing is to go on
+        self._was_busy = take.busy
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -45,7 +48,7 @@ class Replay:
             playhead.times = version.track.time
         playhead.growing = take.preview is not None or version is None
         changed |= self._update_loop()
-        self._start_playing()
+        self._yield_to_work()
         playhead.tick()
         time = float(playhead.times[playhead.row])
         if changed or self.scene is None or self.scene.time != time:
@@ -58,9 +61,9 @@ class Replay:
             self.picture = self.scene
             return
         self._pictures = self._pictures or Pictures(take.video, self._tasks)
-        if take.ready:
-            self._pictures.sketch_all()
         frame = self._pictures.near(time)
+        if frame and abs(frame.time - time) > _JUMP and not take.busy:
+            self._pictures.sketch_all()  # for the jumps that will follow
         if frame and (changed or frame is not self._frame):
             self._frame, self.picture = frame, self._moment(frame.time, frame.image)
 
@@ -94,13 +97,16 @@ class Replay:
         for pictures in filter(None, [self._pictures, *self._further_pictures.values()]):
             pictures.close()
 
-    def _start_playing(self) -> None:
-        """Once tracking is done, since playing would slow it, unless the user has taken over."""
-        playhead = self.playhead
-        if playhead.playing or playhead.position != self._unplayed:
-            self._unplayed = None
-        elif self.take.ready:
-            self._unplayed = None
+    def _yield_to_work(self) -> None:
+        """Playing would slow tracking and writing. It waits for them, unless the user takes over."""
+        playhead, busy = self.playhead, self.take.busy
+        if busy and not self._was_busy and playhead.playing:
+            playhead.playing, self._waiting_at = False, playhead.position
+        self._was_busy = busy
+        if playhead.playing or playhead.position != self._waiting_at:
+            self._waiting_at = None
+        elif self.take.ready and not busy:
+            self._waiting_at = None
             playhead.toggle()
 
     def _update_further(self, time: float, changed: bool) -> None:

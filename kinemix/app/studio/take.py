@@ -75,6 +75,11 @@ class Take:
         return self.task is None and self.finished is not None
 
     @property
+    def busy(self) -> bool:
+        """Whether it is being tracked or written, which can keep every core busy for long."""
+        return bool(self.exports or (self.task and self.task.cancellable))
+
+    @property
     def unsaved(self) -> bool:
         """Whether closing it would lose a recording, an edit or a file being written."""
         tracks = self.finished.scene.tracks if self.finished else ()

@@ -79,8 +79,7 @@ class MainWindow(QMainWindow):
         views = self.workspace.picture, self.workspace.scene
         self.status.refresh(painting := sum(view.painting_time for view in views))
         if replay := studio.replay:
-            working = replay.take.task or replay.take.exports
-            replay.playhead.pause = min(painting / DRAWING_SHARE, 0.1) if working else 0.0
+            replay.playhead.pause = min(painting / DRAWING_SHARE, 0.1) * replay.take.busy
         self.header.refresh()
         title = self.header.title.text()
         self.setWindowTitle(f"{title} - kinemix" if title else "kinemix")

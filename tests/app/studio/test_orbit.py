@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -38,3 +40,12 @@ def test_the_close_view_fills_the_picture_with_the_upper_body():
     upper = np.delete(pixels[1 : HIPS[0]], BODY.index["LeftHand"] - 1, 0)  # which waves far aside
     assert ((upper > 0) & (upper < 600)).all()
     assert np.ptp(upper[:, 1]) > 1.8 * np.ptp(seen(70, "front")[0][1 : HIPS[0], 1])
+
+
+def test_a_group_is_in_view_at_once():
+    near = TRACK.poses[0]
+    far = replace(near, hypotheses=near.hypotheses + np.array([3.0, 0, 0]))
+    orbit = Orbit()
+    orbit.follow(near, [far])
+    pixels = orbit.lens(600, 600).project(np.vstack([near.joints, far.joints]))[0]
+    assert ((pixels > 0) & (pixels < 600)).all()

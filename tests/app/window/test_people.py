@@ -1,6 +1,7 @@
 import pytest
 from PyQt5.QtCore import QPoint, Qt
 from PyQt5.QtTest import QTest
+from PyQt5.QtWidgets import QLabel
 
 from kinemix.core.camera import Camera
 from kinemix.training.synthesis.demo_motion import walk
@@ -42,3 +43,8 @@ def test_a_click_selects_a_whole_track_at_once(user, pair, tmp_path):
 
     user.click(f"Person {before.person + 1}")
     assert take.finished.track is before.track
+
+    user.click("Export as")
+    labels = [each.text() for each in user.window.findChildren(QLabel)]
+    assert f"Only person {before.person + 1}: .glb, .fbx and .mp4 hold everybody." in labels
+    user.click("Cancel")

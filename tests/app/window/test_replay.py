@@ -73,6 +73,8 @@ def test_cancelling_keeps_what_was_tracked(user, video, monkeypatch):
     monkeypatch.setattr(Masks, "keep", keep)
     user.studio.open(str(video))
     user.wait(held.is_set)
+    user.wait(lambda: user.studio.take.preview)
+    assert not user.studio.take.playhead.playing
     user.click("Cancel")
     released.set()
     assert 54 < len(user.wait_for_take().finished.track) < 75
