@@ -58,7 +58,8 @@ class Overview:
             limbs=self.limbs.copy(),
             actions=self.actions.copy(),
         )
-        changed = np.flatnonzero((old.joints != new.joints).any((1, 2)))
+        moved = [(old.joints[rows] != new.joints[rows]).any((1, 2)) for rows in chunks(len(new))]
+        changed = np.flatnonzero(np.concatenate(moved))
         overview._fill(new, changed)
         if len(changed):
             ends = new.time[changed[[0, -1]]]

@@ -98,7 +98,7 @@ class Replay:
             pictures.close()
 
     def _yield_to_work(self) -> None:
-        """Playing would slow tracking and writing. It waits for them, unless the user takes over."""
+        """Playing would slow tracking and writing. It waits, unless the user takes over."""
         playhead, busy = self.playhead, self.take.busy
         if busy and not self._was_busy and playhead.playing:
             playhead.playing, self._waiting_at = False, playhead.position

@@ -1,13 +1,13 @@
 """Editing a track: only the frames that an edit bears on are solved again."""
 
 from collections.abc import Iterable, Sequence
-from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 
 from kinemix.core.editing.resolving import WINDOW, solve_again, window
 from kinemix.core.errors import KinemixError
+from kinemix.core.scene import storage
 from kinemix.core.scene.choices import check_seen, hypothesis_choices
 from kinemix.core.scene.edits import (
     Choose,
@@ -76,7 +76,7 @@ def _revised(track: Track, edits: tuple[Edit, ...], added: Sequence[Edit] = ()) 
         (track,) = solve_scene([track.evidence], height=height, views=track.views, weights=weights)
         added = edits
     changed = [*added, *(each for each in track.edits if each not in edits)]
-    new = replace(track, poses=deepcopy(track.poses), edits=edits)
+    new = replace(track, poses=storage.copy(track.poses), edits=edits)
     for group in _groups(track, [each for each in changed if not isinstance(each, Smooth)]):
         rows = window(track, track.edits + edits, group[0].start, max(each.end for each in group))
         near = [each.at(each.start - rows.start, each.end - rows.start) for each in group]

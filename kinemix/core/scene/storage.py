@@ -7,11 +7,15 @@ import tempfile
 import time
 import weakref
 from threading import Thread
+from typing import TypeVar
 
 import numpy as np
 from platformdirs import user_cache_path
 
 from kinemix.core.errors import KinemixError
+from kinemix.models.rows import Rows, chunks
+
+AnyRows = TypeVar("AnyRows", bound=Rows)
 
 _LARGE = 32 << 20  # bytes; the widest array reaches this after about 25,000 frames
 _RESIDENT = 0.05  # seconds for which a page stays in the process after it was used
@@ -37,6 +41,14 @@ def zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     if hasattr(pages, "madvise"):
         Thread(target=_hand_back, args=(weakref.ref(pages),), daemon=True).start()
     return np.frombuffer(pages, dtype).reshape(shape)
+
+
+def copy(rows: AnyRows) -> AnyRows:
+    """A copy whose columns have such room."""
+    copied = type(rows)(*(zeros(each.shape, each.dtype) for each in vars(rows).values()))
+    for part in chunks(len(next(iter(vars(rows).values())))):
+        copied.put(part, rows[part])
+    return copied
 
 
 def _hand_back(reference: weakref.ref[mmap.mmap]) -> None:

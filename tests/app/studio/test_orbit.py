@@ -47,5 +47,5 @@ def test_a_group_is_in_view_at_once():
     far = replace(near, hypotheses=near.hypotheses + np.array([3.0, 0, 0]))
     orbit = Orbit()
     orbit.follow(near, [far])
-    pixels = orbit.lens(600, 600).project(np.vstack([near.joints, far.joints]))[0]
-    assert ((pixels > 0) & (pixels < 600)).all()
+    pixels = orbit.lens(520, 400).project(np.vstack([near.joints, far.joints]))[0]
+    assert ((pixels > 0) & (pixels < [520, 400])).all()

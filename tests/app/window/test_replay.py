@@ -73,7 +73,6 @@ def test_cancelling_keeps_what_was_tracked(user, video, monkeypatch):
     monkeypatch.setattr(Masks, "keep", keep)
     user.studio.open(str(video))
     user.wait(held.is_set)
-    user.wait(lambda: user.studio.take.preview)
     assert not user.studio.take.playhead.playing
     user.click("Cancel")
     released.set()
