@@ -1,6 +1,6 @@
 """Compare the hog cue's descriptors, with and without RCA and CCA.
 
-    python benchmarks/descriptors.py ../shared/data
+    python -m benchmarks.descriptors ../shared/data
 
 Every row trains the same small basis on the same crops, and is scored on crops of subjects and
 panoramas that it has not seen. The part filters are the shipped ones; codebooks are learned here.

@@ -1,22 +1,18 @@
-"""The hog cue's error with a still and a hand-held camera, and its CPU time at 640 x 480.
+"""The hog cue's error with a still and a hand-held camera.
 
-python benchmarks/hog.py ../shared/data
+python -m benchmarks.hog ../shared/data
 """
 
 import argparse
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
-from threadpoolctl import threadpool_limits
 
 from kinemix.core.evaluation import Reference, Scores, evaluate
 from kinemix.core.scene.settings import Settings
-from kinemix.core.tracking.live import Tracker
 from kinemix.core.tracking.offline import track
 from kinemix.core.video.recording import Recording
-from kinemix.training.synthesis.demo import Demo
 from kinemix.training.synthesis.handheld import shake
 
 SETTINGS = Settings(cue="hog")
@@ -30,20 +26,6 @@ def write_shaken(video: Path, path: Path, rate: float) -> Path:
         writer.write(frame.image)
     writer.release()
     return path
-
-
-def cost() -> float:
-    """Milliseconds of CPU per frame of the demo, from picture to pose, detections included."""
-    demo, seconds = Demo(), 0.0
-    cv2.setNumThreads(1)
-    with threadpool_limits(1):
-        Tracker(SETTINGS).step(demo.frame(200))  # loads the compiled kernels
-        tracker = Tracker(SETTINGS)
-        for frame in demo:
-            start = time.process_time()
-            tracker.step(frame)
-            seconds += time.process_time() - start
-    return 1000 * seconds / len(demo)
 
 
 def main() -> None:
@@ -65,7 +47,6 @@ def main() -> None:
             rows.append([evaluate(track(path, SETTINGS), reference) for path in (video, shaken)])
             report(video.stem, *rows[-1])
     report("mean", *(Scores.mean(list(column)) for column in zip(*rows, strict=True)))
-    print(f"\n{cost():.2f} ms of CPU per frame")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Score the silhouette cue on rendered videos of subjects and scenes that training never saw.
 
-python benchmarks/silhouette.py ../shared/data
+python -m benchmarks.silhouette ../shared/data
 """
 
 import argparse
