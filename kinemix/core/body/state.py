@@ -35,6 +35,7 @@ SIZE = ANCHOR.stop
 POSE = slice(0, AXES.stop)  # the part that a pose space may reduce
 # The entries are strongly correlated; this many of them count as one piece of evidence.
 TEMPERATURE = 6.0
+WILDEST = 20.0  # no entry of a real pose comes near this
 
 _UPPER = (np.arange(len(BODY.names)) >= BODY.index["Neck"]) & (np.arange(len(BODY.names)) < HIPS[0])
 

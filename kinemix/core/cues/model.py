@@ -26,7 +26,6 @@ from kinemix.models.spaces import PoseSpace, load_space
 VERSION = 2
 SHIPPED = ("bme", "kbme")
 MAX_BYTES = 200 << 20  # unpacked
-_WILD = 20.0  # an entry of a state that no pose comes near
 _LARGEST = 1e15  # of any number in a model, so that its square fits a float32
 _SHARED = ("basis.", "descriptor.")  # the arrays that a shipped kBME takes from its BME
 
@@ -126,8 +125,8 @@ class PoseModel:
         fits = [
             codes.means.shape == codes.variances.shape == (MODES, size),
             mixture.means.shape == (MODES, state.SIZE),
-            (np.abs(mixture.means) < _WILD).all(),
-            (mixture.variances > 0).all() and (mixture.variances < _WILD**2).all(),
+            (np.abs(mixture.means) < state.WILDEST).all(),
+            (mixture.variances > 0).all() and (mixture.variances < state.WILDEST**2).all(),
             self.space.scales.dtype.kind == "f" and (self.space.scales > 0).all(),
             (self.basis.arrays["scale"] > 1 / _LARGEST).all(),
             rates is None or rates.shape[1] < size,

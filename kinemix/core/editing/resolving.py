@@ -30,7 +30,7 @@ from kinemix.models.rows import stretches
 WINDOW, _NEAR = REACH + 2, 8.0
 _MARGIN = 0.6  # seconds beyond an edit's reach, in which the motion returns to its own
 _STEPS = (5.0, 2.0, 1.0, 1.0)  # of `Problem.solve`
-_solvable = explained("These edits and what was seen fit no motion", np.linalg.LinAlgError)
+_solvable = explained("These edits and what was seen fit no motion", ArithmeticError, ValueError)
 
 
 def window(track: Track, edits: Sequence[Edit], first: int, last: int) -> slice:

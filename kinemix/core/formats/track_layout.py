@@ -115,7 +115,7 @@ _RANGES = {
         "rotate": (0, 270),
         "camera focal shot_focals": (1, MAX_PIXELS),
         "gates limb_gates weights contacts face hand_weights": (0, _FULL),
-        "means": (-100, 100),
+        "means": (-state.WILDEST, state.WILDEST),
         "deviations spread": (0, 1e5),
         "turn face_turn": (-1e3, 1e3),
         "window points face_points hand_points": (-MAX_PIXELS, MAX_PIXELS),
@@ -166,7 +166,7 @@ def check_shapes(arrays: Arrays, layout: Layout) -> None:
 
 
 def _check_values(name: str, array: np.ndarray) -> None:
-    least, most = float(array.min()), float(array.max())
+    least, most = _extremes(array)
     low, high = _RANGES.get(name, _ANY)
     if not np.isfinite([least, most]).all():
         raise ValueError(f"{name} holds numbers that are not finite")
@@ -176,6 +176,14 @@ def _check_values(name: str, array: np.ndarray) -> None:
         matrices = array.reshape(-1, 3, 3)
         if not all(_are_rotations(matrices[part]) for part in chunks(len(matrices))):
             raise ValueError(f"{name} holds a matrix that is no rotation")
+
+
+def _extremes(array: np.ndarray) -> tuple[float, float]:
+    """The least and the greatest value, or NaN."""
+    if array.dtype == np.float16:  # NumPy compares these twenty times slower than their bits
+        ends = [end(array.view(kind)) for kind in ("i2", "u2") for end in (np.min, np.max)]
+        array = np.array([end.view(np.float16) for end in ends])
+    return float(array.min()), float(array.max())
 
 
 def _are_rotations(matrices: np.ndarray) -> bool:
@@ -189,7 +197,8 @@ def _rules(arrays: Arrays) -> Iterator[tuple[str, Any]]:
     tracked = arrays["status"] == Status.TRACKED
     yield "its time does not increase", (np.diff(arrays["time"]) >= _SHORTEST_STEP).all()
     yield "a window has no size", (arrays["window"][tracked, 2] >= 1).all()
-    yield "a visibility is out of range", np.abs(arrays["points"][..., 2]).max() <= _FULL
+    least, most = _extremes(arrays["points"][..., 2])
+    yield "a visibility is out of range", least >= -_FULL and most <= _FULL
     yield "a frame has no mode", arrays["gates"][tracked].any(1).all()
     yield "its video is not turned by a quarter", arrays.get("rotate", 0) % 90 == 0
     if (shot := arrays.get("shot")) is not None:

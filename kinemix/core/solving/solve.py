@@ -43,7 +43,7 @@ def solve(
     return solve_scene([evidence], height=height, focal=focal, steps=steps, views=views)[0]
 
 
-@explained("What was seen fits no motion", np.linalg.LinAlgError)
+@explained("What was seen fits no motion", ArithmeticError, ValueError)
 def solve_scene(
     evidences: Sequence[Evidence],
     *,

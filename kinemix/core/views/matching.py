@@ -11,7 +11,8 @@ from kinemix.core.errors import AmbiguousOffsetError, KinemixError
 from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import Shot, View
 from kinemix.core.solving.knots import sample
-from kinemix.core.views.calibration import calibrate, shared_times
+from kinemix.core.views.bundle import shared_times
+from kinemix.core.views.calibration import calibrate
 from kinemix.core.views.clocks import PERFECT, match_motion
 
 # Seconds by which an offset may be wrong. Sound takes 3 ms a metre, and phones' sound and picture

@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 from dataclasses import replace
 
@@ -101,6 +102,8 @@ def test_a_stream_s_password_is_not_saved(path):
         ({"rotations": np.zeros((12, 22, 3, 3))}, "rotations holds a matrix that is no rotation"),
         ({"view": -TRACK.poses.view}, "view holds a matrix that is no rotation"),
         ({"means": np.full((12, 5, 110), 6e4)}, "means is out of range"),
+        ({"means": np.float16([1, -200, 0, -1, 2] * 1320).reshape(12, 5, 110)}, "means is out of"),
+        ({"means": np.float16([1, -np.nan, 0, -1, 2] * 1320).reshape(12, 5, 110)}, "not finite"),
         ({"window": np.zeros((12, 3))}, "window has no size"),
         ({"limb_gates": np.zeros((12, 3, 5, 5))}, "wrong number of limbs"),
         ({"shot": np.arange(12, dtype="u1")[::-1]}, "shots are out of order"),
@@ -180,10 +183,15 @@ def test_changed_arrays_are_refused_or_can_be_exported(path, seed):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_evidence_that_fits_no_motion_is_refused_by_the_solver(path):
-    rewrite(path, means=np.full((12, 5, 110), -100.0, np.float16))
-    with pytest.raises(KinemixError, match=r"fits no motion|not finite"):
-        export(solve(load_track(path).evidence), path.with_suffix(".bvh"))
+@pytest.mark.parametrize("value", [-20, 0, 20])
+def test_evidence_that_fits_no_motion_is_refused_or_solved_to_finite_poses(path, value):
+    rewrite(path, means=np.full((12, 5, 110), value, np.float16))
+    try:
+        export(solve(load_track(path).evidence), bvh := path.with_suffix(".bvh"))
+    except KinemixError as error:
+        assert re.search("fits no motion|poses are not finite", str(error))
+    else:
+        assert np.isfinite(read_bvh(bvh).positions).all()
 
 
 def test_a_track_that_would_not_open_does_not_replace_one_that_does(path):
