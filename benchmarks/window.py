@@ -133,7 +133,7 @@ def measure_replay(window: MainWindow, pulse: Pulse, video: Path) -> None:
     studio, workspace = window.studio, window.workspace
     studio.open(str(video))
     wait(window, lambda: studio.take and studio.take.ready)
-    pulse.report("tracking ahead of playback")
+    pulse.report("tracking")
     playhead, timeline = studio.take.playhead, workspace.replay_bar.timeline
     playhead.step(0)
     shows: dict[str, list[tuple[float, float]]] = {"pose": [], "picture": []}

@@ -10,7 +10,7 @@ LONGEST_STEP = 6  # frames
 
 
 class DemoFeed:
-    """Has the face of a `LiveSource`, and loops for ever.
+    """Has the interface of a `LiveSource`, and loops for ever.
 
     The figure waits outside until `watched()`, and a tracker that is held up, by compiling say,
     holds up the figure too. So the tracker always gets to see the empty room first.
@@ -19,9 +19,7 @@ class DemoFeed:
     name, warning = "Demo", ""
 
     def __init__(self, watched: Callable[[], bool]) -> None:
-        from kinemix.training.synthesis.demo import (
-            Demo,
-        )  # slow to import, and only the demo needs it
+        from kinemix.training.synthesis.demo import Demo  # slow to import
 
         self.max_fps: float | None = None
         self._demo, self._watched, self._stopped = Demo(), watched, threading.Event()

@@ -80,8 +80,8 @@ class Overview:
                     peaks.append((top[len(top) // 2], doubt[run].sum()))
         rows, sizes = np.array(sorted(peaks)).reshape(-1, 2).T
         rows = rows.astype(int)
-        crowds = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(time[rows]) > _PAUSE) + 1)
-        return rows[[crowd[sizes[crowd].argmax()] for crowd in crowds if len(crowd)]]
+        groups = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(time[rows]) > _PAUSE) + 1)
+        return rows[[group[sizes[group].argmax()] for group in groups if len(group)]]
 
     def _fill(self, track: Track, rows: np.ndarray) -> None:
         rows = rows[track.tracked[rows]]

@@ -112,8 +112,8 @@ class Library:
                 text = f"The motion repeats. How far into {take.name} does {path.name} start?"
                 self._tasks.tell(text, *choices)
                 raise Cancelled from error
-            task.report("")
-            return self._succeed(take, task, scene, settings, version.masks)
+            task.report("")  # raises if it was cancelled
+            return self._version_of(take, task, scene, settings, version.masks)
 
         self._run(take, "Tracking", work, cancellable=True)
 
@@ -246,9 +246,9 @@ class Library:
             partial_wanted=take.wants_preview,
             watch=masks.keep,
         )
-        return self._succeed(take, task, scene, settings, masks)
+        return self._version_of(take, task, scene, settings, masks)
 
-    def _succeed(
+    def _version_of(
         self, take: Take, task: Task, scene: Scene, settings: Settings, masks: Masks
     ) -> Version:
         """The version that a newly tracked scene makes, with the edits of the one before."""

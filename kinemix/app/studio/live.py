@@ -13,9 +13,9 @@ from kinemix.app.studio.avatar import Avatar
 from kinemix.app.studio.demo_feed import DemoFeed
 from kinemix.app.studio.details import attainable
 from kinemix.app.studio.guidance import Guidance
-from kinemix.app.studio.moment import HISTORY, TRAIL, Figure, History, Moment
+from kinemix.app.studio.moment import HISTORY, History, Moment
 from kinemix.app.studio.tasks import Task, Tasks
-from kinemix.toolkit import Step, announcing_compilation
+from kinemix.toolkit import TRAIL, Figure, Step, announcing_compilation
 
 Feed = LiveSource | DemoFeed
 

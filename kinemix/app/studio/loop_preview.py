@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kinemix import BODY, ExportOptions, Track
-from kinemix.app.studio.moment import Figure
-from kinemix.toolkit import Excerpt
+from kinemix.toolkit import Excerpt, Figure
 
 
 class LoopPreview:

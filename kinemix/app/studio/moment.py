@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kinemix import Camera, Poses, Status
-from kinemix.toolkit import TRAIL as TRAIL
-from kinemix.toolkit import Figure as Figure
-from kinemix.toolkit import Lens
+from kinemix.toolkit import Figure, Lens
 
 HISTORY = 10.0  # seconds in the plot of a joint's angle
 

@@ -7,10 +7,10 @@ import numpy as np
 from kinemix import Camera, Frame, Status
 from kinemix.app.studio.footage import Pictures
 from kinemix.app.studio.loop_preview import LoopPreview
-from kinemix.app.studio.moment import HISTORY, Figure, History, Moment
+from kinemix.app.studio.moment import HISTORY, History, Moment
 from kinemix.app.studio.take import Take, Version
 from kinemix.app.studio.tasks import Tasks
-from kinemix.toolkit import Lens, camera_at, segments
+from kinemix.toolkit import Figure, Lens, camera_at, segments
 
 _JUMP = 2.0  # seconds between the picture and the playhead that playing does not explain
 

@@ -14,7 +14,7 @@ class Views:
             self._alone[self._main.evidence.source.path] = scene
 
     def scene_of(self, video: Recording, settings: Settings, **keywords: Any) -> Scene:
-        """As `track_scene`, for a video that the take has not seen yet."""
+        """As `track_scene`, which runs only for a video that the take has not seen yet."""
         path = str(video.path)
         if path not in self._alone:
             paths = [view.evidence.source.path for view in self._main.evidence.views]

@@ -63,9 +63,6 @@ class Row:
     name, tip, height = "", "", 12
     selects = False  # whether dragging along it selects frames, besides moving the playhead
 
-    def shown(self, version: Version) -> bool:
-        return True
-
     def draw(self, painter: QPainter, lane: Lane, version: Version) -> None:
         raise NotImplementedError
 
@@ -97,13 +94,10 @@ class Timeline(Canvas):
 
     def show_replay(self, replay: Replay) -> None:
         self._replay, self._extent, playhead = replay, replay.extent, replay.playhead
-        version = replay.take.version
-        shows = version, round(self.x_at(playhead.position)), playhead.cycle or playhead.span
+        place = round(self.x_at(playhead.position))
+        shows = replay.take.version, place, playhead.cycle or playhead.span
         if shows != self._shows:
             self._shows = shows
-            if version:
-                heights = (row.height for row in self.rows if row.shown(version))
-                self.setFixedHeight(RULER + sum(heights) + FOOT)
             self.update()
 
     def x_at(self, time: float) -> float:
@@ -203,7 +197,7 @@ class Timeline(Canvas):
 
     def _draw_rows(self, painter: QPainter, version: Version) -> None:
         top, right = RULER, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        for row in (row for row in self.rows if row.shown(version)):
+        for row in self.rows:
             painter.setPen(colour("muted"))
             painter.drawText(QRectF(0, top, LEFT - 8, row.height), right, row.name)
             rect = QRectF(LEFT, top + 1, self.width() - LEFT - RIGHT, row.height - 2)
