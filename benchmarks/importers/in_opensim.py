@@ -9,7 +9,7 @@ import opensim
 
 truth = json.loads(Path("truth.json").read_text())
 table = opensim.TimeSeriesTableVec3("take.trc")
-order = [table.getColumnIndex(name) for name in truth["names"]]
+order = [table.getColumnIndex(name) for name in truth["markers"]]
 flat = table.flatten()  # must outlive its matrix
 joints = flat.getMatrix().to_numpy().reshape(table.getNumRows(), -1, 3)[:, order]
 time, tracked = table.getIndependentColumn(), np.array(truth["tracked"])

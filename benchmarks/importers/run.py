@@ -102,7 +102,8 @@ def write_cases(track: Track, other: Track | None, characters: list[Path], outpu
         "names": motion.skeleton.names,
         "vrmNames": [vrm_name(name) for name in motion.skeleton.names],
         "rate": excerpt.rate,
-        "joints": motion.joints().tolist(),
+        "markers": track.names,
+        "joints": motion.joints()[:, : len(track.names)].tolist(),
         "tracked": np.concatenate([part.tracked for part in excerpt]).tolist(),
     }
     if motion.face is not None:
