@@ -4,10 +4,13 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 
+from kinemix.core import cores
 from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Detection
 from kinemix.core.cues.landmarks.blazepose import PEAKED, SECOND_PEAK
@@ -23,7 +26,7 @@ from kinemix.core.scene.settings import Settings
 from kinemix.core.tracking.choice import Choice
 from kinemix.core.tracking.details import DetailRunner
 from kinemix.core.tracking.gathering import Gathering
-from kinemix.core.video.ahead import LEAD, read_ahead
+from kinemix.core.video.ahead import read_ahead
 from kinemix.core.video.camera_motion import CameraMotion
 from kinemix.core.video.frame import Frame, Latent
 from kinemix.core.video.recording import Recording
@@ -31,6 +34,8 @@ from kinemix.models.rows import chunks
 
 _BLINK = 0.21  # seconds; a gap between two tracklets is no worse than one between keyframes
 _OVERHANG = 0.12  # seconds by which a shot may reach beyond the frames that were decoded
+_LEAD = 32  # frames decoded ahead, so that a burst of looks does not leave the decoder idle
+_CHUNK = 250  # rows that are described at a time
 _CONTEXT = 6  # keys on either side that decide left and right for the detail trackers
 
 
@@ -52,15 +57,16 @@ class KeyframedPass(Gathering):
         The wish reaches the decoder a fixed number of frames later, so that results do not depend
         on which thread is faster.
         """
-        sparse = deque([False] * LEAD)
         rough = not self._choice.details and self.settings.quality != "best"
+        lead = _LEAD if rough else _LEAD // 2  # as many pictures, since none is passed over
+        sparse = deque([False] * lead)
 
         def decoded() -> Iterator[Latent]:
             for latent in recording.latents(lambda: sparse[0], rough):
                 yield latent
                 sparse.popleft()
 
-        with closing(read_ahead(decoded())) as frames:
+        with closing(read_ahead(decoded(), lead)) as frames:
             for latent in frames:
                 yield latent
                 sparse.append(not (self._choice.details or self._follower.wants_every_frame))
@@ -107,10 +113,17 @@ class KeyframedPass(Gathering):
             first, stop = np.searchsorted(sightings.shot, [shot, shot + 1])
             times, points = _reaching(*_landmarks(keys), time[first], time[stop - 1])
             first, stop = np.searchsorted(time, [times[0] - 1e-9, times[-1] + 1e-9])
-            for part in chunks(stop - first, 500):
-                record_landmarks(
-                    sightings, np.r_[part] + first, times, points, self._lens, self._choice.model
-                )
+            parts = [np.r_[part] + first for part in chunks(stop - first, _CHUNK)]
+            record = partial(
+                record_landmarks,
+                sightings,
+                times=times,
+                points=points,
+                camera=self._lens,
+                model=self._choice.model,
+            )
+            with ThreadPoolExecutor(min(cores.available(), 4), "describing") as pool:
+                list(pool.map(record, parts))
         for tracklet in person.tracklets:
             _record_details(sightings, self._details.rows(tracklet))
         return Evidence(sightings, self._lens, "landmarks", str(self.settings.model), self._source)

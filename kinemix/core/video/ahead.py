@@ -9,17 +9,18 @@ from typing import TypeVar
 from kinemix.core import cores
 
 Item = TypeVar("Item")
-_BATCH, _DEPTH = 4, 3
-LEAD = _BATCH * (_DEPTH + 1)  # no item is read before the caller is done with that this far back
+_BATCH = 4
 
 
-def read_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
+def read_ahead(items: Iterator[Item], lead: int = 16) -> Generator[Item, None, None]:
+    """The `items`. None is read before the caller is done with the one `lead` places back."""
+
     def read() -> list[Item]:
         with cores.busy():
             return list(islice(items, _BATCH))
 
     with ThreadPoolExecutor(1, "decoder") as pool:
-        pending = deque(pool.submit(read) for _ in range(_DEPTH))
+        pending = deque(pool.submit(read) for _ in range(lead // _BATCH - 1))
         while batch := pending.popleft().result():
             pending.append(pool.submit(read))
             yield from batch
