@@ -13,7 +13,7 @@ from kinemix.core.body.skeleton import BODY, HIPS, LIMBS
 from kinemix.core.errors import KinemixError
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
-from kinemix.core.solving.knots import sample
+from kinemix.core.solving.nearby import sample
 from kinemix.models.rows import chunks
 
 _KINDS = ("Hip", "Knee", "Ankle", "Shoulder", "Elbow", "Wrist")  # in the order of LIMBS

@@ -24,7 +24,7 @@ from kinemix.core.scene.edits import (
 from kinemix.core.scene.slicing import sliced
 from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import Track
-from kinemix.core.solving.knots import runs
+from kinemix.core.solving.runs import runs
 from kinemix.core.solving.solve import solve_scene
 from kinemix.core.solving.weights import learned
 

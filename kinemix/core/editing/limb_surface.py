@@ -16,7 +16,8 @@ from kinemix.core.editing.states import limb_bones, with_limb
 from kinemix.core.scene.evidence import PointKind
 from kinemix.core.scene.track import Track
 from kinemix.core.solving.again import reopen
-from kinemix.core.solving.knots import MARKS, spans
+from kinemix.core.solving.knots import MARKS
+from kinemix.core.solving.nearby import spans
 from kinemix.models.factored import FactoredMixture
 from kinemix.models.mixture import MEMORY, softmax
 from kinemix.models.surfaces import Differenced

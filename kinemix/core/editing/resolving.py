@@ -20,8 +20,8 @@ from kinemix.core.scene.slicing import around
 from kinemix.core.scene.track import Track
 from kinemix.core.solving.again import reopen
 from kinemix.core.solving.further_views import is_further
-from kinemix.core.solving.knots import parts
 from kinemix.core.solving.points import POINTS, USUAL
+from kinemix.core.solving.runs import parts
 from kinemix.core.solving.weights import learned
 from kinemix.models.rows import stretches
 

@@ -23,7 +23,9 @@ from kinemix.core.scene.edits import Rebuild, Swap
 from kinemix.core.scene.evidence import PointKind
 from kinemix.core.scene.status import Status
 from kinemix.core.scene.track import Track
-from kinemix.core.solving.knots import MARKS, runs, sample
+from kinemix.core.solving.knots import MARKS
+from kinemix.core.solving.nearby import sample
+from kinemix.core.solving.runs import runs
 from kinemix.core.solving.stretch import Stretch
 from kinemix.models.factored import FactoredMixture
 from kinemix.models.mixture import Mixture

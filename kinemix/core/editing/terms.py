@@ -11,7 +11,7 @@ from kinemix.core.body.rotations import unit
 from kinemix.core.body.skeleton import ANKLES, BODY
 from kinemix.core.scene.edits import FEET, Plant
 from kinemix.core.solving.again import Reopened
-from kinemix.core.solving.knots import spans
+from kinemix.core.solving.nearby import spans
 from kinemix.core.solving.problem import Problem
 from kinemix.core.solving.term import ONE, Term
 from kinemix.models.mixture import MEMORY

@@ -10,9 +10,9 @@ from kinemix.core.scene.track import Track
 from kinemix.core.solving.arms import finish_arms, with_hand_columns
 from kinemix.core.solving.contacts import Contacts
 from kinemix.core.solving.face import turn_heads
-from kinemix.core.solving.knots import runs
 from kinemix.core.solving.points import USUAL, moved_to
 from kinemix.core.solving.problem import Problem
+from kinemix.core.solving.runs import runs
 from kinemix.core.solving.stretch import Setting, Stretch
 from kinemix.core.solving.weights import Weights, learned
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from kinemix.core.body import legs, state
 from kinemix.core.body.skeleton import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
-from kinemix.core.solving.knots import Frames, greatest_nearby, sample, sum_nearby
+from kinemix.core.solving.knots import Frames
+from kinemix.core.solving.nearby import greatest_nearby, sample, sum_nearby
 from kinemix.core.solving.points import CHEST, HEAD, PELVIS
 from kinemix.core.solving.term import ONE
 from kinemix.core.solving.weights import Weights

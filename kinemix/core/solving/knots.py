@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -14,9 +13,9 @@ from kinemix.core.descriptors import landmarks
 from kinemix.core.scene.evidence import Sightings
 from kinemix.core.scene.status import Status
 from kinemix.core.scene.views import Shot
+from kinemix.core.solving.nearby import greatest_nearby
 from kinemix.core.solving.smoothing import Smoothed
 from kinemix.core.solving.term import EYE
-from kinemix.models.mixture import LONGEST_GAP
 from kinemix.models.rows import Rows
 
 # The landmarks of LIMBS, in that order.
@@ -25,7 +24,6 @@ MARKS += landmarks.SHOULDERS + landmarks.ELBOWS + landmarks.WRISTS
 # Knots per second, and the accelerations in m/s^2 above which each next rate is needed to keep a
 # cubic through them within a few millimetres.
 _RATES, _ACCELERATIONS = np.array([7.5, 15.0, 30.0]), (5.0, 20.0)
-_PART = 20.0  # seconds that are solved at once, which bounds the memory
 _ROVING = np.radians(1)  # in two seconds; a camera that turns less stands on something
 # A look down is steep from this angle; and the model's vertical is usually this near the truth.
 _STEEP, _LEAN = np.radians([15, 6])
@@ -119,22 +117,6 @@ def _righted(states: np.ndarray, view: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return view @ turn, (np.cos(assumed + angle) / np.cos(assumed)).clip(0.5, 1)
 
 
-def runs(sightings: Sightings) -> list[range]:
-    """The rows of each unbroken motion. Cuts, long gaps and changes of person part them."""
-    seen = np.flatnonzero(sightings.tracked)
-    part = (np.cumsum(sightings.status == Status.SOMEBODY_ELSE) + sightings.shot)[seen]
-    breaks = (np.diff(sightings.time[seen]) > LONGEST_GAP) | (np.diff(part) > 0)
-    found = np.split(seen, np.flatnonzero(breaks) + 1)
-    return [range(run[0], run[-1] + 1) for run in found if len(run)]
-
-
-def parts(time: np.ndarray, run: range, seconds: float = _PART) -> list[range]:
-    """A run in equal parts of at most about `seconds`."""
-    count = int(min((time[run[-1]] - time[run[0]]) / seconds + 1, len(run) / 4 + 1))
-    bounds = np.linspace(run.start, run.stop, count + 1).round().astype(int)
-    return [range(*pair) for pair in pairwise(bounds)]
-
-
 def pick_knots(frames: Frames, rows: Sequence[int] = ()) -> np.ndarray:
     """Indices of frames, closer together where the motion is sharper, and with the given `rows`."""
     time, anchor = frames.time, state.anchor_position(frames.states)
@@ -160,32 +142,3 @@ def roving(time: np.ndarray, turn: np.ndarray) -> np.ndarray:
     """Whether [K] the camera is moving."""
     turned = np.cumsum(np.linalg.norm(np.diff(turn, axis=0, prepend=turn[:1]), axis=1))
     return np.interp(time + 1, time, turned) - np.interp(time - 1, time, turned) > _ROVING
-
-
-def spans(time: np.ndarray) -> np.ndarray:
-    """The seconds [K] that each knot stands for."""
-    steps = time[1:] - time[:-1] if len(time) > 1 else np.full(1, 1 / _RATES[-1])
-    steps = np.concatenate([steps[:1], steps, steps[-1:]])
-    return (steps[1:] + steps[:-1]) / 2 if len(time) > 1 else steps[:1]
-
-
-def sample(time: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """`values` [K, ...] at other times, by straight lines; beyond the ends they stay."""
-    place = np.interp(wanted, time, np.arange(len(time)))
-    before = place.astype(int)
-    share = (place - before).reshape(*place.shape, *[1] * (values.ndim - 1))
-    return values[before] * (1 - share) + values[np.minimum(before + 1, len(time) - 1)] * share
-
-
-def sum_nearby(time: np.ndarray, values: np.ndarray, reach: float) -> np.ndarray:
-    """The sum of `values` [K, ...] within `reach` seconds of each knot."""
-    total = np.cumsum(values, 0)
-    return sample(time, total, time + reach) - sample(
-        np.r_[time[0] - 1e-3, time], np.concatenate([0 * total[:1], total]), time - reach
-    )
-
-
-def greatest_nearby(time: np.ndarray, values: np.ndarray, reach: float) -> np.ndarray:
-    """The greatest of `values` [K, ...] within `reach` seconds of each knot."""
-    ends = np.searchsorted(time, time - reach), np.searchsorted(time, time + reach, "right")
-    return np.maximum.reduceat(np.concatenate([values, values[-1:]]), np.ravel(ends, "F"))[::2]

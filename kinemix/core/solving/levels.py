@@ -5,7 +5,8 @@ import numpy as np
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import ANKLES
 from kinemix.core.solving.contacts import underside
-from kinemix.core.solving.knots import Frames, spans
+from kinemix.core.solving.knots import Frames
+from kinemix.core.solving.nearby import spans
 from kinemix.core.solving.term import EYE
 from kinemix.models.smoother import decode
 

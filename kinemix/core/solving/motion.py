@@ -16,10 +16,10 @@ import numpy as np
 from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.poses import Poses
 from kinemix.core.solving.contacts import Contacts
-from kinemix.core.solving.knots import parts, runs
 from kinemix.core.solving.minima import search_minima
 from kinemix.core.solving.points import moved_to
 from kinemix.core.solving.problem import Problem
+from kinemix.core.solving.runs import parts, runs
 from kinemix.core.solving.samples import World
 from kinemix.core.solving.stretch import Setting, Stretch
 from kinemix.core.solving.weights import Weights

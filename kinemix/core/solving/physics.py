@@ -11,7 +11,7 @@ from kinemix.core.solving.contacts import (
     firmness,
     underside,
 )
-from kinemix.core.solving.knots import greatest_nearby, spans
+from kinemix.core.solving.nearby import greatest_nearby, spans
 from kinemix.core.solving.points import CHEST, PELVIS, POINTS
 from kinemix.core.solving.problem import derivative
 from kinemix.core.solving.term import EYE, ONE, Term

@@ -7,7 +7,8 @@ import numpy as np
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import HIPS, LIMBS, SHOULDERS
 from kinemix.core.camera import Camera
-from kinemix.core.solving.knots import MARKS, Frames, Placed, spans, sum_nearby
+from kinemix.core.solving.knots import MARKS, Frames, Placed
+from kinemix.core.solving.nearby import spans, sum_nearby
 from kinemix.core.solving.points import POINTS, SLOTS, USUAL
 from kinemix.core.solving.problem import derivative
 from kinemix.core.solving.term import EYE, ONE, Term, along

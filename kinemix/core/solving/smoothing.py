@@ -9,10 +9,10 @@ from kinemix.core.body import state
 from kinemix.core.body.parts import PARTS
 from kinemix.core.camera import Camera
 from kinemix.core.scene.evidence import Sightings
-from kinemix.core.scene.status import Status
+from kinemix.core.solving.runs import runs
 from kinemix.core.solving.weights import Weights, learned
 from kinemix.models.factored import FactoredMixture
-from kinemix.models.mixture import LONGEST_GAP, MEMORY, Mixture, consensus
+from kinemix.models.mixture import MEMORY, Mixture, consensus
 from kinemix.models.smoother import choose_modes, smooth, smooth_links
 
 _NOISE = 0.03  # seconds for which an expert's error lasts
@@ -37,15 +37,10 @@ class Smoothed:
 
 
 def smooth_take(sightings: Sightings, camera: Camera, trust: Weights | None = None) -> Smoothed:
-    """Smooth each stretch in which one person is seen without a long gap."""
-    seen = np.flatnonzero(sightings.tracked)
-    person = np.cumsum(sightings.status == Status.SOMEBODY_ELSE)[seen]
-    breaks = (np.diff(sightings.time[seen]) > LONGEST_GAP) | (np.diff(person) > 0)
-    runs = [slice(run[0], run[-1] + 1) for run in np.split(seen, np.flatnonzero(breaks) + 1)]
-    rows = np.r_[tuple(runs)]
-    columns = zip(
-        *(_smooth_run(sightings[run], camera, trust or learned()) for run in runs), strict=True
-    )
+    """Smooth each unbroken motion."""
+    unbroken = [slice(run.start, run.stop) for run in runs(sightings)]
+    smoothed = [_smooth_run(sightings[run], camera, trust or learned()) for run in unbroken]
+    rows, columns = np.r_[tuple(unbroken)], zip(*smoothed, strict=True)
     return Smoothed(rows, sightings.time[rows], *map(np.concatenate, columns))
 
 

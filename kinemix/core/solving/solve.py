@@ -15,8 +15,8 @@ from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import View, further_views
 from kinemix.core.solving.arms import finish_arms, with_hand_columns
 from kinemix.core.solving.face import turn_heads, with_expressions
-from kinemix.core.solving.knots import runs
 from kinemix.core.solving.motion import smooth_parts, solve_parts
+from kinemix.core.solving.runs import runs
 from kinemix.core.solving.samples import World
 from kinemix.core.solving.stretch import USUAL_STEPS
 from kinemix.core.solving.weights import Weights, learned

@@ -17,11 +17,14 @@ from kinemix.core.solving import anatomy, physics, picture, points
 from kinemix.core.solving.contacts import FEET, Contacts, firmness
 from kinemix.core.solving.further_views import further_terms
 from kinemix.core.solving.hypotheses import add_hypotheses
-from kinemix.core.solving.knots import Frames, Placed, pick_knots, sample, spans
+from kinemix.core.solving.knots import Frames, Placed, pick_knots
 from kinemix.core.solving.levels import levels
+from kinemix.core.solving.nearby import sample, spans
 from kinemix.core.solving.outline import Outline
 from kinemix.core.solving.problem import Problem
 from kinemix.core.solving.smoothing import Smoothed, smooth_take
+from kinemix.core.solving.standing import stand
+from kinemix.core.solving.swings import widen_swings
 from kinemix.core.solving.term import EYE, ONE, Linearisable
 from kinemix.core.solving.weights import Weights
 from kinemix.models.mixture import MEMORY
@@ -68,6 +71,8 @@ class Stretch:
         first, stop = np.searchsorted(sightings.time, reach).clip(run.start, run.stop)
         take = smooth_take(sightings[first:stop], evidence.camera, weights)
         frames = Frames.of(sightings, take, first)
+        if evidence.point_kind is PointKind.JOINTS:
+            frames = stand(widen_swings(frames))
         seams = [*rows[:2]] * (rows[0] > run[0]) + [*rows[-2:]] * (rows[-1] < run[-1])
         return cls(
             evidence, rows, seams, take, frames, frames[pick_knots(frames, [*knots, *seams])]

@@ -7,7 +7,8 @@ import numpy as np
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import ANKLES
 from kinemix.core.solving.contacts import firmness, legibility
-from kinemix.core.solving.knots import Frames, sum_nearby
+from kinemix.core.solving.knots import Frames
+from kinemix.core.solving.nearby import sum_nearby
 from kinemix.core.solving.points import PELVIS
 
 _REACH = 1.0  # seconds each way over which the feet are averaged

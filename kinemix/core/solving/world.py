@@ -14,7 +14,9 @@ from kinemix.core.scene.views import Shot
 from kinemix.core.solving import floor
 from kinemix.core.solving.adjustment import STATURE, adjust
 from kinemix.core.solving.contacts import FEET, SUPPORTS, firmness, legibility, underside
-from kinemix.core.solving.knots import parts, roving, runs, spans
+from kinemix.core.solving.knots import roving
+from kinemix.core.solving.nearby import spans
+from kinemix.core.solving.runs import parts, runs
 from kinemix.core.solving.samples import UP, Sample, World, pick_samples, vertical
 from kinemix.core.solving.stretch import Stretch
 from kinemix.core.solving.travel import camera_travel

@@ -17,7 +17,8 @@ from kinemix.core.descriptors import landmarks
 from kinemix.core.scene.evidence import PointKind
 from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import Shot, View
-from kinemix.core.solving.knots import MARKS, sample
+from kinemix.core.solving.knots import MARKS
+from kinemix.core.solving.nearby import sample
 from kinemix.models.rows import Rows
 
 # The face and the feet add rays, each with the joint that is nearest to it.

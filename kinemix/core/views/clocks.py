@@ -10,7 +10,8 @@ import numpy as np
 from kinemix.core.body.skeleton import LIMBS, SHOULDERS
 from kinemix.core.scene.evidence import PointKind
 from kinemix.core.scene.track import Track
-from kinemix.core.solving.knots import MARKS, sample
+from kinemix.core.solving.knots import MARKS
+from kinemix.core.solving.nearby import sample
 from kinemix.core.views.correlation import correlate, peaks_of
 
 PERFECT = 0.999  # the greatest correlation that is believed

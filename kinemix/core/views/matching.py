@@ -10,7 +10,7 @@ from kinemix.core.body.skeleton import HIPS
 from kinemix.core.errors import AmbiguousOffsetError, KinemixError
 from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import Shot, View
-from kinemix.core.solving.knots import sample
+from kinemix.core.solving.nearby import sample
 from kinemix.core.views.bundle import shared_times
 from kinemix.core.views.calibration import calibrate
 from kinemix.core.views.clocks import PERFECT, match_motion

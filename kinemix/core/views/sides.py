@@ -8,7 +8,7 @@ from kinemix.core.body import state
 from kinemix.core.body.rotations import unit
 from kinemix.core.body.skeleton import HIPS, SHOULDERS
 from kinemix.core.scene.evidence import ViewEvidence
-from kinemix.core.solving.knots import greatest_nearby
+from kinemix.core.solving.nearby import greatest_nearby
 from kinemix.core.views.sampled import SampledView
 from kinemix.models.rows import chunks, stretches
 

@@ -9,7 +9,7 @@ from kinemix.core.body.skeleton import BODY, WRISTS
 from kinemix.core.errors import KinemixError
 from kinemix.core.evaluation import evaluate
 from kinemix.core.scene.status import Status
-from kinemix.core.solving import knots
+from kinemix.core.solving import runs
 from kinemix.core.solving.solve import solve, solve_scene
 from kinemix.core.solving.weights import learned
 from tests.takes import CAMERA, evidence_of, performance, reference_of
@@ -106,9 +106,22 @@ def test_walking_in_depth_shows_the_focal_length(zoom):
         motion, root=motion.root @ turn.T * [1, 1, 1] - [0, 0, 1], rotations=turn @ motion.rotations
     )
     # These strides and contacts are exact, as no real ones are.
-    exact = replace(learned(), stride=0.05, pose_along=0.5, planted=1e-3)
+    exact = replace(learned(), stride=0.05, shortfall=0.0, pose_along=0.5, planted=1e-3)
     (track,) = solve_scene([evidence_of(towards, zoom=zoom, noise=0.3)], weights=exact)
     assert abs(np.log(track.focal / CAMERA.focal / zoom)) < 0.4 * abs(np.log(zoom))
+
+
+def test_short_strides_are_allowed_for_only_in_a_walk_in_depth():
+    motion, turn = performance(), np.array([[0, 0, 1], [0, 1, 0], [-1, 0, 0.0]])
+    towards = replace(motion, root=motion.root @ turn.T, rotations=turn @ motion.rotations)
+    evidence = evidence_of(towards, slice(15, 105), noise=0.3)
+    plain, allowed = (
+        solve_scene([evidence], weights=replace(learned(), shortfall=short))[0].focal
+        for short in (0.0, 0.2)
+    )
+    assert 0.02 < np.log(allowed / plain) < 0.2
+    standing = solve(evidence_of(motion, slice(200, 260), noise=0.3))
+    assert standing.focal == pytest.approx(CAMERA.focal, rel=0.005)
 
 
 def test_short_gaps_are_bridged_and_long_ones_hold_still():
@@ -141,7 +154,7 @@ def test_nobody_is_an_error():
 def test_chunks_leave_no_seam(monkeypatch):
     evidence = evidence_of(performance(), ROWS)
     whole = solve(evidence)
-    monkeypatch.setattr(knots.parts, "__defaults__", (4.0,))
+    monkeypatch.setattr(runs.parts, "__defaults__", (4.0,))
     apart = solve(evidence).joints - whole.joints
     assert np.abs(apart).max() < 0.03  # the distance is a little unsure, over seconds
     assert np.abs(np.diff(apart, 2, axis=0)).max() < 0.005
@@ -164,7 +177,7 @@ def test_choosing_a_hypothesis_solves_the_take_through_it():
 
 def test_the_number_of_threads_changes_nothing(monkeypatch):
     evidence, found = evidence_of(performance(), ROWS, marks=True), []
-    monkeypatch.setattr(knots.parts, "__defaults__", (2.0,))
+    monkeypatch.setattr(runs.parts, "__defaults__", (2.0,))
     for threads in (1, 4):
         monkeypatch.setattr("kinemix.core.solving.solve._THREADS", threads)
         found.append(solve(evidence).hypotheses)
