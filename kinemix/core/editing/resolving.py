@@ -102,6 +102,7 @@ def _solve(revision: Revision, keys: dict[int, Key], first: int, stop: int) -> N
         for name in filter(is_further, problem.terms):  # the user overrules the other cameras too
             problem.terms[name].at(problem.joints).shares[:] *= revision.unset(piece.rows)
         add_terms(problem, piece.rows, keys, planted)
-        track.poses.put(rows, piece.poses(problem.solve(_STEPS), 1 - revision.firmness[rows, :2]))
+        solved = problem.solve(_STEPS) if track.edits else problem.solve()  # then as it was tracked
+        track.poses.put(rows, piece.poses(solved, 1 - revision.firmness[rows, :2]))
         for frame in keys.keys() & set(piece.stretch.rows):
             settle(track, frame, keys[frame], list(keys), piece.stretch.rows)

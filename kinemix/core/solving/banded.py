@@ -19,6 +19,8 @@ def factorise(band: np.ndarray) -> None:
             column, kept = band[first + k], panel[k, k:]
             for before in range(k):
                 _subtract(column, panel[before, k], panel[before, k:], width)
+            if column[0] <= 0:
+                raise np.linalg.LinAlgError("the matrix is not positive definite")
             scale = 1 / np.sqrt(column[0])
             for i in range(width):
                 column[i] *= scale

@@ -14,3 +14,8 @@ def test_it_solves_as_lapack_does(size, width):
     banded.factorise(band)
     banded.substitute(band, vectors)
     assert vectors == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_matrix_that_is_not_definite_is_refused():
+    with pytest.raises(np.linalg.LinAlgError):
+        banded.factorise(np.array([[1.0, 2.0], [1.0, 0.0]]))
