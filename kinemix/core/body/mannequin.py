@@ -145,9 +145,13 @@ class Mannequin:
         vertices = self.vertices
         if face is not None:
             vertices = vertices + np.tensordot(face, self.morphs, 1)
-        turns = (self.weights @ rotations.reshape(-1, 9)).reshape(-1, 3, 3)
-        shifts = self.weights @ (joints - rotate(rotations, self.rest))
-        return rotate(turns, vertices) + shifts, unit(rotate(turns, self.normals))
+        # With the vertices along the last axis, NumPy's loops are long, and three times as fast.
+        turns = (rotations.reshape(-1, 9).T @ self.weights.T).reshape(3, 3, -1)
+        shifts = (joints - rotate(rotations, self.rest)).T @ self.weights.T
+        vertices, normals = (
+            np.einsum("abv,bv->av", turns, v.T.copy()) for v in (vertices, self.normals)
+        )
+        return (vertices + shifts).T, unit(normals.T)
 
 
 _BENDING = [BODY.index["Spine"], BODY.index["Spine1"], BODY.index["Spine2"]]

@@ -110,21 +110,25 @@ def differences(poses: Poses) -> np.ndarray:
 def floor_lines(lens: Lens, target: np.ndarray, shades: int) -> list[np.ndarray]:
     """The pixels [n, 2, 2] of the floor's lines around `target` [3], from faintest to strongest."""
     centre = target * [1, 0, 1]
-    ends = _EDGES + (centre / _GRID).round() * _GRID
-    pixels, depths = lens.project(ends)
-    fade = 1 - np.linalg.norm(ends.mean(1) - centre, axis=1) / _FLOOR_RADIUS
-    shade = np.ceil(fade * shades) * (depths > NEAR).all(1)
-    return [pixels[shade == each] for each in range(1, shades + 1)]
+    shift = (centre / _GRID).round() * _GRID
+    pixels, depths = lens.project(_NODES + shift)
+    x, z = _MIDDLES + (shift - centre)[::2, None]
+    shade = np.ceil((1 - np.hypot(x, z) / _FLOOR_RADIUS) * shades)
+    shade[np.minimum(*depths[_EDGES.T]) <= NEAR] = 0
+    return [pixels[_EDGES[shade == each]] for each in range(1, shades + 1)]
 
 
-def _edges() -> np.ndarray:
+def _grid() -> tuple[np.ndarray, np.ndarray]:
+    """The floor's nodes [n, 3] about the origin, and the pairs [e, 2] that a line joins."""
     steps = np.arange(-_FLOOR_RADIUS, _FLOOR_RADIUS + _GRID / 2, _GRID)
-    nodes = np.stack(np.meshgrid(steps, [0], steps), -1)[0]
-    edges = [np.stack([grid[:-1], grid[1:]], 2) for grid in (nodes, nodes.swapaxes(0, 1))]
-    return np.concatenate(edges).reshape(-1, 2, 3)
+    nodes = np.stack(np.meshgrid(steps, [0], steps), -1).reshape(-1, 3)
+    numbers = np.arange(len(nodes)).reshape(len(steps), -1)
+    edges = [np.stack([grid[:-1], grid[1:]], -1) for grid in (numbers, numbers.T)]
+    return nodes, np.concatenate(edges).reshape(-1, 2)
 
 
-_EDGES = _edges()
+_NODES, _EDGES = _grid()
+_MIDDLES = _NODES[_EDGES].mean(1).T[::2]  # [2, e] x and z
 
 
 class _Build:

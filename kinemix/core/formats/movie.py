@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from av.container import OutputContainer
 
+from kinemix.core import cores
 from kinemix.core.body.resample import CLOCK_ERROR
 from kinemix.core.formats.authorship import AUTHOR
 from kinemix.core.formats.excerpt import Excerpt
@@ -33,7 +34,7 @@ _X264 = {"preset": "ultrafast", "qp": "26", "x264-params": "deblock=0,0"}
 _SAMPLE_RATE = 48_000
 # Frames whose geometry and sound are made in one go. Each picture empties the processor's caches,
 # after which small NumPy calls take several times as long.
-_BATCH = 30
+_BATCH = 15
 
 
 def write(excerpt: Excerpt, path: Path) -> None:
@@ -45,7 +46,8 @@ def write(excerpt: Excerpt, path: Path) -> None:
         container.metadata["encoding_tool"] = AUTHOR  # tells our films from footage
         stream = container.add_stream("libx264", rate, _X264)
         stream.width, stream.height = height + (video.size[0] if video else 0), height
-        stream.thread_type = "FRAME"  # so that it encodes while the next pictures are drawn
+        # With several frames in hand, it encodes on while the next are planned and drawn.
+        stream.thread_type, stream.thread_count = "FRAME", min(3 * cores.available(), 12)
         # Players guess another matrix for large pictures unless they are told.
         stream.codec_context.colorspace = _BT601
         blocks = video.recording.sound(track.time[0], _SAMPLE_RATE, "stereo") if video else iter(())

@@ -51,7 +51,8 @@ class ScenePicture:
             strokes.append(
                 partial(cv2.fillConvexPoly, points=outline, color=_SHADOW.tolist(), **_SMOOTH)
             )
-        for shade, lines in enumerate(floor_lines(lens, target, _SHADES), 1):
+        # The faintest lines are the most, and an encoder would only smear them.
+        for shade, lines in enumerate(floor_lines(lens, target, _SHADES)[1:], 2):
             ink = (_SKY + (_GRID - _SKY) * shade / _SHADES).tolist()
             strokes.append(
                 partial(cv2.polylines, pts=fixed(lines), isClosed=False, color=ink, **_SMOOTH)
