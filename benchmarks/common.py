@@ -42,9 +42,9 @@ def ffmpeg(name: str, *arguments: str | Path) -> Path:
     return video
 
 
-def looped(name: str, video: Path, size: str, seconds: float) -> Path:
-    """The clip forwards and backwards, over and over, at 30 fps."""
-    both = f"fps=30,scale={size},split[a][b];[b]reverse[c];[a][c]concat"
+def looped(name: str, video: Path, size: str, seconds: float, fps: int = 30) -> Path:
+    """The clip forwards and backwards, over and over."""
+    both = f"fps={fps},scale={size},split[a][b];[b]reverse[c];[a][c]concat"
     once = ffmpeg("once", "-i", video, "-filter_complex", both, "-preset", "fast")
     return ffmpeg(name, "-stream_loop", "-1", "-i", once, "-t", str(seconds), "-c", "copy")
 

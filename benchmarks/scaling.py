@@ -1,8 +1,8 @@
 """How `kinemix track` scales: with a video's length, with its size, and with --jobs on a batch.
 
-    uv run python -m benchmarks.scaling CLIP [length] [size] [jobs] [--minutes 6 60] [--cue CUE]
+    uv run python -m benchmarks.scaling CLIP [length] [size] [jobs] [--minutes 6 60] [--fps 60]
 
-Needs ffmpeg, and an idle Linux machine.
+`length` takes `--minutes` and `--fps`, and every part `--cue`. Needs ffmpeg, and an idle Linux machine.
 """
 
 import argparse
@@ -21,13 +21,14 @@ for frame in video.decode(video=0): pass
 
 def track(options: argparse.Namespace, *arguments: str | Path) -> Cost:
     outputs = "-o", SCRATCH / "{name}.bvh", "-o", SCRATCH / "{name}.npz"
-    return run(*KINEMIX, "track", *arguments, *outputs, "--cue", options.cue)
+    return run(*KINEMIX, "track", *arguments, *outputs, "--force", "--cue", options.cue)
 
 
 def length(options: argparse.Namespace) -> None:
-    header("720p, minutes", "Seconds", "CPU seconds", "Peak MB")
+    header(f"720p at {options.fps} fps, minutes", "Seconds", "CPU seconds", "Peak MB")
     for minutes in options.minutes:
-        row(minutes, *track(options, looped("long", options.clip, "1280:720", 60 * minutes)))
+        video = looped("long", options.clip, "1280:720", 60 * minutes, options.fps)
+        row(minutes, *track(options, video))
 
 
 def size(options: argparse.Namespace) -> None:
@@ -40,7 +41,7 @@ def size(options: argparse.Namespace) -> None:
 
 def jobs(options: argparse.Namespace) -> None:
     videos = [looped(f"copy{n}", options.clip, "1280:720", 60) for n in range(4)]
-    one, two = (track(options, *videos, "--force", "--jobs", n).seconds for n in "12")
+    one, two = (track(options, *videos, "--jobs", n).seconds for n in "12")
     header("Four videos of a minute", "One job, s", "Two jobs, s", "Ratio")
     row(options.cue, one, two, one / two)
 
@@ -51,6 +52,7 @@ def main() -> None:
     parser.add_argument("clip", type=Path)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--minutes", type=int, nargs="*", default=[6, 60])
+    parser.add_argument("--fps", type=int, default=60)
     parser.add_argument("--cue", default="auto")
     options = parser.parse_args()
     track(options, options.clip)  # compiles and downloads, if that is still to do

@@ -53,8 +53,10 @@ class ActionModel:
 
     def expand(self, measures: np.ndarray) -> np.ndarray:
         """The CRF's inputs [n, F * (K - 1)]: ramps from -1 to 1 between neighbouring knots."""
-        ramps = (measures[..., None] - self.knots[:, :-1]) / np.diff(self.knots)
-        return (2 * np.clip(ramps, 0, 1) - 1).reshape(len(measures), -1).astype(np.float32)
+        knots = self.knots.astype(np.float32)
+        ramps = measures.astype(np.float32)[..., None] - (knots[:, :-1] + knots[:, 1:]) / 2
+        ramps /= np.diff(knots) / 2
+        return np.clip(ramps, -1, 1, out=ramps).reshape(len(measures), -1)
 
     def predict(self, measures: np.ndarray) -> np.ndarray:
         """Each step's action, from `activity.measure`'s values [n, F]."""

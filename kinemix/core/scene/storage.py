@@ -39,6 +39,7 @@ def zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
             f"A take this long needs room in {folder}: {error.strerror or error}."
         ) from error
     if hasattr(pages, "madvise"):
+        pages.madvise(mmap.MADV_RANDOM)  # or reading one row would bring in megabytes
         Thread(target=_hand_back, args=(weakref.ref(pages),), daemon=True).start()
     return np.frombuffer(pages, dtype).reshape(shape)
 
