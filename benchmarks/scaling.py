@@ -2,7 +2,7 @@
 
     uv run python -m benchmarks.scaling CLIP [length] [size] [jobs] [--minutes 6 60] [--fps 60]
 
-`length` takes `--minutes` and `--fps`, and every part `--cue`. Needs ffmpeg, and an idle Linux machine.
+`--cue` applies to all three. Needs ffmpeg, and an idle Linux machine.
 """
 
 import argparse

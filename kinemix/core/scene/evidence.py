@@ -16,6 +16,7 @@ from kinemix.models.mixture import MODES, Mixture
 from kinemix.models.rows import Rows, optional
 
 POINT_COUNT = 33
+VISIBLE = 0.5  # the landmark network's own threshold on a point's visibility
 
 
 class PointKind(Enum):

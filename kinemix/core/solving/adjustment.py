@@ -30,11 +30,10 @@ _PROPORTION = 0.03  # of the log of a bone's length, about what the model gives
 _APPROACH = 0.08  # of the log distance; a person who comes less near shows no focal length
 _FURTHEST = np.array([0.15, 0.15, np.inf, 0.25])  # that one step takes a shot's parameters
 _MISLED = np.radians(5)  # poses whose vertical is this far from the floor's hardly count
-_SPRAWLED = (
-    3.0  # times a footprint's error, for a hand or a knee, since poses on the floor err more
-)
+_SPRAWLED = 3.0  # times a footprint's error, for a hand or a knee: poses on the floor err more
+_GROWTH = 0.1  # of the log of a bone's length, in one step at most
 _NUDGE = 1e-3  # of each parameter, for its derivative
-_FIXED = 1e12
+_FIXED = 1e12  # the precision of a parameter that must not change
 
 
 def adjust(
@@ -203,5 +202,5 @@ def _proportions(skeleton: Skeleton) -> np.ndarray:
 
 def _lengthened(skeleton: Skeleton, logs: np.ndarray) -> Skeleton:
     offsets = skeleton.offsets.copy()
-    offsets[BONE_ENDS] *= np.exp(logs.clip(-0.1, 0.1)).repeat(2)[:, None]
+    offsets[BONE_ENDS] *= np.exp(logs.clip(-_GROWTH, _GROWTH)).repeat(2)[:, None]
     return skeleton.with_offsets(offsets)

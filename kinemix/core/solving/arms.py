@@ -9,19 +9,19 @@ from kinemix.core.body.arms import ARMS, arm_joints
 from kinemix.core.body.hand_fit import HandPrior, fit_hands
 from kinemix.core.body.skeleton import SHOULDERS, Skeleton
 from kinemix.core.camera import Camera
+from kinemix.core.descriptors.landmarks import ELBOWS, WRISTS
 from kinemix.core.scene import storage
-from kinemix.core.scene.evidence import PointKind, Sightings, ViewEvidence
+from kinemix.core.scene.evidence import VISIBLE, PointKind, Sightings, ViewEvidence
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.track import Track
 from kinemix.core.solving.hands import attach_hands
-from kinemix.core.solving.resting import rest_arms
+from kinemix.core.solving.resting_arms import rest_arms
 from kinemix.core.solving.series import Series, ramp
 from kinemix.core.solving.viewpoints import Viewpoints
 from kinemix.models.mixture import LONGEST_GAP
 from kinemix.models.rows import chunks
 
-_LANDMARKS = np.array([[13, 15], [14, 16]])  # each side's elbow and wrist
-_VISIBLE = 0.5  # the body network's own threshold
+_LANDMARKS = np.transpose([ELBOWS, WRISTS])  # each side's elbow and wrist
 _HANDING_OVER = 0.15  # seconds in which a further camera takes over a wrist
 _AHEAD = 3.0  # seconds beyond a chunk of rows that still bear on it
 
@@ -40,7 +40,7 @@ def _wrists_seen(view: ViewEvidence, time: np.ndarray) -> np.ndarray:
     own = view.evidence.sightings
     seen = own.tracked[:, None] * np.ones(2)
     if view.evidence.point_kind is PointKind.JOINTS:
-        seen *= ramp(own.points[:, _LANDMARKS[:, 1], 2], 0, _VISIBLE)
+        seen *= ramp(own.points[:, _LANDMARKS[:, 1], 2], 0, VISIBLE)
     series = Series()
     series.advance(time, len(time))
     sampled = [np.interp(time - view.offset, own.time, side, 0, 0) for side in seen.T]
@@ -131,7 +131,7 @@ class ArmSolver:
         if self._kind is not PointKind.JOINTS:
             return ~views.outside(poses.pixels[:, ARMS[:, 1:]])
         points = sightings.points[:, _LANDMARKS]
-        visible = (points[..., 2] > _VISIBLE) & ~views.outside(points[..., :2])
+        visible = (points[..., 2] > VISIBLE) & ~views.outside(points[..., :2])
         if poses.has_hands:
             visible[..., 1] |= sightings.hand_weights > 0
         return visible & sightings.tracked[:, None, None]

@@ -26,12 +26,14 @@ _LOOKS = 0.05, 0.12, 0.2, 0.3  # seconds before and after a knot
 _NOISE, _DEPTH_NOISE = 0.024, 0.08  # metres by which a still foot wanders across the ray, and along
 _FALL = 0.1  # seconds each way over which an acceleration is measured
 _BLURRED = 0.045  # metres of deviation in an ankle's height, beyond which it is hardly seen
-_SLIP, _SLIP_SPAN = (
-    0.3,
-    1.0,
-)  # m/s that errors of stride and distance explain, over seconds each way
-_RESTING = 0.04  # metres in a fifth of a second; a hand, knee or seat that moves more is not
+_SLIP = 0.3  # m/s of a planted foot that errors of stride and distance explain
+_SLIP_SPAN = 1.0  # seconds each way over which that is measured
+_RESTING, _REST = 0.04, 0.2  # metres in seconds; a hand, knee or seat that moves less is at rest
 _LOW = 0.12  # metres above the body's lowest point, within which a part may rest on what that does
+_FREE_FALL = 0.375, 0.625  # of gravity, off from it, over which a body ceases to be in flight
+_DROPPING = 0.3, 0.8  # of gravity, downwards, over which it comes to speak against a contact
+_LIKELY = 0.3, 0.7  # the probabilities over which a contact comes to be relied on
+_CERTAIN = 0.98  # the most that the model's word counts for
 TOUCH_FEATURES = 8  # the first ones, which leave out motion along the floor: treadmills have that
 
 
@@ -51,18 +53,20 @@ class Contacts(Rows):
         time, joints = frames.time, joints / scale
         features = foot_features(frames, joints, view)
         places, heights = SUPPORTS @ joints, underside(joints, 1.0)
-        moves = [_flat(sample(time, places, time + s) - places, view) for s in (-0.2, 0.2)]
-        resting = _step(1.5 - np.minimum(*moves) / _RESTING)
-        touching = resting * _step(1.5 - (heights - heights.min(1, keepdims=True)) / _LOW)
+        moves = [_flat(sample(time, places, time + s) - places, view) for s in (-_REST, _REST)]
+        resting = _within(np.minimum(*moves), _RESTING)
+        touching = resting * _within(heights - heights.min(1, keepdims=True), _LOW)
         touching[:, FEET] = _logistic(features[..., :TOUCH_FEATURES] @ weights.touching)
         still = touching.copy()
         still[:, FEET] = _logistic(features @ weights.still)
         touching[:, FEET] = np.maximum(touching[:, FEET], still[:, FEET])
         still[:, FEET] *= _unslipping(time, joints[:, ANKLES], firmness(still[:, FEET]))[:, None]
         falling = _falling(time, scale * MASS @ joints, view)
-        flight = (1 - firmness(touching).max(1)) * _step(2.5 - 4 * np.abs(falling - 1))
+        flight = (1 - firmness(touching).max(1)) * np.interp(
+            np.abs(falling - 1), _FREE_FALL, [1, 0]
+        )
         # If it neither stands nor falls, the body hangs or leans on hands that are at rest.
-        hanging = (1 - firmness(touching).max(1)) * (1 - greatest_nearby(time, flight, 0.1))
+        hanging = (1 - firmness(touching).max(1)) * (1 - greatest_nearby(time, flight, _FALL))
         still[:, HANDS] = np.maximum(still[:, HANDS], resting[:, HANDS] * hanging[:, None])
         return cls(touching, still, flight)
 
@@ -73,7 +77,7 @@ def foot_features(frames: Frames, joints: np.ndarray, view: np.ndarray) -> np.nd
     `joints` are those of a 1.70 m body.
     """
     time, ankles, soles = frames.time, joints[:, ANKLES], legs.sole_heights(joints, 1.0)
-    claimed = np.clip(frames.states[:, state.CONTACTS], 0.02, 0.98)
+    claimed = np.clip(frames.states[:, state.CONTACTS], 1 - _CERTAIN, _CERTAIN)
     before, after = sample(time, ankles, time + np.outer([-1, 1], _LOOKS)[..., None]) - ankles
     passing = after[0] - before[0]
     speed = _sign(_flat(passing, view), _NOISE)
@@ -82,7 +86,7 @@ def foot_features(frames: Frames, joints: np.ndarray, view: np.ndarray) -> np.nd
     signs = np.broadcast_arrays(
         _sign(_upwards(passing, view), _NOISE),
         _sign(np.maximum(apex.min(1) - _NOISE, 0), _NOISE)[:, None],
-        _step(2 * _falling(time, MASS @ joints, view) - 0.6)[:, None],
+        np.interp(_falling(time, MASS @ joints, view), _DROPPING, [0, 1])[:, None],
         _sign(soles - soles.min(1, keepdims=True), _LOW / 2),
         _sign(soles.min(1) - underside(joints, 1.0).min(1), _LOW)[:, None],
         speed - speed[:, ::-1],  # one foot bears the body while the other swings
@@ -97,7 +101,7 @@ def foot_features(frames: Frames, joints: np.ndarray, view: np.ndarray) -> np.nd
 def legibility(deviations: np.ndarray) -> np.ndarray:
     """[K, 2] from 0 to 1: how well each foot is seen, by the state's `deviations`."""
     deviation = state.vectors(deviations, state.POINTS)[:, ANKLES, 1].astype(float)
-    return np.clip(2 - deviation / _BLURRED, 0, 1)
+    return np.interp(deviation, [_BLURRED, 2 * _BLURRED], [1, 0])
 
 
 def underside(joints: np.ndarray, scale: float) -> np.ndarray:
@@ -109,7 +113,7 @@ def underside(joints: np.ndarray, scale: float) -> np.ndarray:
 
 def firmness(probability: np.ndarray) -> np.ndarray:
     """How far to rely on a contact: not at all on an unlikely one, since the terms are stiff."""
-    return _step((probability - 0.3) / 0.4) ** 2
+    return np.interp(probability, _LIKELY, [0, 1]) ** 2
 
 
 def _unslipping(time: np.ndarray, ankles: np.ndarray, firm: np.ndarray) -> np.ndarray:
@@ -121,7 +125,8 @@ def _unslipping(time: np.ndarray, ankles: np.ndarray, firm: np.ndarray) -> np.nd
     moves = (firm[..., None] * np.diff(ankles[..., ::2], axis=0, prepend=ankles[:1, :, ::2])).sum(1)
     seconds = firm.sum(1) * np.diff(time, prepend=time[0])
     sums = sum_nearby(time, np.c_[moves, seconds], _SLIP_SPAN)
-    return _step(2 - np.hypot(sums[:, 0], sums[:, 1]) / np.maximum(sums[:, 2], _SLIP_SPAN) / _SLIP)
+    slip = np.hypot(sums[:, 0], sums[:, 1]) / np.maximum(sums[:, 2], _SLIP_SPAN)
+    return np.interp(slip, [_SLIP, 2 * _SLIP], [1, 0])
 
 
 def _falling(time: np.ndarray, centre: np.ndarray, view: np.ndarray) -> np.ndarray:
@@ -146,8 +151,9 @@ def _sign(lengths: np.ndarray, noise: float) -> np.ndarray:
     return np.log1p((lengths / noise) ** 2)
 
 
-def _step(values: np.ndarray) -> np.ndarray:
-    return np.clip(values, 0, 1)
+def _within(lengths: np.ndarray, limit: float) -> np.ndarray:
+    """From 1 at half the `limit` to 0 as far beyond it."""
+    return np.clip(1.5 - lengths / limit, 0, 1)
 
 
 def _logistic(odds: np.ndarray) -> np.ndarray:

@@ -12,14 +12,12 @@ from kinemix.core.body.rotations import from_vector, rotate, unit
 from kinemix.core.camera import ray_frame
 from kinemix.core.cues.face import points
 from kinemix.core.descriptors.landmarks import HIPS, NOSE
-from kinemix.core.scene.evidence import Sightings
+from kinemix.core.scene.evidence import VISIBLE, Sightings
 from kinemix.core.scene.track import Track
 
 # Radians: how far people's usual pitch is from level. Most face a screen; some read or lie back.
 _HABITS, _SHARES = np.radians([4.0, 35.0]), np.array([0.8, 0.2])
-_BODY_ERROR, _FACE_ERROR = np.radians(
-    [8.0, 6.5]
-)  # of a pitch from the body's points, or the face's
+_BODY_ERROR, _FACE_ERROR = np.radians([8.0, 6.5])  # of a pitch from either's points
 _SAMPLES = 200  # frames of a shot that give its usual pitch
 _MEMORY = 60.0  # seconds, live
 _NOD = np.radians(6)  # live, a pitch further than this from the usual one counts as only this far
@@ -77,5 +75,5 @@ class LivePitchError:
 
 
 def _at_desk(sightings: Sightings) -> np.ndarray:
-    visible = sightings.points[..., 2] > 0.5
+    visible = sightings.points[..., 2] > VISIBLE
     return visible[:, NOSE[0]] & ~visible[:, HIPS].any(1)

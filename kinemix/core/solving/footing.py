@@ -14,6 +14,7 @@ _AT_REST, _SETTLING = 0.4, 0.2  # m/s and seconds: slower for longer is not the 
 _TAKE_OFF = 0.8  # m/s of the hips, up or down, from which a body off its feet is in flight
 _AVERAGED = 1.5  # seconds over which the slip of planted feet is taken
 _UNSURE = 0.5  # seconds of contact; the slip in fewer is believed only in part
+_FIRM = 0.5  # of the model's contact, above which a foot may be on another level
 _BELT = 0.4  # m/s; no treadmill is slower
 
 
@@ -29,7 +30,7 @@ class Footing:
         """From the joints `seen` [J + 1, 3], the `soles`' heights [2], and the model's contacts."""
         speeds = (seen - seen[EYE] - self._seen + self._seen[EYE]) / elapsed
         lowest, hips = soles.min(), PELVIS @ speeds
-        off = abs(lowest - self._level) > _CLEAR and claimed.max() > 0.5
+        off = abs(lowest - self._level) > _CLEAR and claimed.max() > _FIRM
         resting = off and abs(speeds[ANKLES[soles.argmin()], 1]) < _AT_REST
         self._settled = self._settled + elapsed if resting else 0.0
         settled = self._settled > _SETTLING

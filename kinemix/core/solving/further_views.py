@@ -12,8 +12,9 @@ from kinemix.core.body.skeleton import LIMBS
 from kinemix.core.scene.evidence import Evidence, PointKind
 from kinemix.core.scene.views import Shot
 from kinemix.core.solving import picture
-from kinemix.core.solving.knots import Frames, Placed
+from kinemix.core.solving.knots import Frames
 from kinemix.core.solving.nearby import sample
+from kinemix.core.solving.placing import Placed
 from kinemix.core.solving.term import EYE, ONE, Term
 from kinemix.core.solving.weights import Weights
 

@@ -12,8 +12,8 @@ from kinemix.core.body.rotations import unit
 from kinemix.core.body.skeleton import SHOULDERS, Skeleton
 from kinemix.core.camera import Camera, ray_frame
 from kinemix.core.scene.evidence import Sightings
+from kinemix.core.solving.hand_contact import touching_depths
 from kinemix.core.solving.series import NEGLIGIBLE, Series, ramp
-from kinemix.core.solving.touching import touching_depths
 from kinemix.core.solving.viewpoints import Viewpoints
 
 # Measured on the films of benchmarks/hand_films.py.

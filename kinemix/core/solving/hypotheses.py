@@ -15,9 +15,7 @@ from kinemix.models.combinations import group_modes, likeliest
 from kinemix.models.factored import FactoredMixture
 from kinemix.models.mixture import MODES
 
-DISTINCT = (
-    0.2  # metres, a little more than a hand's length, by which a joint moves in another answer
-)
+DISTINCT = 0.2  # metres, about a hand's length, by which a joint moves in another answer
 _LEAST = 0.02  # the probability below which a combination is not worth showing
 _PARENTS = np.maximum(BODY.parents, 0)
 _ANCESTRY = ancestry(tuple(BODY.parents)).astype(np.float32)

@@ -6,7 +6,7 @@ from kinemix.core.body import state
 from kinemix.core.body.skeleton import ANKLES
 from kinemix.core.solving.contacts import underside
 from kinemix.core.solving.knots import Frames
-from kinemix.core.solving.nearby import spans
+from kinemix.core.solving.nearby import spans, thinned
 from kinemix.core.solving.term import EYE
 from kinemix.models.smoother import decode
 
@@ -17,12 +17,13 @@ _ROVING = 0.06  # metres more of the lasting part, under a camera that moves
 _MEMORY = 2.0  # seconds
 _CHANGE, _RAISED = 3.0, 0.4  # nats: to step to another level, and for each contact off the floor
 _LOWEST, _SPACING, _COUNT = 0.1, 0.04, 60  # metres, and the most levels that are tried
+_BRIEF = 0.05  # seconds; the height of so short a contact has twice the variance
 _LONGEST = 1.0  # seconds of one contact that count as one observation
 
 
 def episodes(time: np.ndarray, touching: np.ndarray) -> np.ndarray:
     """Numbers [K, S] for the contacts in `touching` [K, S], in order of time; -1 between them."""
-    fresh = np.diff(time // _LONGEST, prepend=np.nan) != 0
+    fresh = thinned(time, 1 / _LONGEST)
     begins = touching & (fresh[:, None] | ~np.vstack([touching[:1], touching[:-1]]))
     numbers = np.where(begins, np.cumsum(begins).reshape(begins.shape) - 1, -1)
     return np.where(touching, np.maximum.accumulate(numbers), -1)
@@ -48,7 +49,7 @@ def levels(frames: Frames, joints: np.ndarray, touching: np.ndarray, scale: floa
     lever = np.abs(mean(joints[knots, EYE, 1]) - heights)
     blur = state.vectors(frames.deviations, state.POINTS)[knots][:, ANKLES, 1].min(1)
     lasting = _LASTING[0] + _LASTING[1] * lever + _ROVING * mean(frames.roving[knots])
-    fresh = (_FRESH[0] + _FRESH[1] * lever) ** 2 * (1 + 0.05 / seconds) + mean(blur) ** 2
+    fresh = (_FRESH[0] + _FRESH[1] * lever) ** 2 * (1 + _BRIEF / seconds) + mean(blur) ** 2
     kept = np.exp(-np.abs(np.diff(mean(frames.time[knots]), prepend=-np.inf)) / _MEMORY)
     kept *= lasting**2 / (lasting**2 + np.roll(fresh, 1))
     variance = lasting**2 * (1 - kept**2) + fresh

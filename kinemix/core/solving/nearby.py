@@ -2,6 +2,7 @@
 
 import numpy as np
 
+_EARLY = 0.01  # of a tick; timestamps are rounded
 _ALONE = 1 / 30  # seconds that a single frame stands for
 
 
@@ -38,3 +39,13 @@ def mean_nearby(time: np.ndarray, values: np.ndarray, reach: float) -> np.ndarra
     """The mean of `values` [K, ...] within `reach` seconds of each knot."""
     seconds = spans(time).reshape(-1, *[1] * (values.ndim - 1))
     return sum_nearby(time, seconds * values, reach) / sum_nearby(time, seconds, reach)
+
+
+def ticks(time: np.ndarray, rate: np.ndarray | float) -> np.ndarray:
+    """How often a clock at `rate` has ticked by each `time`. A frame on a tick is past it."""
+    return np.floor(time * rate + _EARLY)
+
+
+def thinned(time: np.ndarray, rate: float) -> np.ndarray:
+    """Whether [K] each knot is the first since such a tick."""
+    return np.diff(ticks(time, rate), prepend=np.nan) != 0

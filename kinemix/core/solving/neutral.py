@@ -21,10 +21,9 @@ _LOW, USUAL, _HIGH = np.array([_RANGES.get(m) or _RANGES[m.rpartition("_")[0]] f
 _LEVELS = np.linspace(2 * _LOW - _HIGH, 2 * _HIGH - _LOW, 256).T  # [M, bins]
 OF_MOUTH = np.array([m.startswith(("corner", "gap", "width", "upper")) for m in MEASURES])
 _GAP = MEASURES.index("gap")
-_PARTED, _PARTED_WEIGHT = (
-    3.0,
-    0.01,
-)  # millimetres between lips that are not at rest, and what counts
+_PARTED = 3.0  # millimetres between lips that are not at rest
+_PARTED_WEIGHT = 0.01  # what such a mouth counts for
+_PROFILE = 0.3  # the cosine of a turn beyond which a frame counts no less
 _PRIOR = 0.2  # seconds of evidence that the usual face is worth
 _FRONTAL = 8  # a frame counts as the cosine of the head's turn to this power: half at 24°
 _MEMORY = 120.0  # seconds, live
@@ -58,7 +57,9 @@ class Neutral:
     ) -> None:
         """Frames of `seconds` with `measures` [N, M], `turns` [N, 3, 3] and a seen `mouth`."""
         resting = np.where(measures[:, _GAP] < _PARTED, 1, _PARTED_WEIGHT) * mouth
-        weights = np.where(OF_MOUTH, resting[:, None], 1) * turns[:, 2, 2:].clip(0.3) ** _FRONTAL
+        weights = (
+            np.where(OF_MOUTH, resting[:, None], 1) * turns[:, 2, 2:].clip(_PROFILE) ** _FRONTAL
+        )
         places = (measures - _LEVELS[:, 0]) / (_LEVELS[:, 1] - _LEVELS[:, 0])
         places = places.clip(0, _LEVELS.shape[1] - 1)
         np.add.at(

@@ -8,7 +8,8 @@ from kinemix.core.body.rotations import unit
 from kinemix.core.body.skeleton import LIMBS
 from kinemix.core.camera import Camera
 from kinemix.core.solving.anatomy import RADII, SPANS, STARTS
-from kinemix.core.solving.knots import Frames, Placed
+from kinemix.core.solving.knots import Frames
+from kinemix.core.solving.placing import Placed
 from kinemix.core.solving.points import CHEST, POINTS
 from kinemix.core.solving.term import ONE, Term
 from kinemix.models.rows import Rows

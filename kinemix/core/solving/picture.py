@@ -7,8 +7,9 @@ import numpy as np
 from kinemix.core.body import state
 from kinemix.core.body.skeleton import HIPS, LIMBS, SHOULDERS
 from kinemix.core.camera import Camera
-from kinemix.core.solving.knots import MARKS, Frames, Placed
+from kinemix.core.solving.knots import MARKS, Frames
 from kinemix.core.solving.nearby import spans, sum_nearby
+from kinemix.core.solving.placing import Placed
 from kinemix.core.solving.points import POINTS, SLOTS, USUAL
 from kinemix.core.solving.problem import derivative
 from kinemix.core.solving.term import EYE, ONE, Term, along
@@ -19,6 +20,7 @@ from kinemix.models.rows import Rows
 _BRIDGED = 0.1  # the share that a frame without a sighting counts for
 _LASTING = 1.0  # seconds each way over which a landmark's miss is averaged for its bias
 _STRAY = 0.15  # metres; a landmark this far from the mixture's joint says little of its bias
+_FAINT = 0.01  # the trust below which a landmark is left out, which saves its work
 _OUTLIER = 2.0  # deviations
 _TRUNK = np.isin(LIMBS, [HIPS, SHOULDERS])
 
@@ -32,8 +34,10 @@ class Marks(Rows):
 
     @classmethod
     def of(cls, frames: Frames, placed: Placed, camera: Camera, weights: Weights) -> "Marks":
-        """The network's points lie on clothes, a little off the joints, and the model has learned
-        by how much. So of a miss that lasts, only a part is believed.
+        """Of a miss that lasts, only a part is believed.
+
+        The network's points lie on clothes, a little off the joints, and the model has learned by
+        how much.
         """
         points, joints = frames.points[:, MARKS], placed.joints[:, LIMBS]
         sight = joints - placed.joints[:, EYE:]
@@ -45,7 +49,7 @@ class Marks(Rows):
         sums = sum_nearby(frames.time, np.dstack([counts * miss, counts]), _LASTING)
         bias = sums[..., :3] / (sums[..., 3:] + 1e-3)
         miss -= bias * np.where(_TRUNK, 1, min(weights.limb_bias, 1))[:, None]
-        return cls(joints + miss, trust * (trust > 0.01))
+        return cls(joints + miss, trust * (trust > _FAINT))
 
     @classmethod
     def none(cls, placed: Placed) -> "Marks":

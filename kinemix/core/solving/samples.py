@@ -10,8 +10,8 @@ from kinemix.core.body.skeleton import Skeleton
 from kinemix.core.scene.evidence import Evidence
 from kinemix.core.scene.views import Shot
 from kinemix.core.solving.contacts import Contacts
-from kinemix.core.solving.knots import orientations
 from kinemix.core.solving.nearby import spans
+from kinemix.core.solving.placing import orientations
 from kinemix.core.solving.runs import parts, runs
 from kinemix.core.solving.stretch import Setting, Stretch
 from kinemix.core.solving.weights import Weights

@@ -9,6 +9,7 @@ from kinemix.core.body import state
 from kinemix.core.body.parts import PARTS
 from kinemix.core.camera import Camera
 from kinemix.core.scene.evidence import Sightings
+from kinemix.core.solving.nearby import thinned
 from kinemix.core.solving.runs import runs
 from kinemix.core.solving.weights import Weights, learned
 from kinemix.models.factored import FactoredMixture
@@ -50,7 +51,7 @@ def _smooth_run(sightings: Sightings, camera: Camera, trust: Weights) -> tuple[n
     seen = sightings if tracked.all() else sightings[np.flatnonzero(tracked)[tracked.cumsum() - 1]]
     mixtures = FactoredMixture.of(seen.mixtures(camera), PARTS)
     chosen = np.flatnonzero(tracked)
-    chosen = chosen[np.diff(np.floor(time[chosen] * _CHOICES + 0.01), prepend=np.nan) != 0]
+    chosen = chosen[thinned(time[chosen], _CHOICES)]
     nearest = np.interp(seen.time, time[chosen], np.arange(len(chosen))).round().astype(int)
     path, weights, links = _choose(time[chosen], mixtures[chosen], sightings.limb_gates.size > 0)
     weights = _updated(mixtures.weights, mixtures.weights[chosen], weights, nearest)

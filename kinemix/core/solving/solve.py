@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinemix.core.body.heading import heading, yaw
 from kinemix.core.body.skeleton import HEIGHT
 from kinemix.core.errors import KinemixError, explained
 from kinemix.core.scene.evidence import Evidence
@@ -15,14 +14,12 @@ from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import View, further_views
 from kinemix.core.solving.arms import finish_arms, with_hand_columns
 from kinemix.core.solving.face import turn_heads, with_expressions
+from kinemix.core.solving.joining import join_shots
 from kinemix.core.solving.motion import smooth_parts, solve_parts
 from kinemix.core.solving.runs import runs
-from kinemix.core.solving.samples import World
 from kinemix.core.solving.stretch import USUAL_STEPS
 from kinemix.core.solving.weights import Weights, learned
 from kinemix.core.solving.world import fit_world
-from kinemix.models.mixture import LONGEST_GAP
-from kinemix.models.rows import chunks
 
 _THREADS = 2  # beside the caller's; more would only wait for Python's lock
 
@@ -72,7 +69,7 @@ def solve_scene(
         for part, poses in solve_parts(smoothed, world, steps, pool):
             solved[part.person].put(slice(part.rows.start, part.rows.stop), poses)
     if not views:
-        _join_shots(evidences, solved, world)
+        join_shots(evidences, solved, world)
         views = (View(tuple(world.shots)),)
     views = views[0], *further_views(evidences[0], views[0].shots[0], world.skeletons[0].scale)
     tracks = []
@@ -86,46 +83,3 @@ def solve_scene(
         poses.hold_still(np.concatenate([np.r_[run.start : run.stop] for run in unbroken]))
         tracks.append(replace(track, poses=with_expressions(poses, evidence.sightings)))
     return tuple(tracks)
-
-
-def _join_shots(evidences: Sequence[Evidence], solved: list[Poses], world: World) -> None:
-    """Move each shot along the floor, since nothing relates its camera to the others'.
-
-    The world's origin is under the first person. After a cut they go on from where they were, and
-    if they were seen just before it, facing the same way.
-    """
-    shots, time = evidences[0].sightings.shot, evidences[0].sightings.time
-    last: dict[int, int] = {}
-    for index in np.unique(shots):
-        rows = range(*np.searchsorted(shots, [index, index + 1]))
-        part = slice(rows.start, rows.stop)
-        seen = {
-            n: rows.start + np.flatnonzero(e.sightings[part].tracked)
-            for n, e in enumerate(evidences)
-        }
-        seen = {person: at for person, at in seen.items() if len(at)}
-        if not seen:
-            continue
-        guide = min(seen, key=lambda person: (person not in last, person))
-        poses, now, turn, goal = solved[guide], seen[guide][0], np.eye(3), np.zeros(3)
-        if (before := last.get(guide)) is not None:
-            goal = poses.joints[before, 0]
-            if time[now] - time[before] < LONGEST_GAP:
-                facing = heading(poses.rotations[[before, now], 0])
-                turn = yaw(facing[0] - facing[1])
-        shift = (goal - turn @ poses.joints[now, 0]) * [1, 0, 1]
-        for person, at in seen.items():
-            for chunk in chunks(at[-1] + 1 - at[0]):
-                _move(solved[person][at[0] + chunk.start : at[0] + chunk.stop], turn, shift)
-            last[person] = at[-1]
-        shot = world.shots[index]
-        rotation, position = turn @ shot.rotation, turn @ shot.position + shift
-        world.shots[index] = replace(shot, rotation=rotation, position=position)
-
-
-def _move(poses: Poses, turn: np.ndarray, shift: np.ndarray) -> None:
-    if not np.array_equal(turn, np.eye(3)):
-        poses.hypotheses[:], poses.eye[:] = poses.hypotheses @ turn.T, poses.eye @ turn.T
-        poses.rotations[:], poses.view[:] = turn @ poses.rotations, turn @ poses.view
-    poses.hypotheses[:] += shift
-    poses.eye[:] += shift

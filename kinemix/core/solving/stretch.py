@@ -17,10 +17,11 @@ from kinemix.core.solving import anatomy, physics, picture, points
 from kinemix.core.solving.contacts import FEET, Contacts, firmness
 from kinemix.core.solving.further_views import further_terms
 from kinemix.core.solving.hypotheses import add_hypotheses
-from kinemix.core.solving.knots import Frames, Placed, pick_knots
+from kinemix.core.solving.knots import Frames, pick_knots
 from kinemix.core.solving.levels import levels
 from kinemix.core.solving.nearby import sample, spans
 from kinemix.core.solving.outline import Outline
+from kinemix.core.solving.placing import Placed
 from kinemix.core.solving.problem import Problem
 from kinemix.core.solving.smoothing import Smoothed, smooth_take
 from kinemix.core.solving.standing import stand

@@ -12,6 +12,7 @@ from kinemix.core.solving.nearby import sum_nearby
 from kinemix.core.solving.points import PELVIS
 
 _REACH = 1.0  # seconds each way over which the feet are averaged
+_BRIEF = 0.02  # seconds of contact, whose slip is believed by half
 # A still foot seems to move by this many m/s, and by this share of the person's own speed.
 _NOISE, _STRIDE_ERROR = 0.05, 0.2
 
@@ -30,7 +31,7 @@ def camera_travel(time: np.ndarray, seen: Iterable[tuple[Frames, np.ndarray]]) -
         rows = np.searchsorted(time, frames.time[1:])
         sums[rows] += np.c_[slips, strides, firm.sum(1) * np.diff(frames.time)]
     sums = sum_nearby(time, sums, _REACH)
-    slip, stride = (sums[:, a : a + 3] * [1, 0, 1] / (sums[:, 6:] + 0.02) for a in (0, 3))
+    slip, stride = (sums[:, a : a + 3] * [1, 0, 1] / (sums[:, 6:] + _BRIEF) for a in (0, 3))
     return np.cumsum(-unexplained(slip, stride) * np.diff(time, prepend=time[0])[:, None], 0)
 
 

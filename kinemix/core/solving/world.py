@@ -15,7 +15,7 @@ from kinemix.core.solving import floor
 from kinemix.core.solving.adjustment import STATURE, adjust
 from kinemix.core.solving.contacts import FEET, SUPPORTS, firmness, legibility, underside
 from kinemix.core.solving.knots import roving
-from kinemix.core.solving.nearby import spans
+from kinemix.core.solving.nearby import spans, thinned
 from kinemix.core.solving.runs import parts, runs
 from kinemix.core.solving.samples import UP, Sample, World, pick_samples, vertical
 from kinemix.core.solving.stretch import Stretch
@@ -119,7 +119,7 @@ def _footprints(world: World, samples: list[Sample], turn: np.ndarray) -> tuple[
     for sample in samples:
         setting, knots = world.setting(sample.person, sample.shot), sample.stretch.knots
         if sample.contacts is None:
-            kept = np.diff(np.floor(knots.time * _COARSE), prepend=np.nan) != 0
+            kept = thinned(knots.time, _COARSE)
             kept[sample.stretch.inner.start] = True
             sample.contacts, knots = sample.stretch.contacts(setting)[kept], knots[kept]
             sample.stretch = replace(sample.stretch, knots=knots)
@@ -157,7 +157,7 @@ def _stand(world: World, floors: dict[int, dict[int, tuple[float, float]]]) -> N
     scales = {0: 1.0}
     for index in sorted(floors, key=lambda index: 0 not in floors[index]):
         seen = floors[index]
-        guide = max(seen, key=lambda one: seen[one][1] * (1000 if one in scales else 1))
+        guide = max(seen, key=lambda one: (one in scales, seen[one][1]))
         height = scales.setdefault(guide, 1.0) * seen[guide][0]
         shot = world.shots[index]
         world.shots[index] = replace(shot, position=shot.position * [1, 0, 1] + height * UP)
