@@ -18,7 +18,9 @@ def factorise(band: np.ndarray) -> None:
         for k in range(min(_PANEL, size - first)):
             column, kept = band[first + k], panel[k, k:]
             for before in range(k):
-                _subtract(column, panel[before, k], panel[before, k:], width)
+                share, earlier = panel[before, k], panel[before, k:]
+                for i in range(width):
+                    column[i] -= share * earlier[i]
             if column[0] <= 0:
                 raise np.linalg.LinAlgError("the matrix is not positive definite")
             scale = 1 / np.sqrt(column[0])
@@ -39,20 +41,17 @@ def factorise(band: np.ndarray) -> None:
 @njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 def substitute(factor: np.ndarray, vectors: np.ndarray) -> None:
     """Multiply each of `vectors` [V, n] by the inverse of the matrix that has this `factor`."""
-    size, width = factor.shape
+    size, width, one = len(factor), factor.shape[1], np.uint64(1)
     for row in range(size):
-        for x in vectors:
-            x[row] /= factor[row, 0]
-            _subtract(x[row + 1 :], x[row], factor[row, 1:], min(width, size - row) - 1)
+        count, after = np.uint64(min(width, size - row) - 1), np.uint64(row + 1)
+        for v in range(len(vectors)):
+            own = vectors[v, row] = vectors[v, row] / factor[row, 0]
+            for i in range(count):
+                vectors[v, after + i] -= own * factor[row, one + i]
     for row in range(size - 1, -1, -1):
-        for x in vectors:
-            total, column, later = x[row], factor[row, 1:], x[row + 1 :]
-            for i in range(min(width, size - row) - 1):
-                total -= column[i] * later[i]
-            x[row] = total / factor[row, 0]
-
-
-@njit(cache=True, fastmath=True, inline="always")
-def _subtract(target: np.ndarray, share: float, values: np.ndarray, count: int) -> None:
-    for i in range(count):
-        target[i] -= share * values[i]
+        count, after = np.uint64(min(width, size - row) - 1), np.uint64(row + 1)
+        for v in range(len(vectors)):
+            total = vectors[v, row]
+            for i in range(count):
+                total -= factor[row, one + i] * vectors[v, after + i]
+            vectors[v, row] = total / factor[row, 0]
