@@ -19,7 +19,10 @@ _SKY, _GRID, _SHADOW = np.array([(44, 37, 33), (92, 83, 78), (34, 28, 25)])  # B
 _ASIDE, _ABOVE = 0.7, 0.22  # radians from the real camera's view, so that depth shows
 _FOCAL = 1.85  # sides of the picture
 _DISTANCE = 2.6  # statures from one person; a group is seen from further
-_FOLLOWING, _LAG = 0.4, 0.4  # seconds by which the view trails the people, and metres at most
+# Metres that the people may move before the view follows. A still floor costs nothing to encode.
+_SLACK = 0.2
+_FOLLOWING, _LAG = 0.4, 0.06  # seconds by which the view trails, and at most in its distances
+_ROOM = 1.4  # times its radius that a group is given, since its nearest member looks larger
 _LIGHT = unit(np.array([-0.4, -0.7, -0.6]))  # towards it, in the view's frame
 _LEVELS = TONES // len(PALETTE)  # of light on each paint
 _SHADES = 4  # of the floor's lines
@@ -65,15 +68,18 @@ class ScenePicture:
         stature = max(figure.skeleton.stature for figure in figures)
         hips = np.array([figure.poses.joints[0] for figure in figures])
         middle = (hips.min(0) + hips.max(0)) / 2
-        distance = _DISTANCE * (stature + 0.8 * np.linalg.norm(hips - middle, axis=1).max())
-        aim = np.array([*(middle * [1, 0.3, 1] + [0, 0.35 * stature, 0]), distance])
+        distance = _DISTANCE * (stature + _ROOM * np.linalg.norm(hips - middle, axis=1).max())
+        # It sinks a little with a squat, and rises all the way with a climb.
+        height = max(0.3 * middle[1] + 0.35 * stature, middle[1] - 0.15 * stature)
+        aim = np.array([middle[0], height, middle[2], distance])
         if shot != self._shot:
             towards = figures[0].poses.view[:, 2]
             heading = np.array([0, np.arctan2(towards[0], towards[2]) + _ASIDE, 0])
             self._axes = from_vector(heading) @ from_vector(np.array([_ABOVE, 0, 0])) * [-1, -1, 1]
             self._aim, self._shot = aim, shot
+        aim = np.clip(self._aim, aim - _SLACK, aim + _SLACK)
         behind = (self._aim - aim) * np.exp((self._time - time) / _FOLLOWING)
-        most = _LAG if len(figures) == 1 else distance
+        most = _LAG * distance
         self._aim, self._time = aim + np.clip(behind, -most, most), time
 
 

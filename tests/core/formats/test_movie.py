@@ -85,3 +85,10 @@ def test_together_draws_everybody(video, tmp_path):
         export(tracks, tmp_path / "a.bvh", ExportOptions(together=True))
     with pytest.raises(KinemixError, match="not the tracks of one take"):
         export([tracks[0], make_track(3)], tmp_path / "a.mp4", ExportOptions(together=True))
+
+
+def test_somebody_on_a_roof_is_in_the_3d_view(tmp_path):
+    track = make_track(2)
+    below = orange(film(track, tmp_path)[0].image).sum()
+    track.poses.hypotheses[..., 1] += 3
+    assert orange(film(track, tmp_path)[0].image).sum() == pytest.approx(below, rel=0.1)
