@@ -29,7 +29,7 @@ _HEIGHTS = (480, 720)  # pixels; the video's own is kept within these
 _WIDEST = 2560  # pixels for the video's half
 _BT601 = 6  # FFmpeg's number for the matrix that OpenCV's conversion uses
 # The fastest preset at a constant quantiser, which needs no look-ahead. It would leave out
-# deblocking, without which flat walls show squares. Keyframes wipe out the tints that figures trail.
+# deblocking, without which flat walls show squares. Keyframes wipe out the figures' trails.
 _X264 = {"preset": "ultrafast", "qp": "27", "x264-params": "deblock=0,0:keyint=30"}
 _SAMPLE_RATE = 48_000
 # Frames whose geometry and sound are made in one go. Each picture empties the processor's caches,
