@@ -7,7 +7,7 @@ import numpy as np
 from kinemix.core.body import legs, state
 from kinemix.core.body.skeleton import ANKLES, ELBOWS, HIPS, KNEES, SHOULDERS, WRISTS
 from kinemix.core.solving.knots import Frames
-from kinemix.core.solving.nearby import greatest_nearby, sample, sum_nearby
+from kinemix.core.solving.nearby import greatest_nearby, sample, speed_nearby, sum_nearby
 from kinemix.core.solving.points import CHEST, HEAD, PELVIS
 from kinemix.core.solving.term import ONE
 from kinemix.core.solving.weights import Weights
@@ -27,6 +27,7 @@ _NOISE, _DEPTH_NOISE = 0.024, 0.08  # metres by which a still foot wanders acros
 _FALL = 0.1  # seconds each way over which an acceleration is measured
 _BLURRED = 0.045  # metres of deviation in an ankle's height, beyond which it is hardly seen
 _SLIP = 0.3  # m/s of a planted foot that errors of stride and distance explain
+_SHORT = 0.45  # likewise, of the person's own speed, since strides seen end-on come out short
 _SLIP_SPAN = 1.0  # seconds each way over which that is measured
 _RESTING, _REST = 0.04, 0.2  # metres in seconds; a hand, knee or seat that moves less is at rest
 _LOW = 0.12  # metres above the body's lowest point, within which a part may rest on what that does
@@ -126,7 +127,8 @@ def _unslipping(time: np.ndarray, ankles: np.ndarray, firm: np.ndarray) -> np.nd
     seconds = firm.sum(1) * np.diff(time, prepend=time[0])
     sums = sum_nearby(time, np.c_[moves, seconds], _SLIP_SPAN)
     slip = np.hypot(sums[:, 0], sums[:, 1]) / np.maximum(sums[:, 2], _SLIP_SPAN)
-    return np.interp(slip, [_SLIP, 2 * _SLIP], [1, 0])
+    pace = speed_nearby(time, ankles[..., ::2].mean(1), _SLIP_SPAN)
+    return np.interp(slip / np.maximum(_SLIP, _SHORT * pace), [1, 2], [1, 0])
 
 
 def _falling(time: np.ndarray, centre: np.ndarray, view: np.ndarray) -> np.ndarray:

@@ -41,6 +41,13 @@ def mean_nearby(time: np.ndarray, values: np.ndarray, reach: float) -> np.ndarra
     return sum_nearby(time, seconds * values, reach) / sum_nearby(time, seconds, reach)
 
 
+def speed_nearby(time: np.ndarray, places: np.ndarray, reach: float) -> np.ndarray:
+    """The speed [K] of `places` [K, D] from `reach` seconds before each knot to as long after."""
+    ends = np.clip([time - reach, time + reach], time[0], time[-1])
+    before, after = sample(time, places, ends)
+    return np.linalg.norm(after - before, axis=1) / np.maximum(ends[1] - ends[0], reach)
+
+
 def ticks(time: np.ndarray, rate: np.ndarray | float) -> np.ndarray:
     """How often a clock at `rate` has ticked by each `time`. A frame on a tick is past it."""
     return np.floor(time * rate + _EARLY)

@@ -13,7 +13,7 @@ from kinemix.core.body.rotations import cross, unit
 from kinemix.core.body.skeleton import ANKLES, BODY, HIPS, KNEES, TOES
 from kinemix.core.descriptors import landmarks
 from kinemix.core.solving.knots import Frames
-from kinemix.core.solving.nearby import greatest_nearby, mean_nearby, sample
+from kinemix.core.solving.nearby import greatest_nearby, mean_nearby, speed_nearby
 from kinemix.core.solving.series import NEGLIGIBLE, ramp
 
 _AT_EASE = np.radians(10)  # the bend of a standing knee
@@ -44,8 +44,7 @@ _STANDING = _standing()
 def stand(frames: Frames) -> Frames:
     """`frames` of the landmarks cue, with such legs straightened."""
     time, anchor = frames.time, state.anchor_position(frames.states)
-    way = sample(time, anchor, time + _LASTING / 2) - sample(time, anchor, time - _LASTING / 2)
-    staying = 1 - ramp(np.linalg.norm(way, axis=1) / _LASTING, *_WALKING)
+    staying = 1 - ramp(speed_nearby(time, anchor, _LASTING / 2), *_WALKING)
     lean = _angle(frames.states[:, :3], frames.states[:, state.UP])
     seen = ramp(frames.points[:, _MARKS, 2].max(1), *_VISIBLE)
     guessed = ramp(state.vectors(frames.deviations, state.POINTS)[:, ANKLES, 1].min(1), *_GUESSED)

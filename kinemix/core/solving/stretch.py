@@ -25,7 +25,7 @@ from kinemix.core.solving.placing import Placed
 from kinemix.core.solving.problem import Problem
 from kinemix.core.solving.smoothing import Smoothed, smooth_take
 from kinemix.core.solving.standing import stand
-from kinemix.core.solving.swings import widen_swings
+from kinemix.core.solving.swings import loosen_strides, widen_swings
 from kinemix.core.solving.term import EYE, ONE, Linearisable
 from kinemix.core.solving.weights import Weights
 from kinemix.models.mixture import MEMORY
@@ -73,7 +73,7 @@ class Stretch:
         take = smooth_take(sightings[first:stop], evidence.camera, weights)
         frames = Frames.of(sightings, take, first)
         if evidence.point_kind is PointKind.JOINTS:
-            frames = stand(widen_swings(frames))
+            frames = loosen_strides(stand(widen_swings(frames)))
         seams = [*rows[:2]] * (rows[0] > run[0]) + [*rows[-2:]] * (rows[-1] < run[-1])
         return cls(
             evidence, rows, seams, take, frames, frames[pick_knots(frames, [*knots, *seams])]

@@ -9,7 +9,7 @@ from kinemix.core.body.rotations import from_vector
 from kinemix.core.body.skeleton import BODY, LIMBS
 from kinemix.core.evaluation import hip_rise
 from kinemix.core.solving.again import reopen
-from kinemix.core.solving.contacts import MASS, underside
+from kinemix.core.solving.contacts import MASS, _unslipping, underside
 from kinemix.core.solving.levels import episodes
 from kinemix.core.solving.solve import solve
 from kinemix.core.solving.term import EYE
@@ -69,3 +69,11 @@ def test_contacts_are_numbered_in_order_and_long_ones_are_split():
     touching = np.array([[1, 1, 0, 1, 1, 1], [0, 1, 1, 1, 0, 0]], bool).T
     numbers = episodes(np.array([0, 0.2, 0.4, 0.6, 0.8, 1.1]), touching)
     assert numbers.T.tolist() == [[0, 0, -1, 2, 2, 3], [-1, 1, 1, 1, -1, -1]]
+
+
+@pytest.mark.parametrize(("pace", "planted"), [(1.6, 1), (0, 0)], ids=["a walk", "a treadmill"])
+def test_a_slip_is_forgiven_in_proportion_to_the_pace(pace, planted):
+    time, ankles = np.arange(90) / 30, np.zeros((90, 2, 3))
+    ankles[..., 2] = np.outer(time, [0.7, 2 * pace - 0.7])  # the left one passes for planted
+    found = _unslipping(time, ankles, np.tile([1.0, 0.0], (90, 1)))
+    assert found[45] == pytest.approx(planted, abs=0.01)

@@ -5,7 +5,7 @@ import pytest
 
 from kinemix import choose
 from kinemix.core.body import legs, state
-from kinemix.core.body.skeleton import BODY, WRISTS
+from kinemix.core.body.skeleton import ANKLES, BODY, KNEES, TOES, WRISTS
 from kinemix.core.errors import KinemixError
 from kinemix.core.evaluation import evaluate
 from kinemix.core.scene.status import Status
@@ -182,3 +182,15 @@ def test_the_number_of_threads_changes_nothing(monkeypatch):
         monkeypatch.setattr("kinemix.core.solving.solve._THREADS", threads)
         found.append(solve(evidence).hypotheses)
     assert np.array_equal(*found)
+
+
+def test_feet_stay_planted_where_strides_are_seen_short():
+    motion, turn = performance(), np.array([[0, 0, 1], [0, 1, 0], [-1, 0, 0.0]])
+    towards = replace(motion, root=motion.root @ turn.T, rotations=turn @ motion.rotations)
+    evidence = evidence_of(towards, slice(15, 105), noise=0.3, marks=True)
+    legs_in_depth = np.s_[:, :, np.r_[KNEES, ANKLES, TOES], 2]
+    state.vectors(evidence.sightings.means, state.POINTS)[legs_in_depth] *= 0.6
+    state.vectors(evidence.sightings.deviations, state.POINTS)[legs_in_depth] = 0.08
+    scores = evaluate(solve(evidence, focal=CAMERA.focal), reference_of(towards, slice(15, 105)))
+    assert scores.slide < 9  # 7.2 cm/s, and 10.6 if the legs are trusted as usual
+    assert scores.travel == pytest.approx(1, abs=0.1)
