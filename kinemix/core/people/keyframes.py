@@ -19,7 +19,8 @@ _STILL = 0.1  # sides by which a region must have moved for shorter steps to hel
 _HASTE = 1.5  # seconds for which every frame is wanted, once one was lacking
 _OPENING_STEPS, _STEPS = 10, 3  # of the search, in a shot's first frame and in a later one
 _AIM = 1.2  # a step may be this much longer than the one that would just need no filling in
-_MOST_THRIFT = 3.0
+_MOST_THRIFT = 3.0  # the most that tolerances widen, so that lasting fast motion gets more looks
+_CLEAR = 0.6  # a quality above which a surprise is motion, and not the network's noise
 _MINOR = 0.6  # how much the surprises of the least prominent people count, while looks are short
 
 
@@ -31,7 +32,7 @@ class Effort(NamedTuple):
     savings: float  # looks that calm spells can save up
 
 
-BALANCED, THOROUGH = Effort(0.035, 0.12, 0.3, 5.0, 200.0), Effort(0.012, 0.08, 0.16, 10.0, 160.0)
+BALANCED, THOROUGH = Effort(0.035, 0.12, 0.3, 4.0, 200.0), Effort(0.012, 0.08, 0.16, 10.0, 160.0)
 
 
 class KeyframeFollower(Follower):
@@ -129,6 +130,8 @@ class KeyframeFollower(Follower):
             found = self._insist(tracklet, frame, region, found) or found
             need = surprise(tracklet.keys[-2:], found) / self._effort.tolerance
             thrift = budget.scarcity / (importance if budget.scarcity > 1 else 1)
+            if importance > _MINOR and found.quality > _CLEAR:
+                thrift = min(thrift, _MOST_THRIFT)
             self._add(tracklet, frame, found)
             self._fill(tracklet, start.time, found.time, need / thrift)
             tracklet.interval = next_interval(found.time - start.time, need, thrift, self._effort)

@@ -1,7 +1,7 @@
 """Noticing video that was stored sideways or upside down, with no tag to say so.
 
 Such a video shows its people turned the same way throughout. So does one of somebody who lies or
-stands on their hands, and the posture, the movement and the scenery have to tell the two apart.
+rests on their hands, and the posture, the movement and the scenery have to tell the two apart.
 """
 
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _AGREEMENT = 0.6  # the share of sightings that must be turned the same way
 
 # Log odds that a video is turned, rather than its person.
 _PRIOR = {90: -0.5, 180: 3.0, 270: -0.5}  # people often lie, and hardly ever hang
-_HANDSTAND = -8.0  # the wrists are `_FAR` beyond the shoulders
+_PROPPED = -8.0  # as stored, the wrists are `_FAR` below the shoulders: a handstand, or a plank
 _TRAVELS = 5.0  # the hips move by `_FAR`, which a lying person's do not
 _CLOSE_UP = 4.0  # the knees are unseen, as at a desk
 _SCENERY = 3.0  # the most that the scenery may add or take; it errs on one scene in ten
@@ -54,12 +54,12 @@ def decide(points: np.ndarray, image: np.ndarray) -> int:
     points = points[turned[degrees]]
     shoulders, hips = (_centre(points, pair) for pair in (landmarks.SHOULDERS, landmarks.HIPS))
     trunk = np.median(np.linalg.norm(shoulders - hips, axis=1))
-    beyond = np.vecdot(_centre(points, landmarks.WRISTS) - shoulders, shoulders - hips) / trunk**2
+    below = (_centre(points, landmarks.WRISTS) - shoulders)[:, 1]
     scenery = describe_turns(image) @ np.load(WEIGHTS)
     odds = (
         _PRIOR[degrees]
         + np.clip(scenery[degrees // 90] - scenery[0], -_SCENERY, _SCENERY)
-        + _HANDSTAND * (np.median(beyond) > _FAR)
+        + _PROPPED * (np.median(below) > _FAR * trunk)
         + _TRAVELS * (np.ptp(hips, axis=0).max() > _FAR * trunk)
         + _CLOSE_UP * (np.median(points[:, landmarks.KNEES, 2].max(1)) < 0.5)
     )

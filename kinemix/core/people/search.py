@@ -1,6 +1,7 @@
 """Looking for people a step at a time, so that no frame waits long."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import cycle
 
 import cv2
@@ -30,9 +31,12 @@ _OPENING = 7  # proposals at the start of a shot: the whole picture, and about h
 _KNOWN = 0.13  # sides within which a proposal is somebody who is followed already
 _BLOB_TURNS = (0, 1, 0, 2)
 _TILE = 0.55  # of the picture's longer side
+_PART = 0.6  # of the picture's width that is searched for pedestrians at once, to keep steps short
 _ZOOM = 1.5  # a window's side over that of the box that it looks at
 _LATELY, _CHANGE = 0.3, 18  # seconds and grey levels that make motion
 _LEAST_MOTION = 25  # pixels, at half the size of `Frame.small`
+
+Windows = Callable[[np.ndarray], list[np.ndarray]]  # squares (x, y, side), given the picture
 
 
 class MotionMap:
@@ -86,14 +90,14 @@ class Search:
         self._moving: list[np.ndarray] = []
         self._budget = InferenceBudget(0, _BURST)
         self._proposals: list[Region] = []  # that wait to be checked, the largest last
-        self._plan: Iterator[list[np.ndarray]] | None = None
+        self._plan: Iterator[Windows] | None = None
         self._steps = self._proposed = self._in_vain = 0
 
     def step(
         self, frame: Frame, followed: Sequence[Tracklet], lost: Sequence[Tracklet]
     ) -> list[Detection] | None:
         """Newly found people, or None if no step is due. `lost` are those who have just gone."""
-        cue, self._frame = self._cue, frame
+        cue = self._cue
         if cue.search_cost and frame.time - self._watched >= STILL_PERIOD:
             self._watched = frame.time
             self._motion.update(frame)
@@ -133,11 +137,11 @@ class Search:
         height, width = frame.image.shape[:2]
         whole = np.array([width / 2, height / 2, max(width, height)])
         if self._cue.sparse:
-            self._plan, self._proposed = self._plan or self._windows(whole), self._proposed + 1
+            self._plan, self._proposed = self._plan or _plan(whole), self._proposed + 1
             if self._moving and self._proposed % 2:  # each blob in turn, the largest most often
                 windows = [self._moving[_BLOB_TURNS[self._proposed // 2 % 4] % len(self._moving)]]
             else:
-                windows = next(self._plan)
+                windows = next(self._plan)(frame.image)
             regions = [r for window in windows for r in self._cue.propose(frame, window)]
         else:  # it takes in the whole picture at once, but may miss whoever is not upright
             regions = self._cue.propose(frame, whole)
@@ -145,23 +149,6 @@ class Search:
         known = [tracklet.predict(frame.time) for tracklet in followed if self._cue.search_cost]
         new = [r for r in regions if all(r.distance(other) > _KNOWN for other in known)]
         self._proposals = sorted(new, key=lambda region: region.side)
-
-    def _windows(self, whole: np.ndarray) -> Iterator[list[np.ndarray]]:
-        """Where a face detector looks, step by step. It misses small people unless it zooms."""
-        width, height, side = 2 * whole[0], 2 * whole[1], _TILE * whole[2]
-        tiles = [
-            np.array([x, y, side]) for y in _centres(height, side) for x in _centres(width, side)
-        ]
-        heights, halves = cycle(search_heights(width, height)[::-1]), cycle((0, 0.4 * width))
-        for step, tile in enumerate(cycle(tiles)):
-            if step % 2 == 0:
-                yield [whole]
-            yield [tile]
-            if step % 2 and (tall := next(heights, None)):
-                for left in next(halves), next(halves):  # to keep each step short
-                    part = np.array([left, 0, left + 0.6 * width, height])
-                    boxes = find_people(self._frame.image, part, np.array([tall]), threshold=0.3)
-                    yield [_window(box) for box in boxes[:1]]
 
     def _check(
         self, frame: Frame, regions: list[Region], followed: Sequence[Tracklet], expected: bool
@@ -175,6 +162,29 @@ class Search:
             if is_new(detection, followed) and not any(map(detection.coincides, found)):
                 found.append(detection)
         return found
+
+
+def _plan(whole: np.ndarray) -> Iterator[Windows]:
+    """Where a face detector looks, step by step. It misses small people unless it zooms."""
+    width, height, side = 2 * whole[0], 2 * whole[1], _TILE * whole[2]
+    tiles = [np.array([x, y, side]) for y in _centres(height, side) for x in _centres(width, side)]
+    heights = cycle(search_heights(width, height)[::-1])
+    for step, tile in enumerate(cycle(tiles)):
+        if step % 2 == 0:
+            yield partial(_fixed, whole)
+        yield partial(_fixed, tile)
+        if step % 2 and (tall := next(heights, None)):
+            for left in 0, (1 - _PART) * width:
+                yield partial(_pedestrian, np.array([left, 0, left + _PART * width, height]), tall)
+
+
+def _fixed(window: np.ndarray, image: np.ndarray) -> list[np.ndarray]:
+    return [window]
+
+
+def _pedestrian(part: np.ndarray, tall: float, image: np.ndarray) -> list[np.ndarray]:
+    """A window around the likeliest person in that box of the picture who is that `tall`."""
+    return [_window(box) for box in find_people(image, part, np.array([tall]), threshold=0.3)[:1]]
 
 
 def _window(box: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from kinemix.core.body.rotations import unit
+from kinemix.core.body.rotations import nearest_rotation, unit
 from kinemix.core.camera import Camera
 from kinemix.core.video.frame import SMALL, Frame
 
@@ -87,8 +87,7 @@ class CameraMotion:
         miss = np.linalg.norm(a - b - np.median(a - b, 0), axis=1)
         for _ in range(3):
             weights = 1 / (1 + (miss / (np.median(miss) + 1e-4)) ** 2) ** 2
-            left, _, right = np.linalg.svd((a.T * weights) @ b)
-            rotation = (left * [1, 1, np.linalg.det(left @ right)]) @ right
+            rotation = nearest_rotation((a.T * weights) @ b)
             miss = np.linalg.norm(a - b @ rotation.T, axis=1)
         return rotation, float(np.percentile(miss, 65) * self._camera.focal * self._scale)
 

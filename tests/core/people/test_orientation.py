@@ -10,11 +10,11 @@ from kinemix.training import scenery
 WALL = np.full((400, 400, 3), 128, np.uint8)  # says nothing about which way is up
 
 
-def sightings(lean, wrists=0.0, travel=0.0):
+def sightings(lean, wrists=0.0, travel=0.0, reach=0.0):
     """A body whose trunk is 100 pixels long, turned clockwise. Heights are above the hips."""
     points = np.ones((8, 33, 3))
     points[:, landmarks.SHOULDERS, 1], points[:, landmarks.KNEES, 1] = -100, 80
-    points[:, landmarks.WRISTS, 1] = -wrists
+    points[:, landmarks.WRISTS, :2] = reach, -wrists
     points[..., 0] += np.linspace(0, travel, 8)[:, None]
     turned = (points[..., :2] @ [1, 1j]) * np.exp(1j * np.radians(lean))[..., None]
     points[..., 0], points[..., 1] = turned.real + 200, turned.imag + 200
@@ -29,6 +29,8 @@ def sightings(lean, wrists=0.0, travel=0.0):
         (sightings(180), 180),
         (sightings(90), 0),  # lying still
         (sightings(180, wrists=210, travel=200), 0),  # walking on the hands
+        (sightings(90, wrists=100, travel=60, reach=90), 0),  # push-ups
+        (sightings(-100, wrists=140, travel=60, reach=-90), 0),  # from a lunge onto all fours
         (sightings(np.linspace(0, 360, 8), travel=200), 0),  # a cartwheel
         (sightings(20, travel=200), 0),
     ],

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from kinemix.core.body.rotations import from_vector
+from kinemix.core.body.rotations import from_vector, nearest_rotation
 from kinemix.core.cues.face import points
 from kinemix.core.cues.face.shapes import ShapeSpace
 from kinemix.core.files import ASSETS
@@ -49,9 +49,7 @@ def unturn(landmarks: np.ndarray, neutral: np.ndarray) -> tuple[np.ndarray, np.n
     """Kabsch's fit of `neutral` to the rigid `landmarks`, and the shapes [..., P, 3] without it."""
     centred = (landmarks - landmarks[..., points.RIGID, :].mean(-2, keepdims=True)) @ points.FACING
     rigid, wanted = centred[..., points.RIGID, :], neutral[points.RIGID]
-    left, _, right = np.linalg.svd(rigid.swapaxes(-1, -2) @ wanted)
-    left[..., 2] *= np.linalg.det(left @ right)[..., None]
-    turns = left @ right
+    turns = nearest_rotation(rigid.swapaxes(-1, -2) @ wanted)
     scale = np.sqrt((wanted**2).sum() / (rigid**2).sum((-1, -2)))
     return turns, centred @ turns * scale[..., None, None]
 

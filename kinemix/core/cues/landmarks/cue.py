@@ -1,9 +1,11 @@
 """The landmarks cue: a face detector proposes people, and the landmark network measures them."""
 
 import math
+from contextlib import nullcontext
 
 import numpy as np
 
+from kinemix.core import cores
 from kinemix.core.camera import Camera
 from kinemix.core.cues.appearance import part_colours
 from kinemix.core.cues.base import WEAK, Carrier, Cue, Detection
@@ -15,7 +17,6 @@ from kinemix.core.cues.landmarks.blazepose import (
     PoseNetworks,
 )
 from kinemix.core.cues.landmarks.carrier import FlowCarrier, LandmarkDetection
-from kinemix.core.cues.landmarks.history import describe_at
 from kinemix.core.cues.landmarks.likelihoods import carry_limbs, dress
 from kinemix.core.cues.landmarks.sides import MIRROR
 from kinemix.core.cues.region import Region
@@ -58,7 +59,13 @@ class LandmarksCue(Cue):
         self._focal, self._both_ways = settings.focal, settings.quality == "best"
 
     def warm_up(self) -> None:
-        describe_at(np.zeros(1), np.ones((1, 33, 8), np.float32), np.zeros(1), Camera.usual(64, 64))
+        frame, region = Frame(0.0, np.zeros((64, 64, 3), np.uint8)), Region.of(np.full(2, 32.0), 64)
+        for beside in (nullcontext, cores.busy):  # each number of threads has its own interpreter
+            with beside():
+                self.propose(frame, region.window)
+                found = self._landmarker(frame.image, region)
+        found.points[:, VISIBILITY] = 1
+        self.carrier(frame, self._detection(frame, found, 1.0, True)).observe(frame)
 
     def propose(self, frame: Frame, window: np.ndarray) -> list[Region]:
         return self._detector(frame.image, window)[:6]

@@ -22,7 +22,7 @@ _SIGNATURES = 18  # of a model
 class Network:
     def __init__(self, model: bytes, black: float, border: int) -> None:
         """Its input runs from `black` to 1, and is filled out by OpenCV's `border`."""
-        self._start = cache(partial(start, model))
+        self._start = cache(partial(start, model))  # by the number of threads
         self._interpreter = self._start(1)
         self._black, self._border = float(black), border
         (details,) = self._interpreter.get_input_details()
