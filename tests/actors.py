@@ -104,7 +104,7 @@ def record(cue, seconds, cuts=()):
     follower = KeyframeFollower(cue)
     for frame in cue.frames(seconds, cuts):
         follower.add(Latent(frame.time, frame.image.copy, frame.shot))
-    follower.end_shot()
+    follower.finish()
     return real_people(IdentityTracker(follower.tracklets).people, seconds, len(PICTURE))
 
 

@@ -41,13 +41,6 @@ class Rows:
         for name, array in vars(self).items():
             array[rows] = getattr(other, name)
 
-    def padded(self, count: int) -> Self:
-        """A copy with `count` rows. The new ones are zeros, which take no memory until written."""
-        arrays = vars(self).values()
-        longer = type(self)(*(np.zeros((count, *a.shape[1:]), a.dtype) for a in arrays))
-        longer.put(slice(min(map(len, arrays))), self)
-        return longer
-
 
 def chunks(count: int, size: int = 2000) -> list[slice]:
     """Slices that cover `count` rows, so that temporary arrays stay small."""

@@ -14,9 +14,6 @@ class Pairs(Rows):
 
 
 @given(st.integers(1, 50), st.integers(1, 60))
-def test_chunks_join_to_the_whole_and_padding_keeps_it(count, size):
+def test_chunks_join_to_the_whole(count, size):
     whole = Pairs(np.arange(count), np.arange(2 * count, dtype=np.float16).reshape(-1, 2) / 2)
     np.testing.assert_equal(vars(Pairs.join(whole[r] for r in chunks(count, size))), vars(whole))
-    longer = whole.padded(count + size)
-    np.testing.assert_equal(vars(longer[:count]), vars(whole))
-    assert (longer.halves.shape, longer.halves.dtype) == ((count + size, 2), np.float16)

@@ -65,7 +65,7 @@ class KeyframeFollower(Follower):
     def add(self, latent: Latent) -> None:
         """Take the next frame that has a picture."""
         if latent.shot != self._shot:
-            self.end_shot()
+            self._end_shot()
         opening = self._enter_shot(latent.shot, latent.time)
         if self._frames and latent.time - self._frames[-1].time < _SHORTEST / 2:
             return  # at 240 fps, a second of frames would be most of a gigabyte
@@ -75,7 +75,13 @@ class KeyframeFollower(Follower):
         if opening or latent.time >= min(due, default=self._looked + 2 * self._effort.brisk):
             self._look(_OPENING_STEPS if opening else _STEPS)
 
-    def end_shot(self) -> None:
+    def finish(self) -> None:
+        """After the last frame. Its owner and the networks can then be freed at once."""
+        self._end_shot()
+        self._on_look = self._on_expiry = None
+        self._developed.clear()
+
+    def _end_shot(self) -> None:
         """Look at its last frame too, so that nothing is extrapolated far."""
         if self._frames and self._frames[-1].time > self._looked:
             self._look(1, last=True)

@@ -22,6 +22,8 @@ _WIDTH = 3.0  # of the robust losses, which are weighed once, before the step
 # Factors on the deviations, set on renders. The live filter has averaged the anchor's distance and
 # delayed its place. Nothing here keeps the legs' lengths, so the ankles may hardly give way.
 _LIVE = np.array([[2, 2, 0.4], [0.3, 0.3, 0.3], [0.3, 0.3, 0.3]])
+# Metres. Where a cue is vaguer about the ankles, a wrong contact would bend the legs to any shape.
+_LOOSEST = np.array([[np.inf], [0.02], [0.02]])
 _UNKNOWN = 1.0  # per square metre, of the frames that are made up before the first
 
 
@@ -76,7 +78,7 @@ class Recursion:
         near, moving, momentum = terms["mixture"], terms["mixture motion"], terms["momentum"]
         near.targets[2], near.shares[2] = _POINTS @ seen, share
         moving.targets[2] = _POINTS @ (seen - self._seen) / elapsed
-        near.axes[2] = moving.axes[2] = along(view, deviations[FREE] * _LIVE)
+        near.axes[2] = moving.axes[2] = along(view, np.minimum(deviations[FREE], _LOOSEST) * _LIVE)
         moving.shares[2] = share * self._memories
         momentum.targets[1], momentum.axes[1] = physics.inertia(
             _EFFORT, support.flight, self._weights

@@ -13,6 +13,7 @@ from kinemix.core.cues.landmarks.networks import LANDMARKER, NetworksUnavailable
 from kinemix.core.cues.model import SHIPPED, PoseModel
 from kinemix.core.errors import KinemixError
 from kinemix.core.progress import Progress
+from kinemix.core.scene import storage
 from kinemix.core.scene.evidence import POINT_COUNT, Sightings
 from kinemix.core.scene.settings import Settings
 from kinemix.core.video.frame import Frame
@@ -45,7 +46,7 @@ class Choice:
         """Untracked rows, with room in every optional column that will be filled."""
         rows = Sightings.blank(time)
         columns = {
-            name: np.zeros((len(time), *shape), getattr(rows, name).dtype)
+            name: storage.zeros((len(time), *shape), getattr(rows, name).dtype.type)
             for name, shape in self._column_shapes.items()
         }
         return replace(rows, **columns)

@@ -9,6 +9,7 @@ import numpy as np
 from kinemix.core import cores
 from kinemix.core.cues.details import DetailFactory, DetailTracker
 from kinemix.core.people.tracklet import Tracklet
+from kinemix.core.tracking.shelf import Shelf
 from kinemix.core.video.frame import Frame
 
 Row = dict[str, np.ndarray]
@@ -23,7 +24,7 @@ class DetailRunner:
         self._threads = [ThreadPoolExecutor(1, "details") for _ in factories]
         self._trackers: dict[Tracklet, list[DetailTracker]] = {}
         self._pending: deque[tuple[Tracklet, float, list[Future[Row]]]] = deque()
-        self._rows: dict[Tracklet, list[tuple[float, Row]]] = defaultdict(list)
+        self._rows: dict[Tracklet, Shelf] = defaultdict(Shelf)
 
     def add(self, frame: Frame, landmarks: Mapping[Tracklet, np.ndarray]) -> None:
         """Take the next frame, with the body landmarks [33, 3] of everybody in it."""
@@ -39,10 +40,10 @@ class DetailRunner:
             self._pending.append((tracklet, frame.time, steps))
         self._collect(_BEHIND)
 
-    def rows(self, tracklet: Tracklet) -> list[tuple[float, Row]]:
-        """The time and the `Sightings` columns of each of its frames so far."""
+    def rows(self, tracklet: Tracklet) -> Shelf:
+        """The `Sightings` columns of each of its frames so far."""
         self._collect(0)
-        return self._rows.get(tracklet, [])
+        return self._rows[tracklet]
 
     def finish(self) -> None:
         self._collect(0)
@@ -56,4 +57,4 @@ class DetailRunner:
         while len(self._pending) > left:
             tracklet, time, steps = self._pending.popleft()
             row = {name: value for step in steps for name, value in step.result().items()}
-            self._rows[tracklet].append((time, row))
+            self._rows[tracklet].add(time, row)

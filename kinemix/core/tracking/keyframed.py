@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from kinemix.core import cores
+from kinemix.core.body.resample import nearest_rows
 from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Detection
 from kinemix.core.cues.landmarks.blazepose import PEAKED, SECOND_PEAK
@@ -78,7 +79,7 @@ class KeyframedPass(Gathering):
             self._follower.add(latent)
 
     def finish(self) -> None:
-        self._follower.end_shot()
+        self._follower.finish()
         self._details.finish()
         self.finished = True
 
@@ -125,7 +126,8 @@ class KeyframedPass(Gathering):
             with ThreadPoolExecutor(min(cores.available(), 4), "describing") as pool:
                 list(pool.map(record, parts))
         for tracklet in person.tracklets:
-            _record_details(sightings, self._details.rows(tracklet))
+            # High frame rates were thinned out.
+            self._details.rows(tracklet).copy_to(sightings, time, between=True)
         return Evidence(sightings, self._lens, "landmarks", str(self.settings.model), self._source)
 
     def _tracklets(self) -> Sequence[Tracklet]:
@@ -158,23 +160,8 @@ def record_landmarks(
         descriptors, windows = describe_at(times, points, sightings.time[rows], camera)
         sightings.fill(rows, windows, model.space.decode(model.predict(descriptors)))
         if sightings.second_peaks.size:
-            nearest = points[_nearest(times, sightings.time[rows])]
+            nearest = points[nearest_rows(times, sightings.time[rows])]
             sightings.second_peaks[rows] = nearest[:, PEAKED, SECOND_PEAK]
-
-
-def _record_details(
-    sightings: Sightings, details: Sequence[tuple[float, dict[str, np.ndarray]]]
-) -> None:
-    if details:
-        times = np.array([time for time, _ in details])
-        rows = slice(*np.searchsorted(sightings.time, [times[0], times[-1] + 1e-9]))
-        nearest = _nearest(times, sightings.time[rows])  # high frame rates are thinned out
-        for name in details[0][1]:
-            getattr(sightings, name)[rows] = np.array([row[name] for _, row in details])[nearest]
-
-
-def _nearest(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    return np.searchsorted((times[1:] + times[:-1]) / 2, wanted)
 
 
 def _unbroken(tracklets: Sequence[Tracklet]) -> Iterator[tuple[int, list[Detection]]]:

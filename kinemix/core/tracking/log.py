@@ -3,7 +3,6 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -18,38 +17,8 @@ from kinemix.core.scene.track import Track
 from kinemix.core.scene.views import View
 from kinemix.core.tracking.gathering import Gathering
 from kinemix.core.tracking.live import Estimate, Tracker
+from kinemix.core.tracking.shelf import Shelf
 from kinemix.core.video.recording import Recording
-from kinemix.models.rows import Rows
-
-Kept = TypeVar("Kept", bound=Rows)
-_BLOCK = 500  # rows that are joined at a time, as single ones take twice their size
-
-
-class _Shelf(Generic[Kept]):
-    """Some frames' rows."""
-
-    def __init__(self) -> None:
-        self.blocks: list[tuple[list[int], Kept]] = []
-        self._frames: list[int] = []
-        self._rows: list[Kept] = []
-
-    def add(self, frame: int, row: Kept) -> None:
-        self._frames.append(frame)
-        self._rows.append(row)
-        if len(self._rows) == _BLOCK:
-            self.join()
-
-    def join(self) -> "list[tuple[list[int], Kept]]":
-        if self._rows:
-            self.blocks.append((self._frames, self._rows[0].join(self._rows)))
-            self._frames, self._rows = [], []
-        return self.blocks
-
-    def copy_to(self, target: Kept, consume: bool) -> None:
-        """With `consume`, a long take is never in memory twice."""
-        blocks = self.join() if consume else list(self.join())
-        while blocks:
-            target.put(*blocks.pop())
 
 
 class EstimateLog(Gathering):
@@ -59,18 +28,18 @@ class EstimateLog(Gathering):
         self.settings, self._tracker = tracker.settings, tracker
         self._source = recording.source if recording else None
         self._frames = array("d")  # six numbers each: time, status, shot and turn
-        self._sightings: dict[Tracklet, _Shelf[Sightings]] = defaultdict(_Shelf)
-        self._poses: dict[Tracklet, _Shelf[Poses]] = defaultdict(_Shelf)
+        self._sightings: dict[Tracklet, Shelf] = defaultdict(Shelf)
+        self._poses: dict[Tracklet, Shelf] = defaultdict(Shelf)
         self._skeletons: dict[Tracklet, Skeleton] = {}
 
     def add(self, estimate: Estimate) -> None:
-        frame, row = len(self._frames) // 6, estimate.sighting
+        row = estimate.sighting
         self._frames.extend([estimate.time, estimate.status, row.shot[0], *row.turn[0]])
         for seen in estimate.people.values():
-            self._sightings[seen.tracklet].add(frame, seen.sighting)
+            self._sightings[seen.tracklet].add(estimate.time, vars(seen.sighting[0]))
             self._skeletons[seen.tracklet] = seen.skeleton
             if self.settings.causal:
-                self._poses[seen.tracklet].add(frame, seen.poses[None])
+                self._poses[seen.tracklet].add(estimate.time, vars(seen.poses))
 
     def reason(self) -> Status:
         counts = np.bincount(self._table()[:, 1].astype(int), minlength=len(Status))
@@ -84,7 +53,7 @@ class EstimateLog(Gathering):
         others = np.isin(table[:, 1], [Status.TRACKED, Status.SOMEBODY_ELSE])
         sightings.status[:] = np.where(others, Status.NOBODY, table[:, 1])
         for tracklet in person.tracklets:
-            self._sightings[tracklet].copy_to(sightings, self.finished)
+            self._sightings[tracklet].copy_to(sightings, sightings.time)
         return self._tracker.evidence(sightings, self._source)
 
     def _solve(self, people: Sequence[Person]) -> Sequence[Track]:
@@ -94,11 +63,9 @@ class EstimateLog(Gathering):
         tracks: list[Track] = []
         for person in people:
             evidence = self.evidence(person)
-            poses = (
-                self._poses[person.tracklets[0]].join()[0][1][:0].padded(len(evidence.sightings))
-            )
+            poses = Poses(**self._poses[person.tracklets[0]].room(len(evidence.sightings)))
             for tracklet in person.tracklets:
-                self._poses[tracklet].copy_to(poses, self.finished)
+                self._poses[tracklet].copy_to(poses, evidence.sightings.time)
             skeleton = self._skeletons[max(person.tracklets, key=lambda t: t.duration)]
             poses.hold_still(np.flatnonzero(evidence.sightings.tracked))
             poses.rebuild(skeleton)

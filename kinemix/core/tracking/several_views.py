@@ -1,6 +1,5 @@
 """Tracking a performance that several cameras filmed."""
 
-import gc
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations, zip_longest
@@ -38,7 +37,6 @@ def track_views(
     own = Settings(settings.cue, settings.model, height=settings.height, networks=settings.networks)
     own, further = replace(own, quality=settings.quality), []
     for recording in others:
-        gc.collect()  # the last video's networks, which hold each other
         memory.give_back()
         try:
             if not progress.cancelled:
