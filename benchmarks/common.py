@@ -50,7 +50,7 @@ def looped(name: str, video: Path, size: str, seconds: float, fps: int = 30) -> 
 
 
 def clips(data: Path, name: str) -> list[tuple[Path, Reference]]:
-    videos = sorted((data / "reference" / name).glob("*.mp4"))
+    videos = sorted((data / "reference" / name).glob("*.m[pk][4v]"))
     return [(video, Reference.load(video.with_suffix(".npz"))) for video in videos]
 
 

@@ -18,10 +18,10 @@ from threadpoolctl import threadpool_limits
 import kinemix
 from benchmarks.common import KINEMIX, SCRATCH, SETS, clips, ffmpeg, header, looped, row, run
 from kinemix.core.evaluation import LIMBS, Reference, Scores, evaluate, pose_error, score
-from kinemix.core.tracking.live import STAGES
 from kinemix.core.video.recording import VIDEO_SUFFIXES
 
 ARMS = slice(6, 12)
+_WAYS = {"kinemix": {}, "`--quality best`": {"quality": "best"}, "`--causal`": {"causal": True}}
 
 
 @cache
@@ -42,7 +42,7 @@ def peer(video: Path) -> dict[str, np.ndarray]:
 def ours(video: Path, reference: Reference, **settings: object) -> Scores:
     """Scored from the exported BVH; only coverage and tracked frames need the track."""
     track = kinemix.track(video, kinemix.Settings(**settings))
-    kinemix.export(track, SCRATCH / "take.bvh")
+    kinemix.export(track, SCRATCH / "take.bvh", force=True)
     own = evaluate(track, reference)
     return replace(
         evaluate(SCRATCH / "take.bvh", reference), coverage=own.coverage, tracked=own.tracked
@@ -64,14 +64,13 @@ def slower(video: Path, reference: Reference, step: int) -> tuple[Path, Referenc
 
 def accuracy(data: Path) -> None:
     header("Set", "Tracker", *(field.name for field in fields(Scores)))
-    for name in SETS:
+    for name in (*SETS, "laas-parkour"):
         pairs = clips(data, name)
         row(name, "MediaPipe", *astuple(Scores.mean([theirs(*pair) for pair in pairs])))
-        for rate, step in ((60, 1), (30, 2), (15, 4)):
-            thinned = pairs if step == 1 else [slower(*pair, step) for pair in pairs]
-            for causal in (False, True):
-                scores = Scores.mean([ours(*pair, causal=causal) for pair in thinned])
-                row(name, f"kinemix{' `--causal`' * causal}, {rate} fps", *astuple(scores))
+        for label, settings in _WAYS.items():
+            row(name, label, *astuple(Scores.mean([ours(*pair, **settings) for pair in pairs])))
+    thinned = [slower(*pair, 4) for pair in clips(data, SETS[0])]
+    row(SETS[0], "kinemix, at 15 fps", *astuple(Scores.mean([ours(*pair) for pair in thinned])))
 
     header("Cropped at the waist", "MediaPipe", "kinemix")
     errors = []
@@ -103,46 +102,39 @@ def frames(data: Path) -> None:
             row(video.name, len(tracks[0]), *counts)
 
 
-def per_frame(video: Path, **settings: object) -> dict[str, np.ndarray]:
-    """Milliseconds per decoded frame after the first second, in all and by stage."""
-    tracker, rows = kinemix.Tracker(kinemix.Settings(**settings)), []
-    recording = kinemix.Recording(video)
-    tracker.preview(recording)
+def per_frame(video: Path) -> np.ndarray:
+    """The milliseconds that the live tracker takes over each decoded frame."""
+    tracker, seconds = kinemix.Tracker(), []
     with threadpool_limits(1, "blas"):
-        for frame in recording:
+        for frame in kinemix.Recording(video):
             start = time.perf_counter()
-            timings = tracker.step(frame).timings
-            rows.append({"all": time.perf_counter() - start, **timings})
-    stages = ("all", *STAGES)
-    return {stage: 1000 * np.array([r.get(stage, 0) for r in rows[30:]]) for stage in stages}
+            tracker.step(frame)
+            seconds.append(time.perf_counter() - start)
+    return 1000 * np.array(seconds)
 
 
 def speed(data: Path) -> None:
-    track = *KINEMIX, "track"
+    track = *KINEMIX, "track", "--force"
     home, output = data / "clips" / "gmdcsa24", SCRATCH / "take.bvh"
-    processes = "MediaPipe, s", "kinemix, s", "Ratio", "Peak MB"
-    header("A minute of 720p", *processes, "MediaPipe, ms/frame", "`--causal`", "Ratio", "Slowest")
-    for name, source in (
-        ("walking", home / "subject1_adl_10.mp4"),
-        ("squats", home / "subject3_adl_07.mp4"),
-        ("sport", data / "clips" / "sports2d" / "demo.mp4"),
+    ways = [], ["--causal"], ["--causal", "--cue", "silhouette"]
+    times = "MediaPipe", "kinemix", "`--causal`", "`--causal --cue silhouette`"
+    header("A minute of 720p", "Mbit/s", *times, "Peak MB", "Live, ms a frame", "Slowest")
+    for name, source, size in (
+        ("walking at home", home / "subject1_adl_10.mp4", "1280:720"),
+        ("squats at home", home / "subject3_adl_07.mp4", "1280:720"),
+        ("standing up in a lab", data / "reference" / SETS[0] / "sit-to-stand.mp4", "720:1280"),
+        ("sport, two people", data / "clips" / "sports2d" / "demo.mp4", "1280:720"),
     ):
-        video = looped(name, source, "1280:720", 60)
-        other = peer(video)
-        whole, _, memory = min(run(*track, video, "-o", output) for _ in range(2))
-        live, usual = per_frame(video)["all"], 1000 * other["seconds"][30:].mean()
-        totals = float(other["whole"]), whole, float(other["whole"]) / whole, memory
-        row(name, *totals, usual, live.mean(), usual / live.mean(), live.max())
-
-    video = looped("small", home / "subject3_adl_19.mp4", "640:480", 20)
-    usual = 1000 * peer(video)["seconds"][30:].mean()
-    header("640x480, ms/frame", "MediaPipe", "Cue", "Model", "Filter", "Ratio", "World", "Peak MB")
-    for cue in ("landmarks", "silhouette", "hog"):
-        for model in ("bme", "kbme"):
-            stages = {k: float(v.mean()) for k, v in per_frame(video, cue=cue, model=model).items()}
-            own = [stages[stage] for stage in ("cue", "model", "filter")]
-            memory = run(*track, video, "-o", output, "--cue", cue, "--model", model).megabytes
-            row(f"{cue}, {model}", usual, *own, usual / sum(own), stages["world"], memory)
+        video = looped("minute", source, size, 60)
+        before = peer(video)["whole"]
+        costs = [
+            sorted(run(*track, video, "-o", output, *way) for _ in range(runs))[runs // 2]
+            for way, runs in zip(ways, (3, 1, 1), strict=True)
+        ]
+        other, live = float(before + peer(video)["whole"]) / 2, per_frame(video)
+        cells = [f"{cost.seconds:.1f} s, {other / cost.seconds:.1f}x" for cost in costs]
+        rate = video.stat().st_size * 8 / 60e6
+        row(name, rate, f"{other:.1f} s", *cells, costs[0].megabytes, live.mean(), live.max())
 
     header("Second start", "To a finished BVH of 5 frames, s")
     video = ffmpeg("start", "-i", data / "reference" / SETS[0] / "walk.mp4", "-frames:v", "5")
