@@ -18,6 +18,7 @@ from kinemix.core.solving.series import NEGLIGIBLE, ramp
 
 _AT_EASE = np.radians(10)  # the bend of a standing knee
 _LASTING, _MOSTLY = 0.75, (0.5, 0.9)  # seconds each way, and the share that a sign must hold for
+_THROUGHOUT = 3.0  # seconds each way; a coat bends the knees all along, and a stance begins or ends
 # Each pair is the range over which a sign fades in or out.
 _WALKING = 0.25, 0.5  # m/s
 _VISIBLE = 0.6, 0.9  # of the clearest knee or ankle; below, the network also finds them in arms
@@ -78,7 +79,7 @@ def _unbend(frames: Frames, upright: np.ndarray) -> Frames:
     legs, bends = thighs + shins, _angle(thighs, shins)
     shown = np.abs(cross(unit(legs * [1, 1, 0]), thighs)[..., 2]).max(1)
     seated = ramp(_angle(-legs.sum(1), frames.states[:, state.UP]), *_SEATED)
-    kept = np.maximum(-greatest_nearby(time, -bends, _LASTING) - _AT_EASE, 0)
+    kept = np.maximum(-greatest_nearby(time, -bends, _THROUGHOUT) - _AT_EASE, 0)
     kept = np.minimum(kept, 2 * kept[:, ::-1])  # one bent knee beside a straight one is real
     share = _lasts(time, upright * (1 - ramp(shown, *_SHOWN)) * (1 - seated))
     excess = mean_nearby(time, kept, _LASTING) * share[:, None]

@@ -48,6 +48,14 @@ def test_a_bend_that_is_real_stays(pose):
     assert knee_bend(seen(crouch(*pose))) == pytest.approx(pose[0] + pose[1], abs=6)
 
 
+def test_a_stance_that_somebody_sinks_into_stays():
+    steps = [crouch(bend, bend) for bend in np.interp(np.arange(120), [15, 30], [2, 25])]
+    columns = {
+        name: np.array([getattr(step, name)[0] for step in steps]) for name in ("root", "rotations")
+    }
+    assert knee_bend(seen(replace(steps[0], **columns))) == pytest.approx(50, abs=6)
+
+
 def test_unseen_legs_stand():
     evidence = seen(crouch(60, 20))
     evidence.sightings.points[:, 25:, 2] = 0
