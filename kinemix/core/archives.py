@@ -3,7 +3,7 @@
 import math
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
@@ -11,9 +11,13 @@ from tokenize import TokenError
 import numpy as np
 
 from kinemix.core.errors import KinemixError, explained
+from kinemix.models.rows import chunks
+
+Allocate = Callable[[tuple[int, ...], np.dtype], np.ndarray]
 
 # A compressed file may unpack to this many bytes, or to this many times its size.
 _FREE_BYTES, _MAX_RATIO = 64 << 20, 20
+_STEP = 1 << 18  # bytes read at a time, since zipfile makes a copy of each read
 # What zipfile and NumPy raise on files that are cut short, corrupted or something else.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SyntaxError, TokenError)
 # And what arrays raise that are not as expected.
@@ -23,8 +27,8 @@ _MISFIT = (ArithmeticError, AttributeError, IndexError, TypeError, ValueError)
 class _Arrays(Mapping[str, np.ndarray]):
     """Reads on demand. Unlike `numpy.load`, it checks a header before it takes the memory."""
 
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive = archive
+    def __init__(self, archive: zipfile.ZipFile, allocate: Allocate) -> None:
+        self._archive, self._allocate = archive, allocate
         self._members = {m.filename.removesuffix(".npy"): m for m in archive.infolist()}
 
     def __iter__(self) -> Iterator[str]:
@@ -44,19 +48,26 @@ class _Arrays(Mapping[str, np.ndarray]):
         with self._archive.open(member) as file:
             if np.lib.format.read_magic(file) != (1, 0):
                 raise ValueError(f"{name} is not a plain array")
-            shape, _, dtype = np.lib.format.read_array_header_1_0(file)
-            if dtype.hasobject or not dtype.isnative or not dtype.itemsize:
+            shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)
+            if dtype.hasobject or dtype.shape or not dtype.isnative or not dtype.itemsize:
                 raise ValueError(f"{name} is not a plain array")
             if member.file_size - file.tell() != math.prod(shape) * dtype.itemsize:
                 raise ValueError(f"{name} is not as long as it says")
-            file.seek(0)
-            return np.lib.format.read_array(file, allow_pickle=False)
+            array = self._allocate((math.prod(shape),), dtype)
+            data = array.view(np.uint8).data
+            for part in chunks(len(data), _STEP):
+                if file.readinto(data[part]) < len(data[part]):  # type: ignore[attr-defined]
+                    raise ValueError(f"{name} is cut short")
+            return array.reshape(shape, order="F" if by_column else "C")
 
 
 @contextmanager
-def open_archive(path: Path, kind: str, max_bytes: int) -> Iterator[Mapping[str, np.ndarray]]:
+def open_archive(
+    path: Path, kind: str, max_bytes: int, allocate: Allocate = np.empty
+) -> Iterator[Mapping[str, np.ndarray]]:
     """The arrays of a file that should be a `kind`, and unpack to no more than `max_bytes`.
 
+    Each is read into what `allocate` gives for its shape and type.
     A missing array, or a `ValueError` and the like in the block, is told as damage to the file.
     """
     try:
@@ -66,7 +77,7 @@ def open_archive(path: Path, kind: str, max_bytes: int) -> Iterator[Mapping[str,
                 raise KinemixError(f"{path} {problem}.")
             with zipfile.ZipFile(path) as archive:
                 _check_size(archive, path, kind, max_bytes)
-                yield _Arrays(archive)
+                yield _Arrays(archive, allocate)
     except MemoryError as error:
         raise KinemixError(f"There is not enough memory to open {path}.") from error
     except (KeyError, *_DAMAGE, *_MISFIT) as error:

@@ -22,6 +22,7 @@ from kinemix.core.formats.track_layout import (
     read,
 )
 from kinemix.core.formats.video_paths import find_video, portable_path
+from kinemix.core.scene import storage
 from kinemix.core.scene.evidence import Evidence, Sightings, ViewEvidence
 from kinemix.core.scene.poses import Poses
 from kinemix.core.scene.settings import MAX_VIEWS
@@ -74,7 +75,7 @@ def write(excerpt: Excerpt, path: Path) -> None:
 
 def load_track(path: str | Path) -> Track:
     path = Path(path)
-    with open_archive(path, "track", MAX_BYTES) as file:
+    with open_archive(path, "track", MAX_BYTES, storage.zeros) as file:
         version = check_version(file, path, VERSION)
         arrays = read(file, VERSION_1 | VERSION_2 if version > 1 else VERSION_1)
         if version == 1:

@@ -21,7 +21,7 @@ _LARGE = 32 << 20  # bytes; the widest array reaches this after about 25,000 fra
 _RESIDENT = 0.05  # seconds for which a page stays in the process after it was used
 
 
-def zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+def zeros(shape: tuple[int, ...], dtype: type | np.dtype) -> np.ndarray:
     """Like `numpy.zeros`. A large array maps a nameless file, which goes when the array does."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size < _LARGE:

@@ -5,7 +5,6 @@ is worked out in the first camera's frame, for a body of 1.70 m.
 """
 
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from kinemix.core.body import state
 from kinemix.core.body.rotations import rotate
 from kinemix.core.camera import ray_frame
+from kinemix.core.scene import storage
 from kinemix.core.scene.evidence import Evidence, ViewEvidence
 from kinemix.core.scene.status import Status
 from kinemix.core.solving.further_views import novelty
@@ -37,7 +37,7 @@ def fuse(views: Sequence[ViewEvidence]) -> Evidence:
     """One person's evidence from all `views`. A frame is tracked if any of them saw it."""
     first = views[0].evidence
     raw, camera = first.sightings, replace(first.camera, focal=views[0].focal)
-    fused = deepcopy(raw)
+    fused = storage.copy(raw)
     fused.turn[:] = raw.turn * first.camera.focal / camera.focal
     trust = trusted(views, raw.time)
     fused.points[trust[0] == 0, :, 2] = 0

@@ -1,5 +1,6 @@
 import io
 import re
+import tracemalloc
 import zipfile
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from kinemix.core.errors import KinemixError
 from kinemix.core.formats.bvh_reader import read_bvh
 from kinemix.core.formats.export import ExportOptions, export
 from kinemix.core.formats.track_file import MAX_BYTES, load_track
+from kinemix.core.scene import storage
 from kinemix.core.scene.evidence import ViewEvidence
 from kinemix.core.scene.track import MAX_FRAMES
 from tests.damage import damage_arrays, damage_bytes
@@ -54,6 +56,24 @@ def assert_same(loaded, track):
 def test_everything_comes_back_even_if_recompressed(path):
     assert_same(load_track(path), TRACK)
     rewrite(path, np.savez_compressed)
+    assert_same(load_track(path), TRACK)
+
+
+def test_a_long_track_is_opened_into_files(path, monkeypatch):
+    track = make_track(6000)
+    export(track, path)
+    monkeypatch.setattr(storage, "_LARGE", 1 << 20)
+    monkeypatch.setattr(storage, "user_cache_path", lambda *_, **__: path.parent)
+    tracemalloc.start()  # it counts NumPy's memory, and no mapped file
+    loaded = load_track(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < path.stat().st_size / 5
+    assert_same(loaded, track)
+
+
+def test_an_array_stored_by_columns_comes_back(path):
+    rewrite(path, hypotheses=np.asfortranarray(TRACK.hypotheses))
     assert_same(load_track(path), TRACK)
 
 
@@ -130,6 +150,17 @@ def test_a_header_cannot_claim_memory(path, frames):
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr("time.npy", header.getvalue())
     with pytest.raises(KinemixError, match="not as long as it says"):
+        load_track(path)
+
+
+def test_an_array_that_ends_before_its_stated_size_is_refused(path):
+    whole = io.BytesIO()
+    np.save(whole, TRACK.poses.eye)
+    rewrite(path, eye=None)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("eye.npy", whole.getvalue()[:-4])
+        archive.getinfo("eye.npy").file_size += 4
+    with pytest.raises(KinemixError, match="eye is cut short"):
         load_track(path)
 
 
