@@ -5,8 +5,9 @@ import numpy as np
 from kinemix.core.cues.appearance import PARTS
 
 _SAME_LOOK = 11.0  # the mean colour distance that a person seldom exceeds from look to look
-_SAME_PERSON = 20.0  # the same for whole galleries: that of the worst part, plus the mean
+_SAME_PERSON = 14.5  # the same for whole galleries: that of the worst part, plus the mean
 _OUTLIERS = 0.15  # the share of a gallery's looks in which a part may have been missed
+_FEW = 4.0  # looks at a part, with which its distance counts half
 _PERIOD, _CAPACITY = 0.25, 48  # seconds between the looks that are kept, and their number
 
 
@@ -53,6 +54,7 @@ def _part_distance(first: np.ndarray, second: np.ndarray) -> float | None:
         usual = np.sort(own, 0)[len(own) // 2]
         apart = np.sort(np.linalg.norm(theirs - usual, axis=1))
         distances.append(apart[int(_OUTLIERS * len(apart))])
-    # A part that was seen only once or twice may well have been missed each time.
+    # A part that was seen only once or twice may well have been missed each time, while one that
+    # was seen for many seconds differs little by chance.
     count = min(len(first), len(second))
-    return float(min(distances)) * count / (count + 1.5)
+    return float(min(distances)) * count / (count + _FEW)
