@@ -67,9 +67,12 @@ class PictureView(Canvas):
         place &= self.rect()
         middle, live = place.center().x(), None if self._studio.replay else self._studio.live
         advice = "Paused" if live and live.paused else self.moment.advice
-        if self.moment.image is None:
-            advice = "No picture" if self._view else "This take has no video"
-        if advice:  # large, to be read from across the room
+        if self.moment.image is None:  # in the corner, since it stays and must not hide the feet
+            set_font(painter, 12)
+            painter.setPen(colour("muted"))
+            words = "No picture" if self._view else "This take has no video"
+            painter.drawText(place.adjusted(12, 8, -12, 0), Qt.TextFlag.TextWordWrap, words)
+        elif advice:  # large, to be read from across the room
             size = max(self.width() // 30, 14) if self.moment.advice else 13
             draw_pill(
                 painter, QPointF(middle, place.bottom() - 2.6 * size), advice, _WHITE, _SHADE, size
