@@ -1,5 +1,7 @@
 import shutil
 import subprocess
+from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -56,9 +58,12 @@ def test_too_long_a_video_is_refused_before_any_frame(demo, tmp_path, monkeypatc
 def test_a_long_log_keeps_every_row(demo):
     tracker = kinemix.Tracker(kinemix.Settings("hog", causal=True))
     log, estimates = EstimateLog(tracker), [tracker.step(demo.frame(n)) for n in (155, 156, 157)]
-    for row in range(2500):
-        log.add(estimates[row % 3])
+    times = np.arange(2500) / 30
+    for time, estimate in zip(times, cycle(estimates)):
+        for row in (estimate, *estimate.people.values()):
+            row.sighting.time[0] = time
+        log.add(replace(estimate, time=time))
     track = log.track()
-    assert np.array_equal(track.time, np.resize([e.time for e in estimates], 2500))
+    assert np.array_equal(track.time, times)
     roots = np.resize([e.poses.joints[0] for e in estimates], (2500, 3))
     assert track.joints[:, 0] == pytest.approx(roots, abs=1e-5)
