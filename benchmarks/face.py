@@ -1,6 +1,6 @@
 """The face on rendered films with known truth, and on real clips.
 
-    python benchmarks/face.py ../shared/data ANNY_DATA FILMS [tracking] [spaces] [real]
+    uv run python -m benchmarks.face ../shared/data ANNY_DATA FILMS [tracking] [spaces] [real]
 
 ANNY_DATA is the `anny/data` folder of the anny package. The films are rendered once, into FILMS.
 """
@@ -13,10 +13,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from common import header, row
-from face_films import CAMERA, LEVEL, Take, takes
 
 import kinemix
+from benchmarks.common import header, row
+from benchmarks.face_films import CAMERA, LEVEL, Take, takes
 from kinemix.core.body.expressions import INDEX, gaze_angles, sides
 from kinemix.core.body.quaternions import to_vector
 from kinemix.core.body.rotations import from_vector

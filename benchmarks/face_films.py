@@ -1,4 +1,4 @@
-"""The rendered films that benchmarks/face.py scores. The model has met none of their people."""
+"""The rendered films that benchmarks.face scores. The model has met none of their people."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -58,7 +58,7 @@ def test_too_long_a_video_is_refused_before_any_frame(demo, tmp_path, monkeypatc
 def test_a_long_log_keeps_every_row(demo):
     tracker = kinemix.Tracker(kinemix.Settings("hog", causal=True))
     log, estimates = EstimateLog(tracker), [tracker.step(demo.frame(n)) for n in (155, 156, 157)]
-    times = np.arange(2500) / 30
+    times = np.linspace(estimates[0].time, estimates[-1].time, 2500)
     for time, estimate in zip(times, cycle(estimates)):
         for row in (estimate, *estimate.people.values()):
             row.sighting.time[0] = time
