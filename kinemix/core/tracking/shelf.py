@@ -46,9 +46,9 @@ class Shelf:
         """
         times = np.array(self._times)
         rows = np.searchsorted(time, times)
+        own = np.arange(len(rows))
         if between and len(rows):
             rows = np.arange(rows[0], rows[-1] + 1)
-        for part in map(rows.__getitem__, chunks(len(rows))):
-            own = nearest_rows(times, time[part])
-            for name, column in self._columns.items():
-                getattr(target, name)[part] = column[own]
+            own = nearest_rows(times, time[rows])
+        for part, (name, column) in product(chunks(len(rows)), self._columns.items()):
+            getattr(target, name)[rows[part]] = column[own[part]]
