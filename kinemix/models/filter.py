@@ -13,7 +13,7 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from numba import njit
 
-from kinemix.models.mixture import LONGEST_GAP, MEMORY, Mixture
+from kinemix.models.mixture import LONGEST_GAP, MEMORY, Mixture, novelty
 
 # A mode's rows: the mean and covariance of position and speed, and the experts' own variance.
 _X, _V, _XX, _XV, _VV, _ERROR = range(6)
@@ -72,6 +72,7 @@ class MixtureFilter:
             self._modes,
             tuple([np.ascontiguousarray(array, float) for array in given]),
             elapsed,
+            float(novelty(elapsed)),
             self._scales,
             self._constants,
         )
@@ -86,6 +87,7 @@ def _step(
     modes: np.ndarray,
     given: tuple[np.ndarray, ...],
     elapsed: float,
+    new: float,
     scales: np.ndarray,
     constants: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -95,7 +97,6 @@ def _step(
     _predict(modes, elapsed, scales, calm, agility)
     _steer(modes, elapsed, rates, noise / elapsed, speed_error, speed_share)
     misfits, candidates = _update(modes, means, variances, noise / elapsed, scales)
-    new = min(elapsed / MEMORY, 1.0)
     chances, shares = _weigh(weights, gates, misfits / temperature, new, renewal * elapsed)
     weights, modes = _reduce(chances, candidates, len(means))
     return weights, modes, shares

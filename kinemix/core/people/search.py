@@ -22,10 +22,8 @@ WATCH = 1.0  # seconds for which a lost person's place is watched, and a new sho
 _ALONE, _IN_COMPANY = (20.0, 0.25), (1.3, 2.0)  # with nobody followed, and with somebody
 _AFTER_LOSS = 4.0  # times as many steps in company, while somebody else has just been lost
 _TIRING, _WEARY = 15, 0.4  # steps in vain that halve the rate, and the least share of it
-_SETTLING, _LONGEST_PAUSE = (
-    10.0,
-    4.0,
-)  # seconds in which a pause in company grows by one, and to what
+_SETTLING = 10.0  # seconds in which the pause in company grows by its first length
+_LONGEST_PAUSE = 4.0  # times that length
 _BURST = 12.0  # steps that can be saved up
 _OPENING = 7  # proposals at the start of a shot: the whole picture, and about half the tiles
 _KNOWN = 0.13  # sides within which a proposal is somebody who is followed already

@@ -16,6 +16,7 @@ from kinemix.core.camera import Camera
 from kinemix.core.cues.base import Detection
 from kinemix.core.cues.landmarks.blazepose import PEAKED, SECOND_PEAK
 from kinemix.core.cues.landmarks.carrier import LandmarkDetection
+from kinemix.core.cues.landmarks.crossings import uncross
 from kinemix.core.cues.landmarks.history import describe_at, interpolate
 from kinemix.core.cues.landmarks.sides import untangle
 from kinemix.core.cues.model import PoseModel
@@ -112,7 +113,8 @@ class KeyframedPass(Gathering):
             sightings.turn[rows] = _turns_at(np.array(turns), time[rows])
         for shot, keys in _unbroken(person.tracklets):
             first, stop = np.searchsorted(sightings.shot, [shot, shot + 1])
-            times, points = _reaching(*_landmarks(keys), time[first], time[stop - 1])
+            times, points = _landmarks(keys)
+            times, points = _reaching(times, uncross(times, points), time[first], time[stop - 1])
             first, stop = np.searchsorted(time, [times[0] - 1e-9, times[-1] + 1e-9])
             parts = [np.r_[part] + first for part in chunks(stop - first, _CHUNK)]
             record = partial(

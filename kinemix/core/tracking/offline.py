@@ -75,9 +75,9 @@ def track_scene(
         showing: dict[str, Any] = {
             "partial": partial,
             "partial_scene": partial_scene,
+            "partial_wanted": partial_wanted,
             "watch": watch,
         }
-        showing["partial_wanted"] = partial_wanted
         return track_views(recording, settings, progress, track_scene, everyone, **showing)
     settings = settings.scaled(recording.scale)
     # Small matrix products are slower with threads, and the decoder wants the other cores.

@@ -36,8 +36,8 @@ class Network:
         warp[:, 2] += warp[:, :2].sum(1) / 2 - 0.5
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         patch = cv2.warpAffine(image, warp, (self.size,) * 2, flags=flags, borderMode=self._border)
-        # A second thread nearly halves the time on a free core, and doubles it on a busy one. The
-        # result is the same.
+        # A second thread nearly halves the time on a free core, and only waits on a busy one.
+        # The result is the same.
         self._interpreter = self._start(2 if cores.spare() else 1)
         _fill(self._interpreter.tensor(self._input)().ravel(), patch.ravel(), self._black)
         self._interpreter.invoke()

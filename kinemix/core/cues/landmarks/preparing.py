@@ -16,6 +16,7 @@ BLACK = {DETECTOR: -1, LANDMARKER: 0}  # the input for a black pixel; white is 1
 STATISTICS = ASSETS / "activations.npz"  # see `training.activations`
 # Landmarks, score, heat map and 3D. The mask, which is not used, takes 40% of the time.
 _OUTPUTS = [0, 1, 3, 4]
+_RECIPE = "preparing.py", "quantising.py", "graph.py", "litert.py"  # the code that shapes a model
 _DIGEST_BYTES = 32
 
 
@@ -50,5 +51,5 @@ def prepared(path: Path) -> bytes:
 
 def _digest(model: bytes) -> bytes:
     """It changes if the stored `model` is damaged, or if kinemix would now make another."""
-    recipe = STATISTICS, Path(__file__).with_name("quantising.py")
+    recipe = STATISTICS, *map(Path(__file__).with_name, _RECIPE)
     return hashlib.sha256(b"".join([*map(Path.read_bytes, recipe), model])).digest()

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from kinemix.core.cues.landmarks.crossings import uncross
 from kinemix.core.descriptors.landmarks import HIPS, SHOULDERS
 from kinemix.models.smoother import decode
 
@@ -33,7 +32,7 @@ def untangle(times: np.ndarray, points: np.ndarray) -> np.ndarray:
     steps = np.diff(times, prepend=times[0] - 0.1)
     evidence = np.column_stack([0 * steps, -_DISTRUST * steps])
     swapped = decode(evidence, _links(np.roll(points, 1, 0), points, steps))[0] == 1
-    return uncross(times, np.where(swapped[:, None, None], points[:, MIRROR], points))
+    return np.where(swapped[:, None, None], points[:, MIRROR], points)
 
 
 class Sides:
